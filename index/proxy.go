@@ -1,0 +1,97 @@
+package index
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// ProxyResource returns the API of Contour's HTTPProxy.
+func ProxyResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "projectcontour.io", Version: "v1", Resource: "httpproxies"}
+}
+
+const (
+	contourClassAnnotation = "projectcontour.io/ingress.class"
+	ingressClassAnnotation = "kubernetes.io/ingress.class"
+)
+
+// Proxy is what hostwarden keeps of an HTTPProxy.
+type Proxy struct {
+	Meta
+	// Class is the ingress class that Contour would use; empty if unset.
+	Class string
+	// FQDN is lower-cased, and empty for an HTTPProxy without a virtual host.
+	FQDN string
+	// Overridden is nil unless the object names another class, which Contour ignores.
+	Overridden *ClassOverride
+}
+
+// ClassOverride says which class settings of an HTTPProxy lose to which.
+type ClassOverride struct {
+	Winner  ClassSetting
+	Ignored []ClassSetting
+}
+
+// ClassSetting is one of the three places where an HTTPProxy can name its class.
+type ClassSetting struct {
+	Field string
+	Class string
+}
+
+// Fill implements Slim.
+func (p *Proxy) Fill(decode func(wire any) error) error {
+	var wire struct {
+		Metadata wireMeta `json:"metadata"`
+		Spec     struct {
+			IngressClassName string `json:"ingressClassName"`
+			VirtualHost      struct {
+				FQDN string `json:"fqdn"`
+			} `json:"virtualhost"`
+		} `json:"spec"`
+	}
+	if err := decode(&wire); err != nil {
+		return err
+	}
+	p.Meta = wire.Metadata.slim()
+	p.FQDN = strings.ToLower(wire.Spec.VirtualHost.FQDN)
+	class, overridden := effectiveClass(wire.Metadata.Annotations, wire.Spec.IngressClassName)
+	p.Class, p.Overridden = shared(class), overridden
+	return nil
+}
+
+// effectiveClass follows Contour: the first annotation that is present hides the second even when
+// it is empty, and the field counts only if that leaves the class empty.
+func effectiveClass(annotations map[string]string, field string) (string, *ClassOverride) {
+	contourClass, present := annotations[contourClassAnnotation]
+	contour := ClassSetting{"annotation " + contourClassAnnotation, contourClass}
+	ingress := ClassSetting{"annotation " + ingressClassAnnotation, annotations[ingressClassAnnotation]}
+	spec := ClassSetting{"spec.ingressClassName", field}
+
+	winner := ingress
+	if present {
+		winner = contour
+	}
+	if winner.Class == "" && field != "" {
+		winner = spec
+	}
+	var ignored []ClassSetting
+	for _, setting := range []ClassSetting{ingress, spec} {
+		if setting.Class != "" && setting.Class != winner.Class {
+			ignored = append(ignored, setting)
+		}
+	}
+	if ignored == nil {
+		return winner.Class, nil
+	}
+	return winner.Class, &ClassOverride{Winner: winner, Ignored: ignored}
+}
+
+// ProxyFQDN is the index function for HTTPProxies. It leaves the class out, so that one lookup
+// finds a host's holders in every class.
+func ProxyFQDN(p *Proxy) []string {
+	if p.FQDN == "" {
+		return nil
+	}
+	return []string{p.FQDN}
+}
