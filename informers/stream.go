@@ -1,0 +1,154 @@
+package informers
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/hostwarden/hostwarden/index"
+)
+
+var errNotAList = errors.New("the answer is not a list")
+
+// Selection narrows a list or a watch. The zero value is every object in the cluster.
+type Selection struct {
+	Namespace string
+	Fields    string
+	Labels    string
+}
+
+// Named selects one object, in the way that RBAC's resourceNames can allow.
+func Named(namespace, name string) Selection {
+	return Selection{Namespace: namespace, Fields: "metadata.name=" + name}
+}
+
+func (r Resource[T]) collection(sel Selection) *rest.Request {
+	req := r.request(http.MethodGet, sel.Namespace)
+	if sel.Fields != "" {
+		req.Param("fieldSelector", sel.Fields)
+	}
+	if sel.Labels != "" {
+		req.Param("labelSelector", sel.Labels)
+	}
+	return req
+}
+
+// Each lists live and returns the list's resourceVersion. It decodes item by item, so memory holds
+// only what visit keeps.
+func (r Resource[T]) Each(ctx context.Context, sel Selection, visit func(*T)) (string, error) {
+	reply, err := r.open(ctx, "list", "", r.accept(r.collection(sel), "PartialObjectMetadataList"), nil)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reply.Close() }()
+	version, err := decodeList(bufio.NewReaderSize(reply, 64<<10), visit)
+	if err != nil {
+		return "", fmt.Errorf("reading the list of %s: %w", r, err)
+	}
+	return version, nil
+}
+
+func decodeList[T any](body io.Reader, visit func(*T)) (string, error) {
+	dec := json.NewDecoder(body)
+	if open, err := dec.Token(); err != nil {
+		return "", err
+	} else if open != json.Delim('{') {
+		return "", errNotAList
+	}
+	var meta metav1.ListMeta
+	for dec.More() {
+		field, err := dec.Token()
+		switch {
+		case err != nil:
+		case field == "metadata":
+			err = dec.Decode(&meta)
+		case field == "items":
+			err = decodeItems(dec, visit)
+		default:
+			err = dec.Decode(&json.RawMessage{})
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	// Without its closing brace the list was cut short, and would pass for a smaller one.
+	if _, err := dec.Token(); err != nil {
+		return "", err
+	}
+	if meta.ResourceVersion == "" {
+		return "", errNotAList
+	}
+	return meta.ResourceVersion, nil
+}
+
+func decodeItems[T any](dec *json.Decoder, visit func(*T)) error {
+	open, err := dec.Token()
+	if err != nil || open == nil {
+		return err
+	}
+	if open != json.Delim('[') {
+		return errNotAList
+	}
+	for dec.More() {
+		obj, err := index.DecodeWith[T](dec.Decode)
+		if err != nil {
+			return err
+		}
+		visit(obj)
+	}
+	_, err = dec.Token()
+	return err
+}
+
+func (r Resource[T]) watch(ctx context.Context, sel Selection, opts metav1.ListOptions) (io.ReadCloser, error) {
+	req := r.collection(sel).Param("watch", "true").Param("allowWatchBookmarks", "true").
+		Param("resourceVersion", opts.ResourceVersion)
+	if opts.TimeoutSeconds != nil {
+		req.Param("timeoutSeconds", strconv.FormatInt(*opts.TimeoutSeconds, 10))
+	}
+	return r.open(ctx, "watch", "", req, nil)
+}
+
+// eventDecoder is a watch.Decoder that yields entries.
+type eventDecoder[T any] struct {
+	body io.Closer
+	dec  *json.Decoder
+}
+
+func (d eventDecoder[T]) Close() { _ = d.body.Close() }
+
+func (d eventDecoder[T]) Decode() (watch.EventType, runtime.Object, error) {
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object json.RawMessage `json:"object"`
+	}
+	if err := d.dec.Decode(&event); err != nil {
+		return "", nil, err
+	}
+	if event.Type == watch.Error {
+		status := &metav1.Status{}
+		return event.Type, status, json.Unmarshal(event.Object, status)
+	}
+	obj, err := index.Decode[T](event.Object)
+	return event.Type, entry[T]{obj}, err
+}
+
+// entry makes any cached type a runtime.Object. As a lone pointer it costs no allocation.
+type entry[T any] struct{ obj *T }
+
+func (e entry[T]) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+func (e entry[T]) GetObjectMeta() metav1.Object     { return metaOf(e.obj) }
+
+// DeepCopyObject shares the object, since nothing may change one that is cached.
+func (e entry[T]) DeepCopyObject() runtime.Object { return e }
