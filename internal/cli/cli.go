@@ -1,0 +1,153 @@
+// Package cli owns the command line: the subcommands, their help and their exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/klog/v2"
+)
+
+// Exit codes, which are part of the public contract.
+const (
+	exitOK = 0
+	// exitFailed is for findings, and for a server that stops on an error.
+	exitFailed    = 1
+	exitCannotRun = 2
+)
+
+// Streams are a process's standard streams.
+type Streams struct {
+	In  io.Reader
+	Out io.Writer
+	Err io.Writer
+}
+
+// command is a subcommand.
+type command struct {
+	name string
+	// arguments is the synopsis after the flags; empty if it takes none.
+	arguments string
+	summary   string
+	examples  []string
+	// bind declares the flags, and returns what to run once they are parsed.
+	bind func(flags *flag.FlagSet) runner
+}
+
+// runner returns an exit code, and an error to print.
+type runner func(ctx context.Context, args []string, streams Streams) (int, error)
+
+// Run runs the subcommand that args name, and returns the exit code.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	defer klog.Flush()
+	all := commands()
+	if len(args) == 0 {
+		say(streams.Err, overview(all))
+		return exitCannotRun
+	}
+	switch args[0] {
+	case "help", "-h", "-help", "--help":
+		if len(args) == 1 {
+			say(streams.Out, overview(all))
+			return exitOK
+		}
+		args = []string{args[1], "--help"}
+	case "--version":
+		args = []string{"version"}
+	}
+	i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
+	if i < 0 {
+		say(streams.Err, fmt.Sprintf("hostwarden: unknown command %q\n\n%s", args[0], overview(all)))
+		return exitCannotRun
+	}
+	code, err := all[i].run(ctx, args[1:], streams)
+	if err != nil {
+		say(streams.Err, fmt.Sprintf("hostwarden %s: %v\n", all[i].name, err))
+	}
+	return code
+}
+
+func (c command) run(ctx context.Context, args []string, streams Streams) (int, error) {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	run := c.bind(flags)
+	rest, err := parse(flags, args)
+	if err == nil && c.arguments == "" && len(rest) > 0 {
+		err = fmt.Errorf("unexpected argument %q", rest[0])
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		say(streams.Out, c.help(flags))
+		return exitOK, nil
+	case err != nil:
+		return exitCannotRun, fmt.Errorf("%w; see hostwarden %s --help", err, c.name)
+	}
+	return run(ctx, rest, streams)
+}
+
+// parse takes flags before, between and after the other arguments, as kubectl does.
+func parse(flags *flag.FlagSet, args []string) ([]string, error) {
+	var rest []string
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, errors.New(longFlag.ReplaceAllString(err.Error(), "$1--$2"))
+		}
+		left := flags.Args()
+		if used := len(args) - len(left); len(left) == 0 || used > 0 && args[used-1] == "--" {
+			return append(rest, left...), nil
+		}
+		rest, args = append(rest, left[0]), left[1:]
+	}
+}
+
+// longFlag finds a flag's name in an error of package flag, which writes it with one dash.
+var longFlag = regexp.MustCompile(`(flag |for |defined: |argument: )-([a-z][a-z-]+)`)
+
+func overview(all []command) string {
+	var out strings.Builder
+	out.WriteString("hostwarden keeps Contour hosts unique, generates auth configuration from routes,\n" +
+		"and gives builds their source secrets.\n\nUsage: hostwarden COMMAND [flags]\n\nCommands:\n")
+	for _, c := range all {
+		fmt.Fprintf(&out, "  %-8s %s\n", c.name, c.summary)
+	}
+	out.WriteString("\nhostwarden COMMAND --help shows its flags and an example.\n")
+	return out.String()
+}
+
+func (c command) help(flags *flag.FlagSet) string {
+	var out, list strings.Builder
+	flags.VisitAll(func(f *flag.Flag) {
+		dashes := "--"
+		if len(f.Name) == 1 {
+			dashes = "-"
+		}
+		value, usage := flag.UnquoteUsage(f)
+		if !slices.Contains([]string{"", "0", "false"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&list, "  %s\n        %s\n", strings.TrimSpace(dashes+f.Name+" "+value), usage)
+	})
+	synopsis := c.name
+	if list.Len() > 0 {
+		synopsis += " [flags]"
+	}
+	fmt.Fprintf(&out, "%s.\n\nUsage: hostwarden %s\n\nExample:\n", c.summary, strings.TrimSpace(synopsis+" "+c.arguments))
+	for _, example := range c.examples {
+		fmt.Fprintf(&out, "  %s\n", example)
+	}
+	if list.Len() > 0 {
+		fmt.Fprintf(&out, "\nFlags:\n%s", &list)
+	}
+	return out.String()
+}
+
+// say writes to a standard stream, where a failure has nowhere to be reported.
+func say(w io.Writer, text string) { _, _ = io.WriteString(w, text) }

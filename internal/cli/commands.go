@@ -1,0 +1,8 @@
+package cli
+
+func commands() []command {
+	return []command{
+		serveCommand(),
+		versionCommand(),
+	}
+}

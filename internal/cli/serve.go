@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+	"flag"
+
+	"github.com/hostwarden/hostwarden/internal/options"
+	"github.com/hostwarden/hostwarden/internal/serve"
+)
+
+func serveCommand() command {
+	return command{
+		name:     "serve",
+		summary:  "Run the admission webhooks and the reconcilers",
+		examples: []string{"hostwarden serve --ingress-classes=public,internal -v=2"},
+		bind: func(flags *flag.FlagSet) runner {
+			resolve := options.BindServe(flags)
+			return func(ctx context.Context, _ []string, _ Streams) (int, error) {
+				opts, err := resolve()
+				if err != nil {
+					return exitCannotRun, err
+				}
+				server, err := serve.New(ctx, opts)
+				if err != nil {
+					return exitCannotRun, err
+				}
+				if err := server.Run(ctx); err != nil {
+					return exitFailed, err
+				}
+				return exitOK, nil
+			}
+		},
+	}
+}
