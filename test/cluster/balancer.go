@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Balancer stands in for a Service: it hands each new connection to the next endpoint, and leaves
+// established connections alone when the endpoints change.
+type Balancer struct {
+	listener net.Listener
+
+	mu        sync.Mutex
+	endpoints []string
+	next      int
+	conns     map[net.Conn]struct{}
+}
+
+// NewBalancer listens on a loopback port, with no endpoint yet.
+func NewBalancer() (*Balancer, error) {
+	listener, err := net.Listen("tcp", FreeAddress())
+	if err != nil {
+		return nil, err
+	}
+	b := &Balancer{listener: listener, conns: map[net.Conn]struct{}{}}
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go b.forward(conn)
+		}
+	}()
+	return b, nil
+}
+
+// Address returns where it listens.
+func (b *Balancer) Address() string { return b.listener.Addr().String() }
+
+// SetEndpoint adds or removes an endpoint.
+func (b *Balancer) SetEndpoint(address string, ready bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.endpoints = slices.DeleteFunc(b.endpoints, func(e string) bool { return e == address })
+	if ready {
+		b.endpoints = append(b.endpoints, address)
+	}
+}
+
+// Close stops listening and ends every connection.
+func (b *Balancer) Close() {
+	_ = b.listener.Close()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for conn := range b.conns {
+		_ = conn.Close()
+	}
+}
+
+func (b *Balancer) forward(client net.Conn) {
+	b.mu.Lock()
+	b.conns[client] = struct{}{}
+	endpoint := ""
+	if len(b.endpoints) > 0 {
+		b.next++
+		endpoint = b.endpoints[b.next%len(b.endpoints)]
+	}
+	b.mu.Unlock()
+	defer func() {
+		_ = client.Close()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.conns, client)
+	}()
+	if endpoint == "" {
+		return
+	}
+	server, err := net.DialTimeout("tcp", endpoint, 5*time.Second)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(server, client)
+		_ = server.Close()
+	}()
+	_, _ = io.Copy(client, server)
+}
