@@ -1,0 +1,90 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+var suite e2e.Suite
+
+func TestMain(m *testing.M) { os.Exit(suite.Main(m, cluster.BuildConfigs, cluster.Builds)) }
+
+const (
+	features = "source-secrets"
+	password = "hunter2-in-the-data"
+	basic    = corev1.SecretTypeBasicAuth
+	sshKey   = corev1.SecretTypeSSHAuth
+	opaque   = corev1.SecretTypeOpaque
+)
+
+func secret(t *testing.T, namespace, name string, secretType corev1.SecretType, patterns ...string) *unstructured.Unstructured {
+	t.Helper()
+	obj := e2e.Object(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: %s}, type: %s, data: {password: %[4]s, ssh-privatekey: %[4]s}}",
+		namespace, name, secretType, base64.StdEncoding.EncodeToString([]byte(password)))
+	annotations := map[string]string{}
+	for i, pattern := range patterns {
+		annotations[fmt.Sprint("build.openshift.io/source-secret-match-uri-", i+1)] = pattern
+	}
+	obj.SetAnnotations(annotations)
+	return obj
+}
+
+func buildConfig(t *testing.T, namespace, uri string) *unstructured.Unstructured {
+	t.Helper()
+	return e2e.Object(t, "{apiVersion: build.openshift.io/v1, kind: BuildConfig, metadata: {namespace: %s, generateName: app-}, spec: {source: {git: {uri: %q}}}}", namespace, uri)
+}
+
+func shipwrightBuild(t *testing.T, namespace, uri string) *unstructured.Unstructured {
+	t.Helper()
+	return e2e.Object(t, "{apiVersion: shipwright.io/v1beta1, kind: Build, metadata: {namespace: %s, generateName: app-}, spec: {source: {type: Git, git: {url: %q}}}}", namespace, uri)
+}
+
+func createAs(t *testing.T, user string, obj *unstructured.Unstructured) e2e.Result {
+	return suite.Write(t, user, obj, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return client.Create(t.Context(), obj, metav1.CreateOptions{})
+	})
+}
+
+func secretOf(build *unstructured.Unstructured) string {
+	path := []string{"spec", "source", "sourceSecret", "name"}
+	if build.GetKind() == "Build" {
+		path = []string{"spec", "source", "git", "cloneSecret"}
+	}
+	name, _, _ := unstructured.NestedString(build.Object, path...)
+	return name
+}
+
+func wantSecret(t *testing.T, build *unstructured.Unstructured, want string) {
+	t.Helper()
+	if got := secretOf(build); got != want {
+		t.Errorf("%s with source %v got Secret %q, want %q", build.GetKind(), build.Object["spec"], got, want)
+	}
+}
+
+// store applies Secrets, and waits until the only replica has cached every Secret in the cluster.
+func store(t *testing.T, d *cluster.Deployment, secrets ...*unstructured.Unstructured) {
+	t.Helper()
+	e2e.Must(t, suite.Apply(t.Context(), secrets...))
+	want := 0
+	for _, secretType := range []corev1.SecretType{basic, sshKey, opaque} {
+		list, err := suite.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(t.Context(), metav1.ListOptions{FieldSelector: "type=" + string(secretType)})
+		e2e.Must(t, err)
+		want += len(list.Items)
+	}
+	e2e.Eventually(t, func() error {
+		if got := int(d.Replicas[0].Metrics().Sum("hostwarden_cache_objects", `resource="secrets"`)); got != want {
+			return fmt.Errorf("%d of %d Secrets are cached", got, want)
+		}
+		return nil
+	})
+}
