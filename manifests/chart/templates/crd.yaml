@@ -1,0 +1,172 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: authpolicies.hostwarden.io
+  annotations:
+    # Deleting the CRD deletes every policy, and with them their protection.
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: hostwarden
+    gateway.networking.k8s.io/policy: Direct
+spec:
+  group: hostwarden.io
+  scope: Namespaced
+  names:
+    kind: AuthPolicy
+    listKind: AuthPolicyList
+    plural: authpolicies
+    singular: authpolicy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - {name: Kind, type: string, jsonPath: .spec.targetRef.kind}
+    - {name: Target, type: string, jsonPath: .spec.targetRef.name}
+    - {name: Hosts, type: string, jsonPath: .status.hosts}
+    - {name: Accepted, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].status'}
+    - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
+    - {name: Accepted-Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Accepted")].reason'}
+    - {name: Enforced-Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Enforced")].reason'}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        description: >-
+          AuthPolicy guards an HTTPRoute or a Gateway. From it hostwarden writes an Authorino AuthConfig, and
+          for each Gateway an Istio AuthorizationPolicy that sends the covered requests to Authorino.
+        type: object
+        required: [spec]
+        properties:
+          apiVersion: {type: string}
+          kind: {type: string}
+          metadata: {type: object}
+          spec:
+            description: Which requests are checked, and how.
+            type: object
+            required: [targetRef, authScheme]
+            properties:
+              targetRef:
+                description: The HTTPRoute or Gateway to guard, in the policy's own namespace. It need not exist yet.
+                type: object
+                required: [kind, name]
+                properties:
+                  group:
+                    description: The target's API group.
+                    type: string
+                    enum: [gateway.networking.k8s.io]
+                    default: gateway.networking.k8s.io
+                  kind:
+                    description: The target's kind.
+                    type: string
+                    enum: [HTTPRoute, Gateway]
+                  name:
+                    description: The target's name.
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+              rules:
+                description: >-
+                  The requests to check: those that match any rule. Without rules, all that the target matches.
+                type: array
+                maxItems: 128
+                items:
+                  description: Matches a request that matches one entry of each list that is given.
+                  type: object
+                  properties:
+                    hosts:
+                      description: >-
+                        Hosts that the target serves, such as api.example.com or *.example.com, in lower case and
+                        without a port. The default is all of the target's.
+                      type: array
+                      maxItems: 64
+                      items: {type: string, maxLength: 253}
+                    methods:
+                      description: HTTP methods, in upper case. The default is all.
+                      type: array
+                      maxItems: 32
+                      items: {type: string, maxLength: 32}
+                    paths:
+                      description: >-
+                        Paths as Istio matches them: exact (/toys), by prefix (/toys*), by suffix (*.png), or by
+                        template (/toys/{*}/parts/{**}). There are no regular expressions. The default is all.
+                      type: array
+                      maxItems: 128
+                      items: {type: string, maxLength: 1024}
+              authScheme:
+                description: >-
+                  The spec of an Authorino AuthConfig v1beta3 without hosts, passed through whole; see
+                  `kubectl explain authconfig.spec`. It must have authentication: spell anonymous access out.
+                  Secrets that it names are looked up in the policy's namespace.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: What hostwarden has made of the policy.
+            type: object
+            properties:
+              hosts:
+                description: The hosts that this policy's scheme judges, sorted.
+                type: array
+                items: {type: string}
+              conflictsWith:
+                description: The older policies that have this one's target or one of its hosts, as namespace/name.
+                type: array
+                items: {type: string}
+              lastGood:
+                description: >-
+                  What the objects were last generated from. While the policy is invalid, hostwarden keeps and
+                  repairs them from this record. Its content is not a stable interface.
+                type: object
+                properties:
+                  authScheme:
+                    description: The scheme at the time.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  targetRef:
+                    description: The target at the time.
+                    type: object
+                    properties:
+                      group: {type: string}
+                      kind: {type: string}
+                      name: {type: string}
+                  hosts:
+                    description: The hosts at the time, with any that an older policy held.
+                    type: array
+                    items: {type: string}
+                  lapsed:
+                    description: Whether the target has been away since.
+                    type: boolean
+                  gateways:
+                    description: The rules on each Gateway at the time.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        namespace: {type: string}
+                        name: {type: string}
+                        rules:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              hosts: {type: array, items: {type: string}}
+                              methods: {type: array, items: {type: string}}
+                              paths: {type: array, items: {type: string}}
+              conditions:
+                description: >-
+                  Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says
+                  whether its objects are written and Authorino reports every host ready.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status, reason, message, lastTransitionTime]
+                  properties:
+                    type: {description: Accepted or Enforced., type: string, maxLength: 316}
+                    status: {description: Whether the condition holds., type: string, enum: ["True", "False", Unknown]}
+                    reason: {description: 'The cause, in one word.', type: string, maxLength: 1024}
+                    message: {description: The cause and the way out., type: string, maxLength: 32768}
+                    observedGeneration: {description: The generation that the condition speaks of., type: integer, format: int64, minimum: 0}
+                    lastTransitionTime: {description: When the status last changed., type: string, format: date-time}
