@@ -1,0 +1,137 @@
+package authgen
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hostwarden/hostwarden/index"
+)
+
+const (
+	// anyValue is Istio's pattern for any method or path.
+	anyValue = "*"
+	// The operators of a path template.
+	oneSegment   = "{*}"
+	manySegments = "{**}"
+
+	unreserved     = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
+	pathCharacters = unreserved + "!$&'()*+,;=:@%"
+)
+
+// istioPaths returns patterns that together match at least the paths of a route's match.
+func istioPaths(m index.RouteMatch) []string {
+	literal := strings.HasPrefix(m.Path, "/") && !strings.ContainsAny(m.Path, "{}")
+	prefix := strings.TrimRight(m.Path, "/")
+	switch {
+	case literal && m.PathType == index.PathExact:
+		return []string{m.Path}
+	case literal && m.PathType == index.PathPrefix && prefix != "":
+		return []string{prefix, prefix + "/*"}
+	default:
+		return []string{anyValue}
+	}
+}
+
+func isTemplate(pattern string) bool {
+	return strings.Contains(pattern, oneSegment) || strings.Contains(pattern, manySegments)
+}
+
+// checkPath says why Istio would not match a pattern as it is written.
+func checkPath(pattern string) error {
+	literal, open := pattern, false
+	switch {
+	case pattern == anyValue:
+		return nil
+	case isTemplate(pattern):
+		return checkTemplate(pattern)
+	case strings.HasPrefix(pattern, "*"):
+		literal = "/x" + pattern[1:]
+	case strings.HasSuffix(pattern, "/.*"):
+		return errors.New("looks like a regular expression, which Istio does not read; end a prefix with * alone")
+	default:
+		literal, open = strings.CutSuffix(pattern, "*")
+	}
+	if open {
+		literal += "x" // the last segment goes on, so it is no dot segment
+	}
+	if strings.Contains(literal, "*") {
+		return errors.New("has a * that Istio would take literally; put one * at the start or the end, or {*} for a whole segment")
+	}
+	return checkLiteralPath(literal)
+}
+
+func checkTemplate(pattern string) error {
+	segments := strings.Split(pattern, "/")
+	closed := false
+	for i, segment := range segments {
+		switch {
+		case i > 0 && (segment == oneSegment || segment == manySegments):
+			if closed {
+				return errors.New("has an operator after {**}, which must be the last")
+			}
+			closed, segments[i] = segment == manySegments, "x"
+		case i > 0 && strings.Contains(segment, "*"):
+			return errors.New("mixes * with a template; use only {*} and {**}, each as a whole segment")
+		}
+	}
+	return checkLiteralPath(strings.Join(segments, "/"))
+}
+
+func checkLiteralPath(path string) error {
+	if !strings.HasPrefix(path, "/") {
+		return errors.New("does not start with /, as every request's path does")
+	}
+	for i, r := range path {
+		switch {
+		case r == '?' || r == '#':
+			return fmt.Errorf("has a %c, but Istio matches the path alone; remove it and what follows", r)
+		case r == '{' || r == '}':
+			return errors.New("has braces that Istio does not read; write {*} for one segment, or {**} for several")
+		case r != '/' && !strings.ContainsRune(pathCharacters, r):
+			return fmt.Errorf("has %q, which a request's path cannot; percent-encode it, and use no regular expression", r)
+		case r == '%':
+			code, err := strconv.ParseUint(path[i+1:min(i+3, len(path))], 16, 8)
+			if err != nil || i+3 > len(path) {
+				return errors.New("has a % without two hexadecimal digits; write %25")
+			}
+			if strings.ContainsRune(unreserved, rune(code)) {
+				return fmt.Errorf("has %s, which Istio decodes before it matches; write %c", path[i:i+3], rune(code))
+			}
+		}
+	}
+	if segments := strings.Split(path, "/"); slices.Contains(segments, ".") || slices.Contains(segments, "..") {
+		return errors.New("has a . or .. segment, which Istio resolves before it matches; write the resolved path")
+	}
+	return nil
+}
+
+// matchValue is Istio's match of a host, a method or a plain path.
+func matchValue(pattern, value string) bool {
+	if suffix, ok := strings.CutPrefix(pattern, "*"); ok {
+		return strings.HasSuffix(value, suffix)
+	}
+	if prefix, ok := strings.CutSuffix(pattern, "*"); ok {
+		return strings.HasPrefix(value, prefix)
+	}
+	return pattern == value
+}
+
+// matchPath is Istio's match of a path that is already normalised.
+func matchPath(pattern, path string) bool {
+	if !isTemplate(pattern) {
+		return matchValue(pattern, path)
+	}
+	head, tail, many := strings.Cut(pattern, manySegments)
+	want, got := strings.Split(head, "/"), strings.Split(path, "/")
+	if many {
+		want = want[:len(want)-1]
+		if len(got) <= len(want) || !strings.HasSuffix(strings.Join(got[len(want):], "/"), tail) {
+			return false
+		}
+		got = got[:len(want)]
+	}
+	return slices.EqualFunc(want, got, func(w, g string) bool { return w == g || w == oneSegment && g != "" })
+}
