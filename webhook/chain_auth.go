@@ -1,0 +1,41 @@
+package webhook
+
+import (
+	"context"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/index/authgen"
+)
+
+// AuthObjects is where the AuthPolicy rules find targets and other policies. An authgen.Snapshot is one.
+type AuthObjects interface {
+	// Read calls use with a view. After an error, what use has concluded is void.
+	Read(ctx context.Context, use func(authgen.View)) error
+}
+
+// SchemeChecker asks the installed AuthConfig CRD about a policy's scheme.
+type SchemeChecker interface {
+	// CheckScheme returns what is wrong with it, if anything. An error means that it could not tell.
+	CheckScheme(ctx context.Context, p *index.AuthPolicy) (problem string, err error)
+}
+
+// AuthPolicyChain returns the rules for AuthPolicies. Without a cluster, schemes is nil, and the one
+// rule that needs it is left out.
+func AuthPolicyChain(opts authgen.Options, objects AuthObjects, schemes SchemeChecker) Reviewer {
+	rules := []rule[index.AuthPolicy]{onSpecChange("auth-spec", authSpecRule{opts}.check)}
+	if schemes != nil {
+		rules = append(rules, onSpecChange("auth-scheme", authSchemeRule{schemes}.check))
+	}
+	return chain[index.AuthPolicy]{rules: append(rules, onSpecChange("auth-hosts", authHostsRule{opts, objects}.check))}
+}
+
+// onSpecChange lets a metadata-only update pass, so that a policy that has turned invalid can still
+// be labelled, or lose a finalizer.
+func onSpecChange(name string, check func(context.Context, *request[index.AuthPolicy]) Verdict) rule[index.AuthPolicy] {
+	return rule[index.AuthPolicy]{name, func(ctx context.Context, req *request[index.AuthPolicy]) Verdict {
+		if req.sameSpec() {
+			return admit("the spec does not change")
+		}
+		return check(ctx, req)
+	}}
+}
