@@ -152,7 +152,8 @@ func (r Resource[T]) one(ctx context.Context, verb, subresource string, req *res
 
 // open sends a request and returns the answer as a stream, whose content client-go never logs.
 func (r Resource[T]) open(ctx context.Context, verb, subresource string, req *rest.Request, body []byte) (io.ReadCloser, error) {
-	secret := r.gvr.GroupResource() == schema.GroupResource{Resource: "secrets"}
+	// An auth scheme, which the last two carry, may hold secrets as well.
+	secret := r.gvr.Resource == "secrets" || r.gvr.Resource == "authpolicies" || r.gvr.Resource == "authconfigs"
 	if secret {
 		ctx = klog.NewContext(ctx, withoutBodies(klog.FromContext(ctx)))
 	}
