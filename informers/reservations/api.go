@@ -72,8 +72,7 @@ func (c clusterLease) write(ctx context.Context, lease *coordinationv1.Lease) (s
 		}
 		return stored, err
 	}
-	// The API server may create a Lease that an update does not find. That one has a new UID, and
-	// so is repaired before any later verdict rests on it.
+	// The UID in the object keeps this from creating a Lease that has been deleted.
 	stored, err = c.resource.Update(ctx, lease, informers.WriteOptions{})
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil, errConflict
