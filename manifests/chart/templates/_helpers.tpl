@@ -1,0 +1,82 @@
+{{/* Names are fixed: a cluster has one hostwarden, since two would keep two ledgers. */}}
+
+{{- define "hostwarden.selector" -}}
+app.kubernetes.io/name: hostwarden
+{{- end }}
+
+{{- define "hostwarden.labels" -}}
+{{ include "hostwarden.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | trunc 63 | quote }}
+{{- end }}
+
+{{- define "hostwarden.clusterMeta" -}}
+metadata:
+  name: hostwarden
+  labels:
+    {{- include "hostwarden.labels" . | nindent 4 }}
+{{- end }}
+
+{{- define "hostwarden.meta" -}}
+metadata:
+  name: hostwarden
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "hostwarden.labels" . | nindent 4 }}
+{{- end }}
+
+{{- define "hostwarden.subject" -}}
+subjects:
+- kind: ServiceAccount
+  name: hostwarden
+  namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{- define "hostwarden.webhookMeta" -}}
+{{ include "hostwarden.clusterMeta" . }}
+{{- if eq .Values.certificates.source "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/hostwarden
+{{- end }}
+{{- end }}
+
+{{/* Takes the root context and a path. */}}
+{{- define "hostwarden.webhookClient" -}}
+{{- $ := index . 0 -}}
+admissionReviewVersions: [v1]
+timeoutSeconds: {{ $.Values.webhookTimeoutSeconds }}
+clientConfig:
+  service:
+    name: hostwarden
+    namespace: {{ $.Release.Namespace | quote }}
+    port: {{ $.Values.servicePort }}
+    path: {{ index . 1 }}
+  {{- if eq $.Values.certificates.source "secret" }}
+  caBundle: {{ required "certificates.source=secret needs certificates.caBundle, the PEM of the CA that issued the certificate" $.Values.certificates.caBundle | b64enc }}
+  {{- end }}
+{{- end }}
+
+{{/* Refuses what the schema cannot explain well. */}}
+{{- define "hostwarden.validate" -}}
+{{- if eq .Values.fqdn.reservations "memory" }}
+  {{- if gt (int .Values.replicas) 1 }}
+    {{- fail "fqdn.reservations=memory is for exactly one replica: set replicas=1, or fqdn.reservations=cluster" }}
+  {{- end }}
+  {{- if ne .Values.strategy "Recreate" }}
+    {{- fail "fqdn.reservations=memory cannot have a rolling update, which runs two replicas at once: set strategy=Recreate, or fqdn.reservations=cluster" }}
+  {{- end }}
+{{- end }}
+{{- $classes := .Values.fqdn.ingressClasses | join "+" | splitList "+" }}
+{{- if ne (len $classes) (len (uniq $classes)) }}
+  {{- fail "fqdn.ingressClasses names a class twice" }}
+{{- end }}
+{{- with .Values.fqdn.defaultIngressClass }}
+  {{- if not (has . $classes) }}
+    {{- fail (printf "fqdn.defaultIngressClass %q is not one of fqdn.ingressClasses" .) }}
+  {{- end }}
+{{- end }}
+{{- range .Values.extraArgs }}
+  {{- if regexMatch "^--?(reservations|features|namespace|webhook-config-name|tls-cert-file|tls-key-file|listen|ops-listen)(=|$)" . }}
+    {{- fail (printf "extraArgs must not hold %q: other objects of the chart depend on that flag, so use its value instead" .) }}
+  {{- end }}
+{{- end }}
+{{- end }}

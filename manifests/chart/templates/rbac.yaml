@@ -1,0 +1,108 @@
+{{- $fqdn := has "fqdn" .Values.features -}}
+{{- $auth := has "auth" .Values.features -}}
+{{- $secrets := has "source-secrets" .Values.features -}}
+{{- $ownCA := eq .Values.certificates.source "self-managed" -}}
+{{- $ledger := and $fqdn (eq .Values.fqdn.reservations "cluster") -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "hostwarden.meta" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "hostwarden.clusterMeta" . }}
+rules:
+{{- if $fqdn }}
+# fqdn: it never writes to an HTTPProxy.
+- apiGroups: [projectcontour.io]
+  resources: [httpproxies]
+  verbs: [get, list, watch]
+{{- end }}
+{{- if $auth }}
+# auth: what it reads, and what it generates.
+- apiGroups: [hostwarden.io]
+  resources: [authpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [hostwarden.io]
+  resources: [authpolicies/status]
+  verbs: [update]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways, httproutes]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [authorino.kuadrant.io]
+  resources: [authconfigs]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [security.istio.io]
+  resources: [authorizationpolicies]
+  verbs: [get, list, watch, create, update, delete]
+{{- end }}
+{{- if $secrets }}
+# source-secrets: it asks for metadata alone, but these verbs allow reading every Secret's data.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [list, watch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+{{- end }}
+{{- if or $fqdn $secrets }}
+# Warnings on duplicate hosts and invalid URI patterns.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+{{- if $ownCA }}
+# The caBundle of its own webhooks.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  resourceNames: [hostwarden]
+  verbs: [get, list, watch, patch]
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "hostwarden.clusterMeta" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hostwarden}
+{{ include "hostwarden.subject" . }}
+{{- if or $ledger $auth $ownCA }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "hostwarden.meta" . }}
+# Kubernetes cannot limit create to a name.
+rules:
+{{- if $ledger }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [hostwarden-reservations]
+  verbs: [get, list, watch, update]
+{{- end }}
+{{- if $auth }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [hostwarden-leader]
+  verbs: [get, update]
+{{- end }}
+{{- if or $ledger $auth }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+{{- end }}
+{{- if $ownCA }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [hostwarden-ca]
+  verbs: [get, list, watch, update]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "hostwarden.meta" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hostwarden}
+{{ include "hostwarden.subject" . }}
+{{- end }}
