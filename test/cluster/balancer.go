@@ -1,11 +1,14 @@
 package cluster
 
 import (
+	"context"
 	"io"
 	"net"
 	"slices"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Balancer stands in for a Service: it hands each new connection to the next endpoint, and leaves
@@ -54,10 +57,29 @@ func (b *Balancer) SetEndpoint(address string, ready bool) {
 // Close stops listening and ends every connection.
 func (b *Balancer) Close() {
 	_ = b.listener.Close()
+	b.each(func(conn *net.TCPConn) { _ = conn.Close() })
+}
+
+// Drain ends every connection, and waits until the API server has noticed and closed its side, so
+// that it tries none of them again.
+func (b *Balancer) Drain() {
+	var draining []*net.TCPConn
+	b.each(func(conn *net.TCPConn) {
+		_ = conn.CloseWrite()
+		draining = append(draining, conn)
+	})
+	_ = wait.PollUntilContextTimeout(context.Background(), time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
+		drained := true
+		b.each(func(conn *net.TCPConn) { drained = drained && !slices.Contains(draining, conn) })
+		return drained, nil
+	})
+}
+
+func (b *Balancer) each(visit func(*net.TCPConn)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for conn := range b.conns {
-		_ = conn.Close()
+		visit(conn.(*net.TCPConn))
 	}
 }
 

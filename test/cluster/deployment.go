@@ -2,12 +2,13 @@ package cluster
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
+	"net"
+	"slices"
 	"strings"
-	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,105 +24,162 @@ type Options struct {
 	Replicas int
 	// Features is the list for --features, and defaults to every job.
 	Features string
-	// Args are added to those of `hostwarden serve`.
+	// Values are chart values, written as for helm's --set.
+	Values []string
+	// Args are added to the arguments that the chart renders.
 	Args []string
 	// Proxied gives each replica an APIProxy.
 	Proxied bool
+	// Binary replaces the one built from the checkout.
+	Binary string
 }
 
-// Deployment is an installation of hostwarden: its objects, its replicas and their Service.
+// Deployment is an installation of hostwarden: the chart's objects, and in place of a kubelet and a
+// service proxy, processes and a Balancer.
 type Deployment struct {
 	Replicas []*Replica
 	Service  *Balancer
 
 	cluster *Cluster
-	binary  string
+	opts    Options
 	objects []*unstructured.Unstructured
 }
 
-// Deploy installs hostwarden, and returns once its replicas are ready and the API server calls them.
-func (c *Cluster) Deploy(ctx context.Context, opts Options) (_ *Deployment, err error) {
-	d := &Deployment{cluster: c}
-	if d.binary, err = tools.Hostwarden(ctx); err != nil {
-		return nil, err
-	}
-	if d.Service, err = NewBalancer(); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, d.Remove(context.WithoutCancel(ctx)))
-		}
-	}()
-	if err := c.ApplyYAML(ctx, "apiVersion: v1\nkind: Namespace\nmetadata: {name: hostwarden}"); err != nil {
-		return nil, err
-	}
-	if opts.Features == "" {
-		opts.Features = "fqdn,auth,source-secrets"
-	}
-	args := append([]string{"serve", "--tls-cert-file=" + c.CertFile, "--tls-key-file=" + c.KeyFile, "--shutdown-delay=0s", "--features=" + opts.Features}, opts.Args...)
-	for range max(opts.Replicas, 1) {
-		r, err := d.newReplica(args, c.Config.BearerToken, opts.Proxied)
-		if err == nil {
-			err = r.Launch()
-		}
-		if err != nil {
-			return nil, err
-		}
-		d.Replicas = append(d.Replicas, r)
-	}
-	for _, r := range d.Replicas {
-		if err := r.WaitReady(ctx); err != nil {
-			return nil, err
-		}
-	}
-	hook := func(feature, path, policy, operations, group, resource string) string {
-		if !strings.Contains(opts.Features, feature) {
-			return ""
-		}
-		return fmt.Sprintf("\n- {name: %s.hostwarden.io, admissionReviewVersions: [v1], sideEffects: NoneOnDryRun, failurePolicy: %s, clientConfig: {url: 'https://%s/v1/%s', caBundle: %s}, rules: [{operations: [%s], apiGroups: [%s], apiVersions: ['*'], resources: [%s]}]}",
-			resource, policy, d.Service.Address(), path, base64.StdEncoding.EncodeToString(c.CA), operations, group, resource)
-	}
-	head := "apiVersion: admissionregistration.k8s.io/v1\nmetadata: {name: hostwarden}\nkind: "
-	d.objects, err = Parse(head + "ValidatingWebhookConfiguration\nwebhooks:" +
-		hook("fqdn", "validate", "Fail", "CREATE, UPDATE", "projectcontour.io", "httpproxies") +
-		hook("auth", "validate", "Fail", "CREATE, UPDATE", "hostwarden.io", "authpolicies") +
-		"\n---\n" + head + "MutatingWebhookConfiguration\nwebhooks:" +
-		hook("source-secrets", "mutate", "Ignore", "CREATE", "build.openshift.io", "buildconfigs") +
-		hook("source-secrets", "mutate", "Ignore", "CREATE", "shipwright.io", "builds"))
+// Deploy installs the rendered chart, and runs the binary with the rendered arguments under the
+// ServiceAccount's token. It returns once the replicas are ready and the API server calls them.
+func (c *Cluster) Deploy(ctx context.Context, opts Options) (*Deployment, error) {
+	d, err := c.Prepare(opts)
 	if err != nil {
 		return nil, err
 	}
-	err = c.Apply(ctx, d.objects...)
-	time.Sleep(500 * time.Millisecond)
-	return d, err
+	objects, err := Render(ctx, append(d.Values(), "createNamespace=true")...)
+	if err == nil {
+		err = d.Install(ctx, objects)
+	}
+	if err == nil {
+		err = d.Start(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Remove(context.WithoutCancel(ctx)))
+	}
+	return d, nil
 }
 
-// Remove ends the replicas and deletes the installed objects. It reports a data race in any log.
-func (d *Deployment) Remove(ctx context.Context) (err error) {
-	for _, obj := range d.objects {
-		err = errors.Join(err, ResourceOf(d.cluster.Dynamic, obj).Delete(ctx, obj.GetName(), metav1.DeleteOptions{}))
+// Prepare is the first step of Deploy, for a test that takes the others itself. Remove undoes it.
+func (c *Cluster) Prepare(opts Options) (*Deployment, error) {
+	service, err := NewBalancer()
+	return &Deployment{cluster: c, opts: opts, Service: service}, err
+}
+
+// Values returns the chart values for the deployment's options and its Balancer.
+func (d *Deployment) Values() []string {
+	_, port, _ := net.SplitHostPort(d.Service.Address())
+	values := []string{"servicePort=" + port, "shutdownDelaySeconds=0"}
+	if d.opts.Features != "" {
+		values = append(values, "features={"+d.opts.Features+"}")
 	}
-	d.objects = nil
+	return append(values, d.opts.Values...)
+}
+
+// Install applies the chart's objects and sets up the replicas, without starting them. Only the
+// Service differs from the chart: it is an alias of the loopback address.
+func (d *Deployment) Install(ctx context.Context, objects []*unstructured.Unstructured) error {
+	service := OfKind(objects, "Service")
+	if err := unstructured.SetNestedStringMap(service.Object, map[string]string{"type": "ExternalName", "externalName": "127.0.0.1"}, "spec"); err != nil {
+		return err
+	}
+	d.objects = objects
+	if err := d.cluster.Apply(ctx, objects...); err != nil {
+		return err
+	}
+	pod, err := podOf(objects)
+	if err != nil {
+		return err
+	}
+	token, err := d.cluster.Token(ctx, pod.ServiceAccountName)
+	if err != nil {
+		return err
+	}
+	if d.opts.Binary == "" {
+		if d.opts.Binary, err = tools.Hostwarden(ctx); err != nil {
+			return err
+		}
+	}
+	for range max(d.opts.Replicas, 1) {
+		r, err := d.newReplica(slices.Concat(pod.Containers[0].Args, d.opts.Args), token)
+		if err != nil {
+			return err
+		}
+		d.Replicas = append(d.Replicas, r)
+	}
+	return nil
+}
+
+// Start starts all the replicas at once.
+func (d *Deployment) Start(ctx context.Context) error {
 	for _, r := range d.Replicas {
-		r.Stop()
+		if err := r.Launch(); err != nil {
+			return err
+		}
+	}
+	for _, r := range d.Replicas {
+		if err := r.WaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return d.cluster.WaitForAdmission(ctx)
+}
+
+// Remove ends the replicas and deletes what helm would. It reports a data race in any log.
+func (d *Deployment) Remove(ctx context.Context) (err error) {
+	for _, r := range d.Replicas {
+		if r.Process != nil {
+			r.Stop()
+		}
 		if r.API != nil {
 			r.API.close()
 		}
-		if _, race, found := strings.Cut(r.Log(), "WARNING: DATA RACE"); found {
-			err = errors.Join(err, fmt.Errorf("data race in a replica: %.4000s", race))
-		}
+	}
+	if _, race, found := strings.Cut(d.Log(), "WARNING: DATA RACE"); found {
+		err = fmt.Errorf("data race in a replica: %.4000s", race)
 	}
 	d.Service.Close()
-	time.Sleep(200 * time.Millisecond)
-	return err
+	for _, obj := range slices.Backward(d.objects) {
+		if obj.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
+			continue
+		}
+		if failed := ResourceOf(d.cluster.Dynamic, obj).Delete(ctx, obj.GetName(), metav1.DeleteOptions{}); !apierrors.IsNotFound(failed) {
+			err = errors.Join(err, failed)
+		}
+	}
+	d.objects = nil
+	return errors.Join(err, d.cluster.WaitForAdmission(ctx))
 }
 
 // Log returns the logs of all the replicas.
 func (d *Deployment) Log() string {
 	var all strings.Builder
 	for _, r := range d.Replicas {
-		all.WriteString(r.Log())
+		if r.Process != nil {
+			all.WriteString(r.Log())
+		}
 	}
 	return all.String()
+}
+
+// Sum adds up a metric over the replicas.
+func (d *Deployment) Sum(name string, labels ...string) float64 {
+	var sum float64
+	for _, r := range d.Replicas {
+		sum += r.Metrics().Sum(name, labels...)
+	}
+	return sum
+}
+
+// Only sends all reviews to one replica from now on.
+func (d *Deployment) Only(chosen *Replica) {
+	for _, r := range d.Replicas {
+		r.SetEndpoint(r == chosen)
+	}
+	d.Service.Drain()
 }

@@ -21,11 +21,11 @@ type Replica struct {
 	logFile    string
 }
 
-func (d *Deployment) newReplica(args []string, token string, proxied bool) (r *Replica, err error) {
+func (d *Deployment) newReplica(args []string, token string) (r *Replica, err error) {
 	r = &Replica{Address: FreeAddress(), OpsAddress: FreeAddress(), deployment: d}
 	r.logFile = filepath.Join(d.cluster.Dir, fmt.Sprintf("hostwarden-%s.log", r.Address))
 	server := d.cluster.Config.Host
-	if proxied {
+	if d.opts.Proxied {
 		if r.API, err = d.cluster.newAPIProxy(); err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func (d *Deployment) newReplica(args []string, token string, proxied bool) (r *R
 
 // Launch starts the process and does not wait for it.
 func (r *Replica) Launch() error {
-	process, err := StartProcess(r.logFile, r.deployment.binary, r.Args...)
+	process, err := StartProcess(r.logFile, r.deployment.opts.Binary, r.Args...)
 	if err == nil {
 		r.Process = process
 	}

@@ -1,3 +1,52 @@
 package main
 
-func showHosts(*show) {}
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+const hostExamples = "manifests/examples/hosts/"
+
+func showHosts(s *show) {
+	s.say("Unique hosts. Team A takes shop.example.com.")
+	s.kubectl("created", "apply", "-f", hostExamples+"00-namespaces.yaml", "-f", hostExamples+"shop.yaml")
+	s.say("Team B asks for the same host, which would take both offline.")
+	s.kubectl("is held by HTTPProxy team-a/shop", "apply", "-f", hostExamples+"duplicate.yaml")
+	s.say("In the class of another Contour the host is free.")
+	s.kubectl("created", "apply", "-f", hostExamples+"internal.yaml")
+	s.say("A class that no Contour serves.")
+	s.kubectl("is not allowed", "apply", "-f", hostExamples+"wrong-class.yaml")
+	s.say("A race: six kubectl processes ask three replicas for sale.example.com at once.")
+	showRace(s)
+	s.say("What was stored.")
+	s.kubectl("sale.example.com", "get", "httpproxies", "-A", "-o",
+		"custom-columns=NAMESPACE:.metadata.namespace,NAME:.metadata.name,CLASS:.spec.ingressClassName,HOST:.spec.virtualhost.fqdn")
+}
+
+func showRace(s *show) {
+	if s.err != nil {
+		return
+	}
+	const manifest = `{"apiVersion": "projectcontour.io/v1", "kind": "HTTPProxy", "metadata": {"name": "sale-%d", "namespace": "team-b"},
+		"spec": {"ingressClassName": "public", "virtualhost": {"fqdn": "sale.example.com"}}}`
+	outputs := make([]string, 6)
+	var racers sync.WaitGroup
+	for i := range outputs {
+		racers.Go(func() { outputs[i], _ = s.cluster.Kubectl(s.ctx, fmt.Sprintf(manifest, i), "create", "-f", "-") })
+	}
+	racers.Wait()
+	winners, losers := 0, 0
+	for i, out := range outputs {
+		if _, refusal, refused := strings.Cut(out, "denied the request: "); refused {
+			losers++
+			out = "refused: " + refusal
+		} else if strings.HasSuffix(out, " created\n") {
+			winners++
+		}
+		fmt.Printf("sale-%d: %s", i, out)
+	}
+	if winners != 1 || losers != len(outputs)-1 {
+		s.err = fmt.Errorf("the race had %d winners and %d refusals", winners, losers)
+	}
+}

@@ -37,11 +37,11 @@ func run(ctx context.Context, keep bool) (err error) {
 	defer fmt.Println("\nStopped the cluster and removed its files.")
 	defer c.Stop()
 	fmt.Println("Installing the CRDs ...")
-	if err := c.InstallCRDs(ctx, append(cluster.NeighbourCRDs(), cluster.AuthPolicies)...); err != nil {
+	if err := c.InstallCRDs(ctx, cluster.NeighbourCRDs()...); err != nil {
 		return err
 	}
-	fmt.Println("Building hostwarden and starting three replicas, with the ingress classes public and internal ...")
-	d, err := c.Deploy(ctx, cluster.Options{Replicas: 3, Args: []string{"--ingress-classes=public,internal", "-v=2"}})
+	fmt.Println("Building hostwarden, installing its chart and starting three replicas, with the ingress classes public and internal ...")
+	d, err := c.Deploy(ctx, cluster.Options{Replicas: 3, Values: []string{"fqdn.ingressClasses={public,internal}", "logLevel=2"}})
 	if err != nil {
 		return err
 	}
@@ -66,6 +66,7 @@ The cluster is up. In another terminal, from this folder:
 
   export KUBECONFIG=%s
   alias kubectl=%s
+  kubectl apply -f manifests/examples/hosts/00-namespaces.yaml
   kubectl apply -f manifests/examples/hosts/shop.yaml
   kubectl apply -f manifests/examples/hosts/duplicate.yaml
 

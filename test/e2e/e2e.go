@@ -54,18 +54,25 @@ func (s *Suite) Serve(t *testing.T, opts cluster.Options) *cluster.Deployment {
 	t.Helper()
 	d, err := s.Deploy(t.Context(), opts)
 	Must(t, err)
+	RemoveAtEnd(t, d)
+	return d
+}
+
+// RemoveAtEnd is the clean-up of Serve, for a deployment that a test sets up itself.
+func RemoveAtEnd(t *testing.T, d *cluster.Deployment) {
 	t.Cleanup(func() {
 		if err := d.Remove(context.Background()); err != nil {
 			t.Error(err)
 		}
 		if t.Failed() {
 			for i, r := range d.Replicas {
-				log := r.Log()
-				t.Logf("log of replica %d:\n%s", i, log[max(0, len(log)-4000):])
+				if r.Process != nil {
+					log := r.Log()
+					t.Logf("log of replica %d:\n%s", i, log[max(0, len(log)-4000):])
+				}
 			}
 		}
 	})
-	return d
 }
 
 // Namespace creates a namespace with a new name. Nothing here can delete one.

@@ -1,0 +1,121 @@
+// Package fqdn tests the unique-hosts job against a real API server with Contour's real CRD.
+package fqdn
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"testing"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+var s e2e.Suite
+
+func TestMain(m *testing.M) { os.Exit(s.Main(m, cluster.HTTPProxies)) }
+
+// team is a namespace whose hosts no other test uses.
+type team struct {
+	t  *testing.T
+	ns string
+}
+
+func newTeam(t *testing.T) team { return team{t, s.Namespace(t)} }
+
+func (tm team) host(label string) string { return label + "." + tm.ns + ".example.com" }
+
+// proxy returns an HTTPProxy in the class "contour".
+func (tm team) proxy(name, hostLabel string) *unstructured.Unstructured {
+	return cluster.Proxy(tm.ns, name, "contour", tm.host(hostLabel))
+}
+
+func (tm team) create(name, hostLabel string) e2e.Result {
+	return s.Create(tm.t, tm.proxy(name, hostLabel))
+}
+
+func (tm team) move(name, hostLabel string) e2e.Result {
+	return s.Patch(tm.t, tm.proxy(name, ""), fmt.Sprintf(`{"spec":{"virtualhost":{"fqdn":%q}}}`, tm.host(hostLabel)))
+}
+
+// createWatched creates an HTTPProxy that the bystander's webhook is asked about too.
+func (tm team) createWatched(name, hostLabel string) e2e.Result {
+	proxy := tm.proxy(name, hostLabel)
+	proxy.SetLabels(map[string]string{cluster.BystanderLabel: ""})
+	return s.Create(tm.t, proxy)
+}
+
+func (tm team) holders() cluster.Holders {
+	holders, err := s.Holders(tm.t.Context(), tm.ns)
+	e2e.Must(tm.t, err)
+	return holders
+}
+
+// serve runs the fqdn job alone, on a ledger without the claims that earlier tests left.
+func serve(t *testing.T, opts cluster.Options) *cluster.Deployment {
+	t.Helper()
+	if err := leases().Delete(t.Context(), leaseName, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+		e2e.Must(t, err)
+	}
+	opts.Features = "fqdn"
+	return s.Serve(t, opts)
+}
+
+func bystander(t *testing.T, allow func(name string) bool) {
+	stop, err := s.StartBystander(t.Context(), allow)
+	e2e.Must(t, err)
+	t.Cleanup(func() { e2e.Must(t, stop()) })
+}
+
+func vetoAll(string) bool { return false }
+
+const (
+	leaseName        = "hostwarden-reservations"
+	ledgerAnnotation = "hostwarden.io/reservations"
+)
+
+func leases() dynamic.ResourceInterface {
+	return s.Dynamic.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(cluster.Namespace)
+}
+
+// ledger is the stored format, as the docs give it.
+type ledger struct {
+	Version  int
+	LeaseUID string
+	Floor    string
+	Claims   []struct{ FQDN, Name string }
+
+	lease *unstructured.Unstructured
+}
+
+func readLedger(ctx context.Context) (l ledger, err error) {
+	if l.lease, err = leases().Get(ctx, leaseName, metav1.GetOptions{}); err != nil {
+		return l, err
+	}
+	if err := json.Unmarshal([]byte(l.lease.GetAnnotations()[ledgerAnnotation]), &l); err != nil {
+		return l, err
+	}
+	if l.LeaseUID != string(l.lease.GetUID()) {
+		return l, fmt.Errorf("the ledger is for Lease %q", l.LeaseUID)
+	}
+	return l, nil
+}
+
+// awaitLedger waits for a sound ledger with a number of claims.
+func awaitLedger(t *testing.T, claims int) (l ledger) {
+	t.Helper()
+	e2e.Eventually(t, func() (err error) {
+		if l, err = readLedger(t.Context()); err == nil && len(l.Claims) != claims {
+			err = fmt.Errorf("the ledger has the claims %v, want %d", l.Claims, claims)
+		}
+		return err
+	})
+	return l
+}
