@@ -1,0 +1,70 @@
+# Every target installs what it needs into .tools, and needs only Go to begin with.
+
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI_DIR := $(CURDIR)/.tools/golangci-lint-$(GOLANGCI_VERSION)
+GOLANGCI := $(GOLANGCI_DIR)/bin/golangci-lint
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+FUZZTIME ?= 15s
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo run test unit lint manifests bench soak fuzz dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/hostwarden
+	go build -o bin/hostwarden .
+
+demo: ## Show the three jobs on a local control plane, then clean up
+	@echo "Compiling; the first time takes a few minutes ..."
+	@go run ./test/demo
+
+run: ## Start a local control plane with three replicas, and leave it up
+	@echo "Compiling; the first time takes a few minutes ..."
+	@go build -o bin/demo ./test/demo && exec bin/demo --keep
+
+# The end-to-end suites run a binary that go test knows nothing of, so their results are never cached.
+test: ## Run every test with the race detector, end to end included
+	go test -race -count=1 -p 2 -timeout 30m ./...
+
+unit: ## Run only the tests that need no control plane
+	go test -race $$(go list ./... | grep -v /test/e2e)
+
+lint: $(GOLANGCI) ## Lint code and chart; check dependencies, imports, size and generated files
+	$(GOLANGCI) run ./...
+	go mod tidy -diff
+	go run ./test/lint
+	@go run ./test/release manifests | diff -u manifests/install.yaml - || { echo "Run: make manifests"; exit 1; }
+
+manifests: ## Render manifests/install.yaml from the chart
+	@mkdir -p bin
+	go run ./test/release manifests > bin/install.yaml
+	mv bin/install.yaml manifests/install.yaml
+
+bench: ## Measure against a webhook that allows everything
+	@go run ./test/bench $(BENCHFLAGS)
+
+soak: ## Ten minutes of faults, with real Contour as the judge
+	@go run ./test/soak $(SOAKFLAGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; for file in $$(grep -rl --include='*_test.go' --exclude-dir=.tools '^func Fuzz' .); do \
+	  for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
+	    echo "$$target in $$(dirname $$file)"; \
+	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$(dirname $$file); \
+	  done; \
+	done
+
+dist: ## Build the release files into dist/
+	go run ./test/release dist
+
+clean: ## Remove what was built and installed
+	rm -rf bin dist .tools
+
+$(GOLANGCI):
+	@echo "Installing golangci-lint $(GOLANGCI_VERSION) ..."
+ifneq ($(CONDA),)
+	$(CONDA) create --yes --quiet --prefix $(GOLANGCI_DIR) --override-channels --channel conda-forge golangci-lint=$(GOLANGCI_VERSION)
+else
+	GOBIN=$(GOLANGCI_DIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
+endif

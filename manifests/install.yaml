@@ -1,0 +1,539 @@
+# Generated from manifests/chart by `make manifests`. Do not edit.
+# The image is a placeholder: docs/install.md shows how to build yours and put it in.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "hostwarden"
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    helm.sh/resource-policy: keep
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+rules:
+# fqdn: it never writes to an HTTPProxy.
+- apiGroups: [projectcontour.io]
+  resources: [httpproxies]
+  verbs: [get, list, watch]
+# auth: what it reads, and what it generates.
+- apiGroups: [hostwarden.io]
+  resources: [authpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [hostwarden.io]
+  resources: [authpolicies/status]
+  verbs: [update]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways, httproutes]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [authorino.kuadrant.io]
+  resources: [authconfigs]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [security.istio.io]
+  resources: [authorizationpolicies]
+  verbs: [get, list, watch, create, update, delete]
+# source-secrets: it asks for metadata alone, but these verbs allow reading every Secret's data.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [list, watch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+# Warnings on duplicate hosts and invalid URI patterns.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+# The caBundle of its own webhooks.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  resourceNames: [hostwarden]
+  verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hostwarden}
+subjects:
+- kind: ServiceAccount
+  name: hostwarden
+  namespace: "hostwarden"
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: authpolicies.hostwarden.io
+  annotations:
+    # Deleting the CRD deletes every policy, and with them their protection.
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: hostwarden
+    gateway.networking.k8s.io/policy: Direct
+spec:
+  group: hostwarden.io
+  scope: Namespaced
+  names:
+    kind: AuthPolicy
+    listKind: AuthPolicyList
+    plural: authpolicies
+    singular: authpolicy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - {name: Kind, type: string, jsonPath: .spec.targetRef.kind}
+    - {name: Target, type: string, jsonPath: .spec.targetRef.name}
+    - {name: Hosts, type: string, jsonPath: .status.hosts}
+    - {name: Accepted, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].status'}
+    - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
+    - {name: Accepted-Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Accepted")].reason'}
+    - {name: Enforced-Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Enforced")].reason'}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        description: >-
+          AuthPolicy guards an HTTPRoute or a Gateway. From it hostwarden writes an Authorino AuthConfig, and
+          for each Gateway an Istio AuthorizationPolicy that sends the covered requests to Authorino.
+        type: object
+        required: [spec]
+        properties:
+          apiVersion: {type: string}
+          kind: {type: string}
+          metadata: {type: object}
+          spec:
+            description: Which requests are checked, and how.
+            type: object
+            required: [targetRef, authScheme]
+            properties:
+              targetRef:
+                description: The HTTPRoute or Gateway to guard, in the policy's own namespace. It need not exist yet.
+                type: object
+                required: [kind, name]
+                properties:
+                  group:
+                    description: The target's API group.
+                    type: string
+                    enum: [gateway.networking.k8s.io]
+                    default: gateway.networking.k8s.io
+                  kind:
+                    description: The target's kind.
+                    type: string
+                    enum: [HTTPRoute, Gateway]
+                  name:
+                    description: The target's name.
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+              rules:
+                description: >-
+                  The requests to check: those that match any rule. Without rules, all that the target matches.
+                type: array
+                maxItems: 128
+                items:
+                  description: Matches a request that matches one entry of each list that is given.
+                  type: object
+                  properties:
+                    hosts:
+                      description: >-
+                        Hosts that the target serves, such as api.example.com or *.example.com, in lower case and
+                        without a port. The default is all of the target's.
+                      type: array
+                      maxItems: 64
+                      items: {type: string, maxLength: 253}
+                    methods:
+                      description: HTTP methods, in upper case. The default is all.
+                      type: array
+                      maxItems: 32
+                      items: {type: string, maxLength: 32}
+                    paths:
+                      description: >-
+                        Paths as Istio matches them: exact (/toys), by prefix (/toys*), by suffix (*.png), or by
+                        template (/toys/{*}/parts/{**}). There are no regular expressions. The default is all.
+                      type: array
+                      maxItems: 128
+                      items: {type: string, maxLength: 1024}
+              authScheme:
+                description: >-
+                  The spec of an Authorino AuthConfig v1beta3 without hosts, passed through whole; see
+                  `kubectl explain authconfig.spec`. It must have authentication: spell anonymous access out.
+                  Secrets that it names are looked up in the policy's namespace.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: What hostwarden has made of the policy.
+            type: object
+            properties:
+              hosts:
+                description: The hosts that this policy's scheme judges, sorted.
+                type: array
+                items: {type: string}
+              conflictsWith:
+                description: The older policies that have this one's target or one of its hosts, as namespace/name.
+                type: array
+                items: {type: string}
+              lastGood:
+                description: >-
+                  What the objects were last generated from. While the policy is invalid, hostwarden keeps and
+                  repairs them from this record. Its content is not a stable interface.
+                type: object
+                properties:
+                  authScheme:
+                    description: The scheme at the time.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  targetRef:
+                    description: The target at the time.
+                    type: object
+                    properties:
+                      group: {type: string}
+                      kind: {type: string}
+                      name: {type: string}
+                  hosts:
+                    description: The hosts at the time, with any that an older policy held.
+                    type: array
+                    items: {type: string}
+                  lapsed:
+                    description: Whether the target has been away since.
+                    type: boolean
+                  gateways:
+                    description: The rules on each Gateway at the time.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        namespace: {type: string}
+                        name: {type: string}
+                        rules:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              hosts: {type: array, items: {type: string}}
+                              methods: {type: array, items: {type: string}}
+                              paths: {type: array, items: {type: string}}
+              conditions:
+                description: >-
+                  Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says
+                  whether its objects are written and Authorino reports every host ready.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status, reason, message, lastTransitionTime]
+                  properties:
+                    type: {description: Accepted or Enforced., type: string, maxLength: 316}
+                    status: {description: Whether the condition holds., type: string, enum: ["True", "False", Unknown]}
+                    reason: {description: 'The cause, in one word.', type: string, maxLength: 1024}
+                    message: {description: The cause and the way out., type: string, maxLength: 32768}
+                    observedGeneration: {description: The generation that the condition speaks of., type: integer, format: int64, minimum: 0}
+                    lastTransitionTime: {description: When the status last changed., type: string, format: date-time}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: hostwarden
+---
+# A review waits for hostwarden's own requests. In a shared priority level those would queue behind
+# the very writes that wait for the review.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 20
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 32, handSize: 4, queueLengthLimit: 100}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+# Kubernetes cannot limit create to a name.
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [hostwarden-reservations]
+  verbs: [get, list, watch, update]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [hostwarden-leader]
+  verbs: [get, update]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [hostwarden-ca]
+  verbs: [get, list, watch, update]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hostwarden}
+subjects:
+- kind: ServiceAccount
+  name: hostwarden
+  namespace: "hostwarden"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: hostwarden
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+  - {name: ops, port: 8080, targetPort: ops}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hostwarden
+  namespace: "hostwarden"
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: hostwarden
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: hostwarden
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: hostwarden
+      enableServiceLinks: false
+      # The shutdown delay, and then the longest that a review can take.
+      terminationGracePeriodSeconds: 40
+      # The image names its user, so that OpenShift is free to assign another.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: hostwarden
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: hostwarden
+      containers:
+      - name: hostwarden
+        image: "registry.example/hostwarden:0.1.0"
+        imagePullPolicy: IfNotPresent
+        args:
+        - serve
+        - --namespace=hostwarden
+        - --features=fqdn,auth,source-secrets
+        - "--ingress-classes=contour"
+        - "--default-ingress-class="
+        - --uniqueness=class
+        - --reservations=cluster
+        - --reservation-ttl=60s
+        - --enforcement=deny
+        - "--auth-provider=kuadrant-authorization"
+        - --allow-catch-all-host=false
+        - --shutdown-delay=5s
+        - -v=0
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+        ports:
+        - {name: webhook, containerPort: 8443}
+        - {name: ops, containerPort: 8080}
+        readinessProbe:
+          httpGet: {path: /readyz, port: ops}
+          periodSeconds: 2
+          timeoutSeconds: 2
+        livenessProbe:
+          httpGet: {path: /healthz, port: ops}
+          periodSeconds: 10
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 256Mi
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchingPrecedence: 500
+  priorityLevelConfiguration: {name: hostwarden}
+  # The ledger's namespace is then a flow of its own.
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount: {name: hostwarden, namespace: "hostwarden"}
+    resourceRules:
+    - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+- name: buildconfigs.hostwarden.io
+  failurePolicy: Ignore
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/mutate
+  rules:
+  - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE]}
+  matchConditions:
+  - name: git-source-without-secret
+    expression: object.?spec.?source.?git.hasValue() && object.spec.source.?sourceSecret.?name.orValue('') == ''
+- name: builds.hostwarden.io
+  failurePolicy: Ignore
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/mutate
+  rules:
+  - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE]}
+  matchConditions:
+  - name: git-source-without-secret
+    expression: object.?spec.?source.?git.hasValue() && object.spec.source.git.?cloneSecret.orValue('') == ''
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.1.0"
+# Deletes, status writes and updates that no rule looks at never reach hostwarden, so they work while
+# it is down. The API server raises an object's generation exactly when its spec changes.
+webhooks:
+- name: httpproxies.hostwarden.io
+  failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  rules:
+  - {apiGroups: [projectcontour.io], apiVersions: [v1], resources: [httpproxies], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: spec-or-class-changes
+    expression: >-
+      oldObject == null || object.metadata.generation != oldObject.metadata.generation ||
+      ['projectcontour.io/ingress.class', 'kubernetes.io/ingress.class'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: authpolicies.hostwarden.io
+  failurePolicy: Fail
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  rules:
+  - {apiGroups: [hostwarden.io], apiVersions: [v1alpha1], resources: [authpolicies], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
