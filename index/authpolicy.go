@@ -101,15 +101,18 @@ type GatewayRules struct {
 	Rules     []Rule `json:"rules"`
 }
 
+// wireSpecMeta is the metadata of an object whose changes of spec are told from those of status.
+type wireSpecMeta struct {
+	wireMeta
+	Generation int64 `json:"generation"`
+}
+
 // Fill implements Slim.
 func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	var wire struct {
-		Metadata struct {
-			wireMeta
-			Generation int64 `json:"generation"`
-		} `json:"metadata"`
-		Spec   AuthPolicySpec   `json:"spec"`
-		Status AuthPolicyStatus `json:"status"`
+		Metadata wireSpecMeta     `json:"metadata"`
+		Spec     AuthPolicySpec   `json:"spec"`
+		Status   AuthPolicyStatus `json:"status"`
 	}
 	if err := decode(&wire); err != nil {
 		return err

@@ -30,6 +30,7 @@ func NamespaceResource() schema.GroupVersionResource {
 // Gateway is what hostwarden keeps of a Gateway, with the API's defaults applied.
 type Gateway struct {
 	Meta
+	Generation int64
 	// Listeners holds only those for HTTP and HTTPS.
 	Listeners []Listener
 }
@@ -46,7 +47,7 @@ type Listener struct {
 // Fill implements Slim.
 func (g *Gateway) Fill(decode func(wire any) error) error {
 	var wire struct {
-		Metadata wireMeta `json:"metadata"`
+		Metadata wireSpecMeta `json:"metadata"`
 		Spec     struct {
 			Listeners []struct {
 				Name          string            `json:"name"`
@@ -60,7 +61,7 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 	if err := decode(&wire); err != nil {
 		return err
 	}
-	g.Meta = wire.Metadata.slim()
+	g.Meta, g.Generation = wire.Metadata.slim(), wire.Metadata.Generation
 	for _, l := range wire.Spec.Listeners {
 		if l.Protocol == "HTTP" || l.Protocol == "HTTPS" {
 			g.Listeners = append(g.Listeners, Listener{l.Name, cmp.Or(l.Hostname, AnyHost), l.Port, l.AllowedRoutes.selector(g.Namespace)})

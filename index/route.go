@@ -15,6 +15,7 @@ func RouteResource() schema.GroupVersionResource {
 // Route is what hostwarden keeps of an HTTPRoute, with the API's defaults applied.
 type Route struct {
 	Meta
+	Generation int64
 	// Hosts is never empty: a route without hostnames has AnyHost.
 	Hosts   []string
 	Parents []Parent
@@ -59,7 +60,7 @@ type wireMatch struct {
 // Fill implements Slim.
 func (r *Route) Fill(decode func(wire any) error) error {
 	var wire struct {
-		Metadata wireMeta `json:"metadata"`
+		Metadata wireSpecMeta `json:"metadata"`
 		Spec     struct {
 			Hostnames  []string `json:"hostnames"`
 			ParentRefs []struct {
@@ -75,7 +76,7 @@ func (r *Route) Fill(decode func(wire any) error) error {
 	if err := decode(&wire); err != nil {
 		return err
 	}
-	r.Meta = wire.Metadata.slim()
+	r.Meta, r.Generation = wire.Metadata.slim(), wire.Metadata.Generation
 	r.Hosts = orOne(wire.Spec.Hostnames, AnyHost)
 	for _, ref := range wire.Spec.ParentRefs {
 		if ref.Kind = cmp.Or(ref.Kind, GatewayKind); !ref.is(GatewayKind) {

@@ -1,3 +1,40 @@
 package serve
 
-func (s *Server) addAuth() error { return nil }
+import (
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/informers/authpolicies"
+	"github.com/hostwarden/hostwarden/internal/metrics"
+	"github.com/hostwarden/hostwarden/internal/options"
+	"github.com/hostwarden/hostwarden/webhook"
+)
+
+func (s *Server) addAuth() error {
+	opts := authgen.Options{Provider: s.opts.AuthProvider, AllowCatchAllHost: s.opts.AllowCatchAllHost}
+	caches := authpolicies.NewCaches(s.client)
+	reconciler := authpolicies.NewReconciler(s.client, caches, s.opts.Namespace, opts)
+	for _, c := range caches.All() {
+		s.addCaches(string(options.Auth), c)
+	}
+	s.addTask(reconciler.Run)
+	s.addQueue(reconciler.Queue)
+	s.webhook.Validators[index.AuthPolicyResource().GroupResource()] = webhook.AuthPolicyChain(opts, caches, authpolicies.NewSchemes(s.client))
+
+	s.metrics.Gauge(metrics.Desc{Name: "hostwarden_leader", Help: "1 on the replica that writes the auth objects, else 0."}, func() float64 {
+		if reconciler.Leading() {
+			return 1
+		}
+		return 0
+	})
+	countPolicies := func(name, condition string, reasons ...string) {
+		desc := metrics.Desc{Name: name, Help: "AuthPolicies whose " + condition + " condition is not true, by reason.", Labels: []string{"reason"}}
+		for _, reason := range append(reasons, index.ReasonPending) {
+			s.metrics.Gauge(desc, func() float64 { return float64(caches.Count(condition, reason)) }, reason)
+		}
+	}
+	countPolicies("hostwarden_authpolicies_not_accepted", index.Accepted,
+		index.ReasonInvalid, index.ReasonInvalidScheme, index.ReasonTargetNotFound, index.ReasonTargetNotAttached, index.ReasonConflicted)
+	countPolicies("hostwarden_authpolicies_not_enforced", index.Enforced,
+		index.ReasonNotAccepted, index.ReasonNameTaken, index.ReasonWriteFailed, index.ReasonHostsNotReady)
+	return nil
+}
