@@ -1,3 +1,29 @@
 package main
 
-func showAuth(*show) {}
+func showAuth(s *show) {
+	const (
+		examples = "manifests/examples/auth/"
+		policy   = "authpolicies.hostwarden.io/toystore"
+	)
+	generated := func(host string) {
+		s.kubectl("condition met", "wait", "-n", "toystore", policy, "--for=jsonpath={.status.hosts[0]}="+host)
+		s.kubectl(host, "get", "-A", "authconfigs", "-o", "custom-columns=NAMESPACE:.metadata.namespace,NAME:.metadata.name,HOSTS:.spec.hosts")
+		s.kubectl(host+":*", "get", "-A", "authorizationpolicies", "-o",
+			"custom-columns=NAMESPACE:.metadata.namespace,HOSTS:.spec.rules[*].to[*].operation.hosts,PATHS:.spec.rules[*].to[*].operation.paths")
+	}
+	s.say("Auth: a Gateway, a route, and an AuthPolicy that names no host.")
+	s.kubectl("authpolicy.hostwarden.io/toystore created", "apply", "-f", examples+"toystore.yaml", "-f", examples+"policy.yaml")
+
+	s.say("Authorino's AuthConfig and Istio's AuthorizationPolicy are computed from the route.")
+	generated("api.toystore.com")
+
+	s.say("The route moves to another host, and both follow.")
+	s.kubectl("patched", "patch", "-n", "toystore", "httproute/toystore", "--type=merge", "-p", `{"spec":{"hostnames":["shop.toystore.com"]}}`)
+	generated("shop.toystore.com")
+
+	s.say("No Authorino runs here, so the policy does not claim to be enforced.")
+	s.kubectl("HostsNotReady", "get", "-n", "toystore", policy, "-o", "wide")
+
+	s.say("A misspelt field, which would be dropped and let requests through, is refused.")
+	s.kubectl(`unknown field "spec.authScheme.authorisation"`, "apply", "-f", examples+"misspelt.yaml")
+}

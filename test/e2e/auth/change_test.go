@@ -1,0 +1,210 @@
+package auth
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+// quiet is how long a test watches for what must not happen.
+const quiet = 500 * time.Millisecond
+
+func wantNoWrites(t *testing.T, replica *cluster.Replica, since int) {
+	t.Helper()
+	e2e.Consistently(t, quiet, func() error {
+		if got := writes(replica)[since:]; len(got) > 0 {
+			return fmt.Errorf("wrote %q", got)
+		}
+		return nil
+	})
+}
+
+func TestChangesAreFollowed(t *testing.T) {
+	serve(t)
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantObjects(t, policy, plain("a.com"))
+
+	t.Log("the route joins a Gateway that admits by label, and has no effect on it until it has the label")
+	const byLabel = "{name: http, protocol: HTTP, port: 80, hostname: %s, allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {Tier: inner}}}}}"
+	s.gateway("inner", fmt.Sprintf(byLabel, "x.b.com"))
+	s.route("shop", "hostnames: [c.com, '*.b.com']", "public", "inner")
+	const onPublic = "public [*.b.com *.b.com:80 c.com c.com:*] [] []"
+	wantObjects(t, policy, objects{"*.b.com c.com", []string{onPublic}})
+	namespace := s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {Tier: inner}}}", s.app)
+	wantObjects(t, policy, objects{"*.b.com c.com x.b.com", []string{onPublic, "inner [x.b.com x.b.com:*] [] []"}})
+
+	t.Log("a listener changes")
+	s.gateway("inner", fmt.Sprintf(byLabel, "y.b.com"))
+	wantObjects(t, policy, objects{"*.b.com c.com y.b.com", []string{onPublic, "inner [y.b.com y.b.com:*] [] []"}})
+
+	t.Log("the route leaves a Gateway, and the policy changes")
+	s.route("shop", "hostnames: [c.com, '*.b.com']", "inner")
+	suite.Patch(t, policy, `{"spec": {"rules": [{"methods": ["PUT"]}], "authScheme": {"authentication": {"keys": null, "all": {"anonymous": {}}}}}}`).Admitted(t)
+	wantObjects(t, policy, objects{"y.b.com", []string{"inner [y.b.com y.b.com:*] [PUT] []"}})
+	if methods, _, _ := unstructured.NestedMap(configOf(t, policy).Object, "spec", "authentication"); len(methods) != 1 || methods["all"] == nil {
+		t.Errorf("the AuthConfig has the methods %v, want only the new one", methods)
+	}
+
+	t.Log("the label goes")
+	suite.Patch(t, namespace, `{"metadata": {"labels": {"Tier": null}}}`).Admitted(t)
+	wantObjects(t, policy, objects{})
+
+	t.Log("the policy moves to another route, which is then deleted")
+	other := s.route("other", "hostnames: [d.com]")
+	suite.Patch(t, policy, `{"spec": {"rules": null, "targetRef": {"name": "other"}}}`).Admitted(t)
+	wantObjects(t, policy, plain("d.com"))
+	suite.Delete(t, other)
+	wantObjects(t, policy, objects{})
+	wantCondition(t, policy, "Accepted", "TargetNotFound")
+}
+
+func TestOrderOfWrites(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	wantCondition(t, s.guard("bystander", "z.com"), "Accepted", "Accepted")
+	const config, sender, status = "PUT authconfigs", "PUT authorizationpolicies", "PUT authpolicies"
+	expect := func(what string, change func(), want ...string) {
+		t.Helper()
+		since := len(writes(replica))
+		change()
+		e2e.Eventually(t, func() error {
+			got := slices.DeleteFunc(writes(replica)[since:], func(write string) bool { return write == "TRY authconfigs" })
+			if diff := cmp.Diff(want, got); diff != "" {
+				return fmt.Errorf("writes when %s (-want +got):\n%s", what, diff)
+			}
+			return nil
+		})
+	}
+	var policy *unstructured.Unstructured
+	expect("a policy comes", func() { policy = s.guard("shop", "a.com") }, "POST authconfigs", "POST authorizationpolicies", status)
+	expect("a host comes", func() { s.route("shop", "hostnames: [a.com, b.com]") }, config, sender, status)
+	expect("a host goes", func() { s.route("shop", "hostnames: [b.com]") }, sender, config, status)
+	expect("a host is swapped", func() { s.route("shop", "hostnames: [c.com]") }, config, sender, config, status)
+	expect("a path changes", func() { s.route("shop", "hostnames: [c.com], rules: [{matches: [{path: {value: /a}}]}]") }, sender, status)
+	expect("the policy goes", func() { suite.Delete(t, policy) }, "DELETE authorizationpolicies", "DELETE authconfigs")
+}
+
+func TestIdleAndRestartedReplicaWritesNothing(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Accepted", "Accepted")
+	if _, defaulted, _ := unstructured.NestedInt64(configOf(t, policy).Object, "spec", "authentication", "keys", "priority"); !defaulted {
+		t.Fatal("the API server applied no default, so this test cannot show a write loop")
+	}
+	since := len(writes(replica))
+	suite.Patch(t, configOf(t, policy), `{"metadata": {"labels": {"shard": "a"}}}`).Admitted(t)
+	s.gateway("public", anyHost+", {name: other, protocol: HTTP, port: 81}")
+	wantNoWrites(t, replica, since)
+
+	replica.Stop()
+	e2e.Must(t, replica.Start(t.Context()))
+	wantMetric(t, replica, 1, "hostwarden_leader")
+	wantNoWrites(t, replica, since)
+}
+
+func TestEditsAndDeletionsAreRepaired(t *testing.T) {
+	serve(t)
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantObjects(t, policy, plain("a.com"))
+	config, sender := configOf(t, policy), senderOf(t, policy)
+	repaired := func(want *unstructured.Unstructured) {
+		t.Helper()
+		e2e.Eventually(t, func() error {
+			got, err := suite.Get(t, want)
+			if err != nil {
+				return err
+			}
+			if diff := cmp.Diff([]any{want.Object["spec"], want.GetAnnotations()}, []any{got.Object["spec"], got.GetAnnotations()}); diff != "" {
+				return fmt.Errorf("%s (-want +got):\n%s", want.GetKind(), diff)
+			}
+			return nil
+		})
+	}
+	for _, edit := range []struct {
+		obj   *unstructured.Unstructured
+		patch string
+	}{
+		{config, `{"spec": {"hosts": ["other.com"]}}`},
+		{config, `{"spec": {"authentication": {"extra": {"anonymous": {}}}}}`},
+		{config, `{"spec": {"authentication": {"keys": {"apiKey": {"allNamespaces": true}}}}}`},
+		{config, `{"metadata": {"annotations": null}}`},
+		{sender, `{"spec": {"action": "ALLOW", "provider": null}}`},
+		{sender, `{"spec": {"rules": [{"to": [{"operation": {"hosts": ["a.com", "a.com:*"], "notPaths": ["*"]}}]}]}}`},
+		{sender, `{"metadata": {"annotations": {"istio.io/dry-run": "true"}}}`},
+		{sender, `{"metadata": {"annotations": {"hostwarden.io/policy": "someone/else"}}}`},
+	} {
+		suite.Patch(t, edit.obj, edit.patch).Admitted(t)
+		repaired(edit.obj)
+	}
+	if senderOf(t, policy).GetUID() != sender.GetUID() {
+		t.Error("an edit made the AuthorizationPolicy go for a moment")
+	}
+	for _, obj := range []*unstructured.Unstructured{config, sender} {
+		suite.Delete(t, obj)
+		repaired(obj)
+	}
+}
+
+func TestForeignObjectIsLeftAlone(t *testing.T) {
+	serve(t)
+	for kind, find := range map[string]func(*testing.T, *unstructured.Unstructured) *unstructured.Unstructured{"AuthConfig": configOf, "AuthorizationPolicy": senderOf} {
+		t.Run(kind, func(t *testing.T) {
+			s := newSite(t)
+			policy := s.guard("shop", "a.com")
+			wantObjects(t, policy, plain("a.com"))
+			foreign := suite.Patch(t, find(t, policy), `{"metadata": {"labels": null}}`).Admitted(t)
+			wantCondition(t, policy, "Enforced", "NameTaken", kind+" "+foreign.GetNamespace()+"/"+foreign.GetName())
+
+			s.route("shop", "hostnames: [b.com]")
+			rest := objects{Hosts: "b.com"}
+			if kind == "AuthConfig" {
+				rest = objects{Rules: plain("b.com").Rules}
+			}
+			wantObjects(t, policy, rest)
+			suite.Delete(t, policy)
+			wantObjects(t, policy, objects{})
+			policy = s.guard("shop", "b.com")
+			wantCondition(t, policy, "Enforced", "NameTaken")
+			if now, err := suite.Get(t, foreign); err != nil || now.GetResourceVersion() != foreign.GetResourceVersion() {
+				t.Fatalf("the foreign object is now %v, with error %v", now, err)
+			}
+
+			suite.Delete(t, foreign)
+			wantObjects(t, policy, plain("b.com"))
+			wantCondition(t, policy, "Enforced", "HostsNotReady")
+		})
+	}
+}
+
+func TestRefusedAuthConfigLeavesNothingOpen(t *testing.T) {
+	serve(t)
+	s := newSite(t)
+	const head = "{apiVersion: admissionregistration.k8s.io/v1, metadata: {name: %s}, "
+	s.apply(head+`kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: "false", message: not today}],
+		matchConstraints: {resourceRules: [{apiGroups: [authorino.kuadrant.io], apiVersions: ["*"], operations: [CREATE], resources: [authconfigs]}]}}}`, s.app)
+	binding := s.apply(head+`kind: ValidatingAdmissionPolicyBinding, spec: {policyName: %[1]s, validationActions: [Deny],
+		matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}}}}`, s.app)
+	e2e.Eventually(t, func() error {
+		probe := e2e.Object(t, "{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, metadata: {namespace: %s, generateName: p}, spec: {hosts: []}}", s.app)
+		if suite.Create(t, probe).Err == nil {
+			return fmt.Errorf("AuthConfigs are still admitted in %s", s.app)
+		}
+		return nil
+	})
+
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Enforced", "WriteFailed", "not today")
+	wantObjects(t, policy, objects{Rules: plain("a.com").Rules})
+	suite.Delete(t, binding)
+	wantObjects(t, policy, plain("a.com"))
+}

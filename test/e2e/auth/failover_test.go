@@ -1,0 +1,148 @@
+package auth
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+func leaderLease(t *testing.T) *unstructured.Unstructured {
+	return e2e.Object(t, "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: %s, name: hostwarden-leader}}", cluster.Namespace)
+}
+
+func TestWhatWentWhileDownIsCleanedUp(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	s.gateway("inner", anyHost)
+	deleted, orphaned, moved, kept := s.guard("deleted", "a.com"), s.guard("orphaned", "b.com"), s.guard("moved", "c.com"), s.guard("kept", "d.com")
+	for _, policy := range []*unstructured.Unstructured{deleted, orphaned, moved, kept} {
+		wantCondition(t, policy, "Accepted", "Accepted")
+	}
+	sender := senderOf(t, kept)
+	replica.Stop()
+
+	suite.Delete(t, deleted)
+	suite.Delete(t, s.route("orphaned", "hostnames: [b.com]"))
+	s.route("moved", "hostnames: [c.com]", "inner")
+	e2e.Must(t, replica.Start(t.Context()))
+	wantObjects(t, deleted, objects{})
+	wantObjects(t, orphaned, objects{})
+	wantObjects(t, moved, objects{"c.com", []string{"inner [c.com c.com:*] [] []"}})
+	if senderOf(t, kept).GetResourceVersion() != sender.GetResourceVersion() {
+		t.Error("the restart touched an object that was right")
+	}
+}
+
+func TestLaggingCacheOpensNothing(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Accepted", "Accepted")
+
+	t.Log("the caches show the route on a Gateway that they have not heard of")
+	thaw := replica.API.Freeze("gateways")
+	s.gateway("inner", anyHost)
+	s.route("shop", "hostnames: [a.com]", "inner")
+	want := objects{"a.com", []string{"inner [a.com a.com:*] [] []"}}
+	wantObjects(t, policy, want)
+
+	t.Log("they show objects of a policy that they have not heard of")
+	defer replica.API.Freeze("authpolicies")()
+	suite.Delete(t, policy)
+	policy = suite.Create(t, s.policy("shop", "shop", "rules: [{methods: [PUT]}], "+keys)).Admitted(t)
+	thaw()
+	suite.Delete(t, senderOf(t, policy))
+	want.Rules = []string{"inner [a.com a.com:*] [PUT] []"}
+	wantObjects(t, policy, want)
+	e2e.Consistently(t, quiet, func() error { return compareObjects(t, policy, want) })
+	if got := strings.Join(writes(replica), ","); strings.Contains(got, "DELETE authconfigs") || strings.Count(got, "DELETE") != 1 {
+		t.Errorf("the writes were %s, want one deletion, for the Gateway that the route left", got)
+	}
+}
+
+func TestObjectsThatTheCacheHasMissedGoInOrder(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	defer replica.API.Freeze("authorizationpolicies")()
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Accepted", "Accepted")
+	suite.Delete(t, policy)
+	wantObjects(t, policy, objects{})
+}
+
+func TestOneLeaderAndItsSuccessor(t *testing.T) {
+	d := suite.Serve(t, cluster.Options{Features: "auth", Replicas: 2, Proxied: true})
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Accepted", "Accepted")
+	leader, follower := d.Replicas[0], d.Replicas[1]
+	if leader.Metrics().Sum("hostwarden_leader") == 0 {
+		leader, follower = follower, leader
+	}
+	wantMetric(t, leader, 1, "hostwarden_leader")
+	wantMetric(t, follower, 0, "hostwarden_leader")
+	for _, write := range writes(follower) {
+		if write != "TRY authconfigs" {
+			t.Errorf("the follower made the write %s", write)
+		}
+	}
+
+	holder := func() string {
+		lease, err := suite.Get(t, leaderLease(t))
+		e2e.Must(t, err)
+		identity, _, _ := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
+		return identity
+	}
+	first := holder()
+	if leader.Stop(); holder() == first {
+		t.Errorf("%s still holds the Lease after it has stopped", first)
+	}
+	s.route("shop", "hostnames: [b.com]")
+	wantObjects(t, policy, plain("b.com"))
+	wantMetric(t, follower, 1, "hostwarden_leader")
+}
+
+func TestDeposedLeaderStopsAndCampaignsAgain(t *testing.T) {
+	t.Parallel() // it waits ten seconds; the only other parallel test has a control plane of its own
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	policy := s.guard("shop", "a.com")
+	wantCondition(t, policy, "Accepted", "Accepted")
+
+	suite.Patch(t, leaderLease(t), `{"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}`).Admitted(t)
+	wantMetric(t, replica, 0, "hostwarden_leader")
+	since := len(writes(replica))
+	s.route("shop", "hostnames: [b.com]")
+	wantNoWrites(t, replica, since)
+
+	suite.Delete(t, leaderLease(t))
+	wantObjects(t, policy, plain("b.com"))
+}
+
+func TestNothingIsDeletedUntilEveryAPIIsThere(t *testing.T) {
+	t.Parallel()
+	own := e2e.Own(t, cluster.AuthPolicies, cluster.Gateways, cluster.AuthorizationPolicies, cluster.AuthConfigs)
+	// A policy that is gone has left this; the digest is that of its name.
+	orphan := own.Create(t, e2e.Object(t, `{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, spec: {hosts: [a.com]},
+		metadata: {namespace: default, name: shop-8d9001d32c6a703d, labels: {app.kubernetes.io/managed-by: hostwarden}, annotations: {hostwarden.io/policy: default/shop}}}`)).Admitted(t)
+	replica := own.Serve(t, cluster.Options{Features: "auth", Proxied: true}).Replicas[0]
+	page, err := replica.Get("/readyz?verbose")
+	e2e.Must(t, err)
+	e2e.Contains(t, page, "[ ] auth/httproutes.gateway.networking.k8s.io")
+	wantNoWrites(t, replica, 0)
+
+	e2e.Must(t, own.InstallCRDs(t.Context(), cluster.HTTPRoutes))
+	e2e.Eventually(t, func() error {
+		if _, err := own.Get(t, orphan); !apierrors.IsNotFound(err) {
+			return errors.Join(fmt.Errorf("%s is still there", orphan.GetName()), err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,159 @@
+package auth
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+func TestPolicyThatARouteMakesInvalid(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	s.route("shop", "hostnames: [a.com, b.com]")
+	policy := suite.Create(t, s.policy("shop", "shop", "rules: [{hosts: [a.com, b.com]}], "+keys)).Admitted(t)
+	good := objects{"a.com b.com", []string{"public [a.com a.com:* b.com b.com:*] [] []"}}
+	wantCondition(t, policy, "Accepted", "Accepted")
+
+	route := s.route("shop", "hostnames: [b.com]")
+	wantCondition(t, policy, "Accepted", "Invalid", `spec.rules[0].hosts[0]: "a.com" is not served`)
+	wantCondition(t, policy, "Enforced", "NotAccepted", "last good objects")
+	e2e.Must(t, compareObjects(t, policy, good))
+
+	t.Log("its objects come back, also if they went while no replica ran")
+	replica.Stop()
+	suite.Delete(t, configOf(t, policy))
+	suite.Delete(t, senderOf(t, policy))
+	e2e.Must(t, replica.Start(t.Context()))
+	wantObjects(t, policy, good)
+
+	t.Log("they follow the route to another Gateway, for the hosts that it has there")
+	s.gateway("inner", anyHost)
+	s.route("shop", "hostnames: [b.com]", "inner")
+	wantObjects(t, policy, objects{good.Hosts, []string{"inner [b.com b.com:*] [] []"}})
+
+	t.Log("they go with the route, and return with it")
+	suite.Delete(t, route)
+	wantCondition(t, policy, "Accepted", "TargetNotFound")
+	wantObjects(t, policy, objects{})
+	s.route("shop", "hostnames: [b.com]")
+	wantObjects(t, policy, plain("b.com"))
+
+	s.route("shop", "hostnames: [a.com, b.com]")
+	wantCondition(t, policy, "Accepted", "Accepted")
+	wantObjects(t, policy, good)
+}
+
+func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
+	s := newSite(t)
+	edited, restored := s.guard("edited", "a.com"), s.guard("restored", "b.com")
+	d := serve(t)
+	wantCondition(t, edited, "Accepted", "Accepted")
+	wantCondition(t, restored, "Accepted", "Accepted")
+	good := configOf(t, edited)
+	e2e.Must(t, d.Remove(t.Context()))
+
+	const misspelt = `{"spec": {"authScheme": {"authorisation": {}}, "rules": [{"methods": ["GET"]}]}}`
+	e2e.Eventually(t, func() error { return suite.Patch(t, edited, misspelt).Err })
+	suite.Patch(t, restored, misspelt).Admitted(t)
+	_, err := cluster.ResourceOf(suite.Dynamic, restored).Patch(t.Context(), "restored", types.MergePatchType, []byte(`{"status": null}`), metav1.PatchOptions{}, "status")
+	e2e.Must(t, err)
+	suite.Patch(t, good, `{"spec": {"authentication": null}}`).Admitted(t)
+	s.route("never", "hostnames: [c.com]")
+	never := suite.Create(t, s.policy("never", "never", "authScheme: {}")).Admitted(t)
+	heir := s.guard("the-heir", "c.com")
+
+	replica := serve(t).Replicas[0]
+	wantCondition(t, edited, "Accepted", "InvalidScheme", "spec.authScheme.authorisation")
+	wantCondition(t, restored, "Accepted", "InvalidScheme")
+	wantCondition(t, never, "Accepted", "Invalid", "spec.authScheme.authentication")
+	wantCondition(t, heir, "Accepted", "Accepted")
+	wantNoWrites(t, replica, len(writes(replica)))
+	e2e.Must(t, compareObjects(t, edited, plain("a.com")))
+	e2e.Must(t, compareObjects(t, restored, plain("b.com")))
+	e2e.Must(t, compareObjects(t, never, objects{}))
+	e2e.Must(t, compareObjects(t, heir, plain("c.com")))
+	if diff := cmp.Diff(good.Object["spec"], configOf(t, edited).Object["spec"]); diff != "" {
+		t.Errorf("the last good AuthConfig (-want +got):\n%s", diff)
+	}
+}
+
+func TestOlderPolicyKeepsASharedHost(t *testing.T) {
+	replica := serve(t).Replicas[0]
+	s := newSite(t)
+	// Within one second, the name decides which is older.
+	older, younger := s.guard("a-older", "a.com"), s.guard("b-younger", "b.com, c.com")
+	whole := objects{"b.com c.com", []string{"public [b.com b.com:* c.com c.com:*] [] []"}}
+	wantObjects(t, younger, whole)
+
+	s.route("a-older", "hostnames: [b.com]")
+	p := wantCondition(t, younger, "Accepted", "Conflicted", `host "b.com"`, s.app+"/a-older")
+	if !slices.Equal(p.Status.Hosts, []string{"c.com"}) {
+		t.Errorf("status.hosts is %q, want only c.com", p.Status.Hosts)
+	}
+	wantObjects(t, older, plain("b.com"))
+	wantObjects(t, younger, objects{"c.com", whole.Rules})
+	wantCondition(t, older, "Accepted", "Accepted")
+
+	t.Log("either may still change its scheme")
+	const change = `{"spec": {"authScheme": {"authentication": {"keys": {"priority": 1}}}}}`
+	suite.Patch(t, older, change).Admitted(t)
+	suite.Patch(t, younger, change).Admitted(t, "is held by")
+	wantCondition(t, older, "Accepted", "Accepted")
+	wantCondition(t, younger, "Accepted", "Conflicted")
+
+	t.Log("the older one's AuthConfig outlives it until the heir has the host")
+	since := len(writes(replica))
+	suite.Delete(t, older)
+	wantObjects(t, older, objects{})
+	e2e.Must(t, compareObjects(t, younger, whole))
+	if got := writes(replica)[since:]; !slices.Contains(got[:slices.Index(got, "DELETE authconfigs")], "PUT authconfigs") {
+		t.Errorf("the writes were %q", got)
+	}
+	wantCondition(t, younger, "Accepted", "Accepted")
+
+	t.Log("the heir's AuthConfig changes once more, so that Authorino tries the host again")
+	e2e.Eventually(t, func() error {
+		if got := writes(replica)[since:]; !slices.Contains(got[slices.Index(got, "DELETE authconfigs"):], "PUT authconfigs") {
+			return fmt.Errorf("the writes were %q", got)
+		}
+		return nil
+	})
+}
+
+func TestConflictsFromBeforeHostwarden(t *testing.T) {
+	s := newSite(t)
+	first := s.guard("a-first", "a.com")
+	second := suite.Create(t, s.policy("b-second", "a-first", keys)).Admitted(t)
+	third := s.guard("c-third", "a.com")
+	replica := serve(t).Replicas[0]
+	wantCondition(t, second, "Accepted", "Conflicted", "already the target of AuthPolicy "+s.app+"/a-first")
+	wantCondition(t, third, "Accepted", "Conflicted", s.app+"/a-first")
+	wantObjects(t, first, plain("a.com"))
+	wantObjects(t, second, objects{Rules: plain("a.com").Rules})
+	wantObjects(t, third, objects{Rules: plain("a.com").Rules})
+	if got := writes(replica); slices.Index(got, "POST authconfigs") > slices.Index(got, "POST authorizationpolicies") {
+		t.Errorf("requests were sent before an AuthConfig was there: %q", got)
+	}
+
+	suite.Delete(t, first)
+	wantObjects(t, second, plain("a.com"))
+	wantCondition(t, third, "Accepted", "Conflicted", s.app+"/b-second")
+}
+
+func TestGatewayPolicyAndRoutePolicyOnOneHost(t *testing.T) {
+	serve(t)
+	s := newSite(t)
+	const listener = "{name: http, protocol: HTTP, port: 80, hostname: %q, allowedRoutes: {namespaces: {from: All}}}"
+	s.gateway("public", fmt.Sprintf(listener, "a.com"))
+	s.route("shop", "")
+	policy := suite.Create(t, s.policy("shop", "shop", keys)).Admitted(t)
+	wantObjects(t, policy, plain("a.com"))
+	suite.Create(t, s.policy("all", "Gateway/public", keys)).Refused(t, `host "a.com" is held by AuthPolicy `+s.app+"/shop")
+}

@@ -1,0 +1,242 @@
+package auth
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/e2e"
+)
+
+var suite e2e.Suite
+
+func TestMain(m *testing.M) {
+	os.Exit(suite.Main(m, cluster.AuthPolicies, cluster.Gateways, cluster.HTTPRoutes, cluster.AuthorizationPolicies, cluster.AuthConfigs, cluster.EnvoyFilters))
+}
+
+const (
+	keys    = "authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: toystore}}}}}}"
+	anyHost = "{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}"
+	// portGap is the warning for a wildcard host.
+	portGap = "strip_any_host_port"
+)
+
+func serve(t *testing.T, args ...string) *cluster.Deployment {
+	t.Helper()
+	return suite.Serve(t, cluster.Options{Features: "auth", Proxied: true, Args: args})
+}
+
+// site is a namespace for routes and one for Gateways, which holds the Gateway "public".
+type site struct {
+	t         *testing.T
+	app, edge string
+}
+
+func newSite(t *testing.T) site {
+	t.Helper()
+	s := site{t, suite.Namespace(t), suite.Namespace(t)}
+	s.gateway("public", anyHost)
+	// Hosts are cluster-wide, so nothing that has one may outlive its test.
+	t.Cleanup(func() {
+		for _, resource := range []schema.GroupVersionResource{index.AuthPolicyResource(), authgen.AuthorizationPolicyResource(), authgen.AuthConfigResource()} {
+			for _, namespace := range []string{s.app, s.edge} {
+				e2e.Must(t, suite.Dynamic.Resource(resource).Namespace(namespace).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+			}
+		}
+	})
+	return s
+}
+
+func (s site) apply(format string, args ...any) *unstructured.Unstructured {
+	s.t.Helper()
+	obj := e2e.Object(s.t, format, args...)
+	e2e.Must(s.t, suite.Apply(s.t.Context(), obj))
+	return obj
+}
+
+func (s site) gateway(name, listeners string) *unstructured.Unstructured {
+	s.t.Helper()
+	return s.apply("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: %s, name: %s}, spec: {gatewayClassName: istio, listeners: [%s]}}",
+		s.edge, name, listeners)
+}
+
+// route applies a route, which attaches to "public" unless other Gateways are named.
+func (s site) route(name, spec string, gateways ...string) *unstructured.Unstructured {
+	s.t.Helper()
+	if gateways == nil {
+		gateways = []string{"public"}
+	}
+	var parents []string
+	for _, gateway := range gateways {
+		parents = append(parents, fmt.Sprintf("{namespace: %s, name: %q}", s.edge, gateway))
+	}
+	return s.apply("{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: %s, name: %s}, spec: {parentRefs: [%s], %s}}",
+		s.app, name, strings.Join(parents, ", "), spec)
+}
+
+// policy returns a policy that is not yet stored. Its target is "Kind/name", or a route's name.
+func (s site) policy(name, target, spec string) *unstructured.Unstructured {
+	s.t.Helper()
+	namespace, kind := s.app, "HTTPRoute"
+	if gateway, ok := strings.CutPrefix(target, "Gateway/"); ok {
+		namespace, kind, target = s.edge, "Gateway", gateway
+	}
+	return e2e.Object(s.t, "{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {namespace: %s, name: %s}, spec: {targetRef: {kind: %s, name: %s}, %s}}",
+		namespace, name, kind, target, spec)
+}
+
+// guard stores a route for one host and a policy, both of one name.
+func (s site) guard(name, host string) *unstructured.Unstructured {
+	s.t.Helper()
+	s.route(name, "hostnames: ["+host+"]")
+	return suite.Create(s.t, s.policy(name, name, keys)).Admitted(s.t)
+}
+
+// generated lists the objects of one resource that name a policy as their owner.
+func generated(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) []unstructured.Unstructured {
+	t.Helper()
+	list, err := suite.Dynamic.Resource(resource).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/managed-by=hostwarden"})
+	e2e.Must(t, err)
+	return slices.DeleteFunc(list.Items, func(obj unstructured.Unstructured) bool {
+		return obj.GetAnnotations()["hostwarden.io/policy"] != policy.GetNamespace()+"/"+policy.GetName()
+	})
+}
+
+func one(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) *unstructured.Unstructured {
+	t.Helper()
+	objects := generated(t, resource, policy)
+	if len(objects) != 1 {
+		t.Fatalf("%s has %d %s, want one", policy.GetName(), len(objects), resource.Resource)
+	}
+	return &objects[0]
+}
+
+func configOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
+	t.Helper()
+	return one(t, authgen.AuthConfigResource(), policy)
+}
+
+func senderOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
+	t.Helper()
+	return one(t, authgen.AuthorizationPolicyResource(), policy)
+}
+
+// objects sums up a policy's objects.
+type objects struct {
+	// Hosts are the AuthConfig's, joined by spaces.
+	Hosts string
+	// Rules holds "gateway [hosts] [methods] [paths]" for each rule of each AuthorizationPolicy.
+	Rules []string
+}
+
+// plain is what a route for one exact host comes to on the Gateway "public".
+func plain(host string) objects {
+	return objects{host, []string{fmt.Sprintf("public [%s %[1]s:*] [] []", host)}}
+}
+
+func stringsAt(fields any, path ...string) []string {
+	values, _, _ := unstructured.NestedStringSlice(fields.(map[string]any), path...)
+	return values
+}
+
+func compareObjects(t *testing.T, policy *unstructured.Unstructured, want objects) error {
+	var got objects
+	for _, config := range generated(t, authgen.AuthConfigResource(), policy) {
+		got.Hosts += strings.Join(stringsAt(config.Object, "spec", "hosts"), " ")
+		if got.Hosts == "" {
+			got.Hosts = "an AuthConfig without hosts"
+		}
+	}
+	for _, sender := range generated(t, authgen.AuthorizationPolicyResource(), policy) {
+		targets, _, _ := unstructured.NestedSlice(sender.Object, "spec", "targetRefs")
+		rules, _, _ := unstructured.NestedSlice(sender.Object, "spec", "rules")
+		for _, rule := range rules {
+			to, _ := rule.(map[string]any)["to"].([]any)
+			for _, to := range to {
+				got.Rules = append(got.Rules, fmt.Sprint(targets[0].(map[string]any)["name"], " ",
+					stringsAt(to, "operation", "hosts"), stringsAt(to, "operation", "methods"), stringsAt(to, "operation", "paths")))
+			}
+		}
+	}
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
+		return fmt.Errorf("objects of %s (-want +got):\n%s", policy.GetName(), diff)
+	}
+	return nil
+}
+
+func wantObjects(t *testing.T, policy *unstructured.Unstructured, want objects) {
+	t.Helper()
+	e2e.Eventually(t, func() error { return compareObjects(t, policy, want) })
+}
+
+// wantCondition waits for a reason, at the policy's current generation, and a message with every text.
+func wantCondition(t *testing.T, policy *unstructured.Unstructured, name, reason string, texts ...string) *index.AuthPolicy {
+	t.Helper()
+	var p *index.AuthPolicy
+	e2e.Eventually(t, func() error {
+		obj, err := suite.Get(t, policy)
+		e2e.Must(t, err)
+		raw, err := obj.MarshalJSON()
+		e2e.Must(t, err)
+		p, err = index.Decode[index.AuthPolicy](raw)
+		e2e.Must(t, err)
+		got := p.Condition(name)
+		if got.Reason != reason || (got.Status == metav1.ConditionTrue) != (reason == name) ||
+			slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(got.Message, text) }) {
+			return fmt.Errorf("%s has %+v, want reason %s and %q", p.Name, got, reason, texts)
+		}
+		return nil
+	})
+	return p
+}
+
+// reportReady plays Authorino.
+func reportReady(t *testing.T, policy *unstructured.Unstructured, ready bool, reason string, hosts ...string) {
+	t.Helper()
+	config := configOf(t, policy)
+	status := map[bool]string{true: "True", false: "False"}[ready]
+	config.Object["status"] = e2e.Object(t, `{kind: Any, status: {conditions: [{type: Ready, status: %q, reason: %s}], summary: {ready: %t, hostsReady: [%s],
+		numHostsReady: "", festivalWristbandEnabled: false, numAuthorizationPolicies: 0, numIdentitySources: 1, numMetadataSources: 0, numResponseItems: 0}}}`,
+		status, reason, ready, strings.Join(hosts, ", ")).Object["status"]
+	_, err := cluster.ResourceOf(suite.Dynamic, config).UpdateStatus(t.Context(), config, metav1.UpdateOptions{})
+	e2e.Must(t, err)
+}
+
+// writes returns a replica's writes for the job, dry runs included, each as "METHOD resource".
+func writes(r *cluster.Replica) []string {
+	var list []string
+	for _, request := range r.API.Writes() {
+		method, path, _ := strings.Cut(request, " ")
+		path, query, _ := strings.Cut(path, "?")
+		resource := strings.Split(path, "/")[6]
+		if strings.Contains(query, "dryRun") {
+			method = "TRY"
+		}
+		if resource != "leases" {
+			list = append(list, method+" "+resource)
+		}
+	}
+	return list
+}
+
+func wantMetric(t *testing.T, r *cluster.Replica, want float64, name string, labels ...string) {
+	t.Helper()
+	e2e.Eventually(t, func() error {
+		if got := r.Metrics().Sum(name, labels...); got != want {
+			return fmt.Errorf("%s%s is %v, want %v", name, labels, got, want)
+		}
+		return nil
+	})
+}
