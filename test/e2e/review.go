@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"testing"
 
@@ -42,7 +43,7 @@ func (s *Suite) Bundle(t *testing.T, kind string) []byte {
 func TrustAsAPIServer(bundle []byte) *tls.Config {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(bundle)
-	return &tls.Config{RootCAs: roots, ServerName: "hostwarden." + cluster.Namespace + ".svc"}
+	return &tls.Config{RootCAs: roots, ServerName: cluster.ServiceName}
 }
 
 // CreateReview returns the review that the API server would send for a new HTTPProxy.
@@ -85,4 +86,31 @@ func (s *Suite) Direct(t *testing.T) *http.Client {
 	transport := &http.Transport{TLSClientConfig: TrustAsAPIServer(s.Bundle(t, "Validating")), MaxIdleConnsPerHost: 1024}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &http.Client{Transport: transport}
+}
+
+// Stall opens connections to a replica that then stand still: before the handshake, within the
+// header, or within a body that is announced as large.
+func Stall(r *cluster.Replica, bundle []byte, count int) (release func(), err error) {
+	var conns []net.Conn
+	release = func() {
+		for _, conn := range conns {
+			_ = conn.Close()
+		}
+	}
+	const header = "POST /v1/validate HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+	trust := TrustAsAPIServer(bundle)
+	for i := 0; i < count && err == nil; i++ {
+		var conn net.Conn
+		if conn, err = net.Dial("tcp", r.Address); err != nil {
+			break
+		}
+		conns = append(conns, conn)
+		if sent := []string{"", header, header + "Content-Length: 8000000\r\n\r\n{"}[i%3]; sent != "" {
+			_, err = io.WriteString(tls.Client(conn, trust), sent)
+		}
+	}
+	if err != nil {
+		release()
+	}
+	return release, err
 }

@@ -1,4 +1,4 @@
-# Prometheus alerting rules. docs/runbook.md has a section for each.
+# Prometheus alerting rules. docs/runbook.md says what to do about each.
 groups:
 - name: hostwarden
   rules:

@@ -1,0 +1,106 @@
+// Command bench measures hostwarden on a real control plane, beside a webhook that allows everything.
+// It reads /proc, and so needs Linux. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/tools"
+)
+
+type section struct {
+	name string
+	run  func(*bench) error
+}
+
+func main() {
+	sections := []section{{"creates", creates}, {"scale", scale}, {"overload", overload}, {"auth", auth}, {"secrets", secrets}}
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	only := flag.String("only", strings.Join(names, ","), "the sections to run")
+	rounds := flag.Int("rounds", 5, "how often to repeat each measurement; at least 3")
+	flag.Parse()
+	chosen := strings.Split(*only, ",")
+	if sections = slices.DeleteFunc(sections, func(s section) bool { return !slices.Contains(chosen, s.name) }); len(sections) != len(chosen) || *rounds < 3 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithTimeout(ctx, 45*time.Minute)
+	b := &bench{ctx: ctx, rounds: *rounds}
+	err := b.run(sections)
+	cancel()
+	stop()
+	fmt.Printf("\n| Measure | Measured | Target | Met |\n|---|---|---|---|\n%s", strings.Join(b.rows, ""))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(sections []section) (err error) {
+	progress("Building")
+	b.hostwarden = tools.Path("bin", "hostwarden-static")
+	if path := os.Getenv("HOSTWARDEN_BINARY"); path != "" {
+		b.hostwarden = path
+	} else if err := tools.BuildRelease(b.ctx, tools.ThisPlatform(), "bench", b.hostwarden); err != nil {
+		return err
+	}
+	if b.floor, err = tools.Build(b.ctx, "./test/bench/floor", "floor"); err != nil {
+		return err
+	}
+	for _, s := range sections {
+		progress("Section %s", s.name)
+		if b.Cluster, err = cluster.Start(b.ctx); err != nil {
+			return err
+		}
+		if err = errors.Join(b.InstallCRDs(b.ctx, cluster.NeighbourCRDs()...), b.writeCertificate()); err == nil {
+			err = s.run(b)
+		}
+		if b.Stop(); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+// report adds a row to the table. A missed target is a finding, and no failure of the command.
+func (b *bench) report(measure, target string, met bool, format string, args ...any) {
+	verdict := map[bool]string{true: "yes", false: "**no**"}[met]
+	b.rows = append(b.rows, fmt.Sprintf("| %s | %s | %s | %s |\n", measure, fmt.Sprintf(format, args...), target, verdict))
+}
+
+// samples are the results of the rounds of one measurement.
+type samples []float64
+
+func (s samples) median() float64 {
+	sorted := slices.Sorted(slices.Values(s))
+	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
+
+// over pairs the rounds, which ran next to each other and so share whatever else the machine was doing.
+func (s samples) over(floor samples) samples {
+	ratios := make(samples, len(s))
+	for i := range s {
+		ratios[i] = s[i] / floor[i]
+	}
+	return ratios
+}
+
+func (s samples) String() string {
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", s.median(), slices.Min(s), slices.Max(s))
+}

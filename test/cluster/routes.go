@@ -1,0 +1,40 @@
+package cluster
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Gateway is the manifest of a Gateway in the default namespace that admits any host.
+const Gateway = `---
+{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge, namespace: default},
+ spec: {gatewayClassName: istio, listeners: [{name: http, port: 80, protocol: HTTP}]}}
+`
+
+// Route returns the manifest of an HTTPRoute on that Gateway.
+func Route(name, host string) string {
+	return fmt.Sprintf(`---
+{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: %s, namespace: default},
+ spec: {parentRefs: [{name: edge}], hostnames: [%s]}}
+`, name, host)
+}
+
+// Policy returns the manifest of an AuthPolicy for the route of the same name.
+func Policy(name string) string {
+	return fmt.Sprintf(`---
+{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %[1]s, namespace: default},
+ spec: {targetRef: {group: gateway.networking.k8s.io, kind: HTTPRoute, name: %[1]s},
+        authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: %[1]s}}}}}}}}
+`, name)
+}
+
+// AuthConfigResource returns the API of Authorino's AuthConfig.
+func AuthConfigResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "authorino.kuadrant.io", Version: "v1beta3", Resource: "authconfigs"}
+}
+
+// AuthorizationPolicyResource returns the API of Istio's AuthorizationPolicy.
+func AuthorizationPolicyResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "security.istio.io", Version: "v1", Resource: "authorizationpolicies"}
+}

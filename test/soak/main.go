@@ -1,0 +1,113 @@
+// Command soak runs three replicas through ten minutes of mixed writes and faults, with the real
+// Contour as the judge of duplicate hosts.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/hostwarden/hostwarden/test/cluster"
+)
+
+// soak is one run.
+type soak struct {
+	*cluster.Cluster
+	deployment *cluster.Deployment
+	seed       uint64
+
+	stored, refused, failed, authWrites atomic.Int64
+	// faults counts each kind. Only injectFaults writes to it.
+	faults map[string]int
+}
+
+func main() {
+	duration := flag.Duration("duration", 10*time.Minute, "how long the faults go on; at most an hour")
+	seed := flag.Uint64("seed", rand.Uint64N(1e6), "the seed of the writes and faults")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := (&soak{seed: *seed, faults: map[string]int{}}).run(ctx, min(*duration, time.Hour))
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "FAIL with seed %d: %v\n", *seed, err)
+		os.Exit(1)
+	}
+	fmt.Println("PASS")
+}
+
+func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
+	fmt.Printf("Soaking for %s with seed %d\n", duration, s.seed)
+	if s.Cluster, err = cluster.Start(ctx); err != nil {
+		return err
+	}
+	defer s.Stop()
+	if err := errors.Join(s.InstallCRDs(ctx, cluster.NeighbourCRDs()...), s.ApplyYAML(ctx, cluster.Gateway)); err != nil {
+		return err
+	}
+	judge, err := s.startJudge(ctx)
+	if err != nil {
+		return err
+	}
+	defer judge.stop()
+	if s.deployment, err = s.Deploy(ctx, cluster.Options{Replicas: 3, Proxied: true, Args: []string{"--ca-lifetime=3m"}}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.deployment.Remove(context.WithoutCancel(ctx))) }()
+
+	// The first tenth warms the caches up, so that the two samples compare like with like.
+	if err := s.phase(ctx, 0, duration/10); err != nil {
+		return err
+	}
+	early := s.sample(ctx)
+	if err := s.phase(ctx, 1, duration-duration/10); err != nil {
+		return err
+	}
+	recovered := s.awaitRecovery(ctx)
+	late := s.sample(ctx)
+
+	fmt.Printf("HTTPProxy writes: %d stored, %d refused for their host, %d failed otherwise\n", s.stored.Load(), s.refused.Load(), s.failed.Load())
+	fmt.Printf("Writes to routes, policies and generated objects: %d\nFaults: %v\n", s.authWrites.Load(), s.faults)
+	fmt.Printf("The replica that was never killed: %s early, %s at the end; it used %d CAs\n", early, late, s.casUsed())
+	if s.stored.Load() == 0 || s.refused.Load() == 0 || s.authWrites.Load() == 0 {
+		return errors.New("the writes did not exercise hostwarden")
+	}
+	return errors.Join(judge.verdict(), recovered, late.flatSince(early))
+}
+
+// phase writes and injects faults for a time, and undoes every fault before it returns.
+func (s *soak) phase(ctx context.Context, number uint64, duration time.Duration) error {
+	running, cancel := context.WithTimeout(ctx, duration)
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer cancel()
+	random := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(s.seed, number<<32|stream)) }
+	for i := range uint64(8) {
+		writers.Go(func() { repeat(running, 50*time.Millisecond, random(i), s.writeProxy) })
+	}
+	writers.Go(func() { repeat(running, 200*time.Millisecond, random(100), s.writeAuth) })
+	return errors.Join(s.injectFaults(ctx, running, random(200)), ctx.Err())
+}
+
+func repeat(ctx context.Context, interval time.Duration, random *rand.Rand, write func(context.Context, *rand.Rand)) {
+	for sleep(ctx, interval) {
+		write(ctx, random)
+	}
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
