@@ -25,7 +25,11 @@ const (
 )
 
 // flood counts how the reviews of a flood ended.
-type flood struct{ admitted, shed, dropped, wrong atomic.Int64 }
+type flood struct {
+	admitted, shed, dropped, wrong atomic.Int64
+	// creates and lockedOut count those of another namespace meanwhile, and their failures.
+	creates, lockedOut int
+}
 
 func (f *flood) count(answer e2e.Answer, err error) {
 	switch {
@@ -64,7 +68,8 @@ func overload(b *bench) error {
 	b.report("Peak memory under a flood", fmt.Sprintf("at most %d MiB", overloadBoundMiB), peaks.median() <= overloadBoundMiB, "%.0f MiB", peaks.median())
 	b.report("The flood's reviews", "no other refusal", total.wrong.Load() == 0, "%d admitted, %d retryable, %d connections closed, %d other",
 		total.admitted.Load(), total.shed.Load(), total.dropped.Load(), total.wrong.Load())
-	b.report("A create in another namespace", "none fails", true, "%.0f ms during the flood, %.0f ms after it", 1000*during.median(), 1000*after.median())
+	b.report("A create in another namespace", "none fails", total.lockedOut == 0,
+		"%d of %d failed; %.0f ms during the flood, %.0f ms after it", total.lockedOut, total.creates, 1000*during.median(), 1000*after.median())
 	return nil
 }
 
@@ -98,8 +103,9 @@ func (b *bench) flood(r *cluster.Replica, namespace string, f *flood) (creates s
 	}
 	for ctx.Err() == nil {
 		each, _, err := b.createMany(1, 1)
-		if err != nil {
-			return nil, fmt.Errorf("the flood locked another namespace out: %w", err)
+		if f.creates++; err != nil {
+			progress("  %v", err)
+			f.lockedOut++
 		}
 		creates = append(creates, each...)
 	}

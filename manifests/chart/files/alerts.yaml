@@ -26,6 +26,18 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: "{{ $value }} hosts are held by more than one HTTPProxy."
+  - alert: HostwardenPoliciesNotEnforced
+    expr: max by (reason) (hostwarden_authpolicies_not_enforced{reason!="NotAccepted"}) > 0
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: "{{ $value }} accepted AuthPolicies are not enforced ({{ $labels.reason }})."
+  - alert: HostwardenPoliciesNotAccepted
+    expr: max by (reason) (hostwarden_authpolicies_not_accepted) > 0
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $value }} AuthPolicies are not accepted ({{ $labels.reason }})."
   - alert: HostwardenCannotDecide
     expr: sum(rate(hostwarden_reviews_total{verdict="retry"}[5m])) / sum(rate(hostwarden_reviews_total[5m])) > 0.05
     for: 10m

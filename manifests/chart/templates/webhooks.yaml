@@ -45,7 +45,7 @@ webhooks:
   - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE]}
   matchConditions:
   - name: git-source-without-secret
-    expression: object.?spec.?source.?git.hasValue() && object.spec.source.?sourceSecret.?name.orValue('') == ''
+    expression: object.?spec.?source.?git.hasValue() && !has(object.spec.source.sourceSecret)
 - name: builds.hostwarden.io
   failurePolicy: Ignore
   sideEffects: None
@@ -54,5 +54,5 @@ webhooks:
   - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE]}
   matchConditions:
   - name: git-source-without-secret
-    expression: object.?spec.?source.?git.hasValue() && object.spec.source.git.?cloneSecret.orValue('') == ''
+    expression: object.?spec.?source.?git.hasValue() && !has(object.spec.source.git.cloneSecret)
 {{- end }}
