@@ -41,10 +41,10 @@ func issuers(t *testing.T, d *cluster.Deployment) map[string]bool {
 }
 
 // awaitNewCA keeps shaking hands until every replica has left the CAs in old for one and the same.
-func awaitNewCA(t *testing.T, d *cluster.Deployment, old map[string]bool) (now map[string]bool) {
+func awaitNewCA(t *testing.T, d *cluster.Deployment, old map[string]bool) {
 	t.Helper()
 	e2e.Eventually(t, func() error {
-		now = issuers(t, d)
+		now := issuers(t, d)
 		for name := range now {
 			if old[name] || len(now) > 1 {
 				return fmt.Errorf("the CAs in use are %v", now)
@@ -52,7 +52,6 @@ func awaitNewCA(t *testing.T, d *cluster.Deployment, old map[string]bool) (now m
 		}
 		return nil
 	})
-	return now
 }
 
 func deleteCA(t *testing.T) {
