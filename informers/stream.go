@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -114,10 +115,26 @@ func decodeItems[T any](dec *json.Decoder, visit func(*T)) error {
 func (r Resource[T]) watch(ctx context.Context, sel Selection, opts metav1.ListOptions) (io.ReadCloser, error) {
 	req := r.collection(sel).Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", opts.ResourceVersion)
-	if opts.TimeoutSeconds != nil {
-		req.Param("timeoutSeconds", strconv.FormatInt(*opts.TimeoutSeconds, 10))
+	if opts.TimeoutSeconds == nil {
+		return r.open(ctx, "watch", "", req, nil)
 	}
-	return r.open(ctx, "watch", "", req, nil)
+	body, err := r.open(ctx, "watch", "", req.Param("timeoutSeconds", strconv.FormatInt(*opts.TimeoutSeconds, 10)), nil)
+	if err != nil {
+		return nil, err
+	}
+	// A stream that outlasts its time-out is stuck on the way, and would freeze the cache for good.
+	return overdue{body, time.AfterFunc(time.Duration(*opts.TimeoutSeconds)*time.Second+requestTimeout, func() { _ = body.Close() })}, nil
+}
+
+// overdue is a stream with a timer that closes it.
+type overdue struct {
+	io.ReadCloser
+	timer *time.Timer
+}
+
+func (o overdue) Close() error {
+	o.timer.Stop()
+	return o.ReadCloser.Close()
 }
 
 // eventDecoder is a watch.Decoder that yields entries.

@@ -119,16 +119,19 @@ func TestFloodsLeaveRoomForOtherNamespaces(t *testing.T) {
 	}
 }
 
-func TestLargeBodiesDoNotCrowdOutSmallOnes(t *testing.T) {
-	h := proxyHandler(t)
-	h.limits.charge(maxBuffered)
-	small := proxyReview(proxyJSON("public", "x.com", ""))
-	if w := postBody(h, "application/json", strings.NewReader(small)); w.Code != http.StatusOK {
-		t.Errorf("a small review got %d", w.Code)
-	}
-	w := postBody(h, "application/json", strings.NewReader(small+strings.Repeat(" ", smallBody)))
-	if w.Code != http.StatusTooManyRequests || w.Header().Get("Retry-After") != "1" {
-		t.Errorf("a large review got %d %v", w.Code, w.Header())
+func TestLargeBodiesDoNotCrowdOutSmallerOnes(t *testing.T) {
+	for _, test := range []struct{ buffered, padding, want int }{
+		{maxBufferedLarge, largeBody, http.StatusTooManyRequests},
+		{maxBufferedLarge, smallBody, http.StatusOK},
+		{maxBuffered, smallBody, http.StatusTooManyRequests},
+		{maxBuffered, 0, http.StatusOK},
+	} {
+		h := proxyHandler(t)
+		h.limits.buffered = test.buffered
+		w := postBody(h, "application/json", strings.NewReader(proxyReview(proxyJSON("public", "x.com", ""))+strings.Repeat(" ", test.padding)))
+		if w.Code != test.want || (w.Header().Get("Retry-After") == "") != (w.Code == http.StatusOK) || h.limits.buffered != test.buffered {
+			t.Errorf("%+v: got %d %v, with %d bytes buffered", test, w.Code, w.Header(), h.limits.buffered)
+		}
 	}
 }
 

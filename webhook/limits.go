@@ -14,8 +14,11 @@ const (
 	maxBody = 8 << 20
 	// smallBody is what every connection may buffer; almost every review fits.
 	smallBody = 16 << 10
-	// maxBuffered bounds the bytes beyond smallBody, over all the reviews in progress.
-	maxBuffered = 32 << 20
+	// maxBuffered bounds the bytes beyond smallBody, over all the reviews in progress. Bodies over
+	// largeBody may fill only maxBufferedLarge of it, so that a flood of them leaves room for the rest.
+	maxBuffered      = 32 << 20
+	largeBody        = 256 << 10
+	maxBufferedLarge = 20 << 20
 	// maxReviews bounds the reviews in progress. A namespace may have as many as are still free,
 	// so one takes half at most, and each further flood leaves room as well.
 	maxReviews = 512
@@ -52,22 +55,28 @@ func (l *limits) enter(namespace string) (leave func(), err error) {
 	}, nil
 }
 
-// charge takes bytes from the shared allowance, or with a negative count gives them back.
-func (l *limits) charge(bytes int) bool {
+// charge takes bytes from the shared allowance, for a buffer that grows to a size.
+func (l *limits) charge(bytes, size int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.buffered+bytes > maxBuffered {
+	if total := l.buffered + bytes; total > maxBuffered || size > largeBody && total > maxBufferedLarge {
 		return false
 	}
 	l.buffered += bytes
 	return true
 }
 
+func (l *limits) refund(bytes int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.buffered -= bytes
+}
+
 // readBody buffers a review. The buffer grows only as bytes arrive, so a client that announces a
 // large body and stalls holds next to nothing. release must be called, also after a failure.
 func (l *limits) readBody(w http.ResponseWriter, r *http.Request) (body []byte, release func(), failure *httpFailure) {
 	charged := 0
-	release = func() { l.charge(-charged) }
+	release = func() { l.refund(charged) }
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
 		return nil, release, &httpFailure{http.StatusUnsupportedMediaType, "Content-Type must be application/json"}
 	}
@@ -87,7 +96,7 @@ func (l *limits) readBody(w http.ResponseWriter, r *http.Request) (body []byte, 
 			if more == 0 {
 				return nil, release, tooLarge
 			}
-			if !l.charge(more) {
+			if !l.charge(more, cap(body)+more) {
 				return nil, release, &httpFailure{http.StatusTooManyRequests, "hostwarden is overloaded with large reviews; try again"}
 			}
 			charged += more

@@ -1,0 +1,44 @@
+package informers
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+)
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// A real API server cannot be made to do this: it always ends a watch at its time-out.
+func TestAWatchThatNeverEndsIsOpenedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var watches atomic.Int64
+		client, err := NewClient(&rest.Config{Host: "http://127.0.0.1", Transport: roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			body := io.NopCloser(strings.NewReader(twoProxies))
+			if r.URL.Query().Has("watch") {
+				watches.Add(1)
+				body, _ = io.Pipe()
+			}
+			return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+		})})
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(klog.NewContext(t.Context(), klog.Logger{}), 11*time.Minute)
+		defer cancel()
+		proxies := NewProxies(client)
+		proxies.Run(ctx)
+		if watches.Load() < 2 || proxies.Len() != 2 {
+			t.Errorf("it opened %d watches, and has %d objects", watches.Load(), proxies.Len())
+		}
+	})
+}
