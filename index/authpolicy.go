@@ -85,10 +85,11 @@ type AuthPolicyStatus struct {
 
 // Protection is all that it takes to write a policy's objects.
 type Protection struct {
-	TargetRef  TargetRef       `json:"targetRef"`
-	AuthScheme json.RawMessage `json:"authScheme"`
+	TargetRef TargetRef `json:"targetRef"`
+	// AuthScheme and Hosts are nil if the record was recovered from objects that had no AuthConfig.
+	AuthScheme json.RawMessage `json:"authScheme,omitempty"`
 	// Hosts includes those that an older policy holds.
-	Hosts    []string       `json:"hosts"`
+	Hosts    []string       `json:"hosts,omitempty"`
 	Gateways []GatewayRules `json:"gateways"`
 	// Lapsed says that the target has been away since, and the objects with it.
 	Lapsed bool `json:"lapsed,omitempty"`

@@ -32,8 +32,8 @@ type AuthConfig struct {
 	Spec  map[string]json.RawMessage `json:"spec"`
 	Hosts []string                   `json:"-"`
 
-	// scheme is a digest of the spec without its hosts.
-	scheme string
+	// scheme is the spec without its hosts, and nil in a foreign object.
+	scheme json.RawMessage
 	report report
 }
 
@@ -50,7 +50,7 @@ func newAuthConfig(owner types.NamespacedName, scheme json.RawMessage, hosts []s
 	if json.Unmarshal(scheme, &c.Spec) != nil || c.Spec == nil {
 		c.Spec = map[string]json.RawMessage{} // Validate lets only an object through
 	}
-	c.scheme = digestJSON(c.Spec)
+	c.scheme = scheme
 	c.Spec["hosts"], _ = json.Marshal(hosts)
 	return c
 }
@@ -89,7 +89,7 @@ func (c *AuthConfig) Fill(decode func(wire any) error) error {
 		return nil
 	}
 	delete(wire.Spec, "hosts")
-	c.scheme = digestJSON(wire.Spec)
+	c.scheme = canonical(wire.Spec)
 	c.report = report{ready: wire.Status.Summary.Ready, hostsReady: wire.Status.Summary.HostsReady}
 	for _, condition := range wire.Status.Conditions {
 		if condition.Type == "Ready" {
@@ -105,7 +105,9 @@ func (c *AuthConfig) Sealed() bool { return c.Annotations[sealAnnotation] != "" 
 // Seal notes how the API server would store the scheme, given its answer to a dry run.
 func (c *AuthConfig) Seal(answer *AuthConfig) { c.Annotations[sealAnnotation] = c.sealFor(answer) }
 
-func (c *AuthConfig) sealFor(stored *AuthConfig) string { return digest(c.scheme, stored.scheme) }
+func (c *AuthConfig) sealFor(stored *AuthConfig) string {
+	return digest(string(c.scheme), string(stored.scheme))
+}
 
 // Replace makes a new AuthConfig an update of a stored one, and keeps the seal if that still holds.
 func (c *AuthConfig) Replace(stored *AuthConfig) {
@@ -117,7 +119,7 @@ func (c *AuthConfig) Replace(stored *AuthConfig) {
 
 func (c *AuthConfig) lists(host string) bool { return c != nil && slices.Contains(c.Hosts, host) }
 
-func digestJSON(value any) string {
+func canonical(value any) json.RawMessage {
 	raw, _ := json.Marshal(value) // only decoded JSON and plain structs come here
-	return digest(string(index.CanonicalJSON(raw)))
+	return index.CanonicalJSON(raw)
 }

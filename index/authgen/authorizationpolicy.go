@@ -24,8 +24,9 @@ type AuthorizationPolicy struct {
 	Spec *istioSpec `json:"spec"`
 
 	// spec is a digest of the whole spec, with the fields that we never write.
-	spec  string
-	hosts []string
+	spec string
+	// rules has no ports, and is nil unless the object was read.
+	rules []index.Rule
 }
 
 type istioSpec struct {
@@ -55,7 +56,7 @@ func newAuthorizationPolicy(owner types.NamespacedName, gateway *index.Gateway, 
 	header := newHeader(AuthorizationPolicyResource().GroupVersion().String(), "AuthorizationPolicy",
 		gateway.Namespace, authorizationPolicyName(owner, gateway.Name), owner)
 	header.Annotations[gatewayAnnotation] = gateway.Name
-	return &AuthorizationPolicy{Header: header, Spec: spec, spec: digestJSON(spec), hosts: spec.hosts()}
+	return &AuthorizationPolicy{Header: header, Spec: spec, spec: digest(string(canonical(spec)))}
 }
 
 // withPorts adds the forms with a port: routing ignores it, but Istio matches the raw Host header. A
@@ -77,16 +78,6 @@ func withPorts(hosts []string, gateway *index.Gateway) []string {
 	return sortedSet(all)
 }
 
-func (s *istioSpec) hosts() []string {
-	var hosts []string
-	for _, rule := range s.Rules {
-		for _, to := range rule.To {
-			hosts = append(hosts, to.Operation.Hosts...)
-		}
-	}
-	return sortedSet(hosts)
-}
-
 // Fill implements index.Slim.
 func (a *AuthorizationPolicy) Fill(decode func(wire any) error) error {
 	var wire struct {
@@ -102,7 +93,7 @@ func (a *AuthorizationPolicy) Fill(decode func(wire any) error) error {
 	if a.Ours() {
 		var spec istioSpec
 		_ = json.Unmarshal(wire.Spec, &spec) // the digest shows whatever this cannot read
-		a.spec, a.hosts = digestJSON(wire.Spec), spec.hosts()
+		a.spec, a.rules = digest(string(canonical(wire.Spec))), spec.portless()
 	}
 	return nil
 }

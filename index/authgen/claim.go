@@ -12,6 +12,8 @@ type claim struct {
 	problem *Problem
 	// protection is nil if there is nothing to protect, or nothing good to protect it with.
 	protection *index.Protection
+	// good is the record of the last good protection, or nil.
+	good *index.Protection
 	// target is the protection's if there is one, else the spec's.
 	target target
 }
@@ -24,7 +26,7 @@ func (c claim) hosts() []string {
 }
 
 func (g Generator) claim(p *index.AuthPolicy) claim {
-	c := claim{problem: Validate(p.Spec, g.Options), target: resolve(g.View, p.Namespace, p.Spec.TargetRef)}
+	c := claim{problem: Validate(p.Spec, g.Options), good: p.Status.LastGood, target: resolve(g.View, p.Namespace, p.Spec.TargetRef)}
 	if c.problem == nil && p.SchemeProblem != "" {
 		c.problem = &Problem{index.ReasonInvalidScheme, p.SchemeProblem}
 	}
@@ -34,7 +36,7 @@ func (g Generator) claim(p *index.AuthPolicy) claim {
 		}
 		c.protection, c.problem = g.protect(p.Spec, c.target)
 	}
-	if good := p.Status.LastGood; c.problem != nil && good != nil {
+	if good := c.good; c.problem != nil && good != nil {
 		if good.TargetRef != p.Spec.TargetRef {
 			c.target = resolve(g.View, p.Namespace, good.TargetRef)
 		}

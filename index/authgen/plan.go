@@ -44,14 +44,6 @@ type planner struct {
 // Plan compares a Result with what is stored.
 func (g Generator) Plan(r *Result, stored Stored) *Plan {
 	p := &planner{Generator: g, result: r, stored: stored}
-	if r.unrecorded() {
-		p.planDeletions(func(policy *AuthorizationPolicy) bool {
-			return slices.ContainsFunc(r.claim.target.attachments, func(a attachment) bool {
-				return a.gateway.Namespace == policy.Namespace && a.gateway.Name == policy.Annotations[gatewayAnnotation]
-			})
-		})
-		return &p.Plan
-	}
 	name, taken := authConfigName(r.name), false
 	if p.config = stored.AuthConfig(name); p.config != nil && !p.config.Ours() {
 		p.config, taken = nil, r.AuthConfig != nil
@@ -64,17 +56,12 @@ func (g Generator) Plan(r *Result, stored Stored) *Plan {
 		p.Waiting = true
 	} else {
 		p.planPolicies()
+		p.planDeletions()
 	}
 	if !taken {
 		p.planConfig(p.Empty() && !p.Waiting)
 	}
 	return &p.Plan
-}
-
-// unrecorded reports whether an invalid policy has lost its status, as in a restore from a backup.
-// Whatever objects it has are then its last good ones, and stay as they are.
-func (r *Result) unrecorded() bool {
-	return r.claim.problem != nil && r.Policy.Status.LastGood == nil && len(r.claim.target.attachments) > 0
 }
 
 // awaitsHolder reports whether the policy would send requests for a host that it has lost, before the
@@ -109,16 +96,13 @@ func (p *planner) planPolicies() {
 			}
 		}
 	}
-	p.planDeletions(func(have *AuthorizationPolicy) bool {
-		return slices.ContainsFunc(p.result.AuthorizationPolicies, func(want *AuthorizationPolicy) bool {
-			return want.NamespacedName() == have.NamespacedName()
-		})
-	})
 }
 
-func (p *planner) planDeletions(wanted func(*AuthorizationPolicy) bool) {
-	for _, candidate := range p.stored.AuthorizationPolicies(OwnerKey(p.result.name)) {
-		if wanted(candidate) {
+func (p *planner) planDeletions() {
+	for _, candidate := range p.stored.AuthorizationPolicies(ownerKey(p.result.name)) {
+		if slices.ContainsFunc(p.result.AuthorizationPolicies, func(want *AuthorizationPolicy) bool {
+			return want.NamespacedName() == candidate.NamespacedName()
+		}) {
 			continue
 		}
 		switch have := p.stored.AuthorizationPolicy(candidate.NamespacedName()); {
@@ -154,7 +138,7 @@ func (p *planner) planConfig(settled bool) {
 		if p.config != nil && settled && p.config.DeletionTimestamp == nil {
 			p.DeleteConfig = p.config
 		}
-	case protection != nil:
+	case protection != nil && protection.AuthScheme != nil:
 		want := newAuthConfig(p.result.name, protection.AuthScheme, sortedSet(hosts))
 		if contested := p.contested(want.Hosts); len(contested) > 0 {
 			want.Annotations[contestedAnnotation] = strings.Join(contested, ",")

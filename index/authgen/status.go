@@ -37,7 +37,7 @@ func (r *Result) Status(plan *Plan, failure string, now time.Time) index.AuthPol
 }
 
 func (r *Result) lastGood() *index.Protection {
-	good := r.Policy.Status.LastGood
+	good := r.claim.good
 	switch {
 	case r.claim.problem == nil:
 		return r.claim.protection

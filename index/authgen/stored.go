@@ -33,11 +33,14 @@ func AuthorizationPolicyKeys(a *AuthorizationPolicy) []string {
 	if a.Owner.Name == "" {
 		return nil
 	}
-	return append(hostKeys(a.hosts), OwnerKey(a.Owner))
+	keys := []string{ownerKey(a.Owner)}
+	for _, rule := range a.rules {
+		keys = append(keys, hostKeys(rule.Hosts)...)
+	}
+	return sortedSet(keys)
 }
 
-// OwnerKey finds the AuthorizationPolicies of a policy.
-func OwnerKey(policy types.NamespacedName) string { return "owner " + policy.String() }
+func ownerKey(policy types.NamespacedName) string { return "owner " + policy.String() }
 
 // Neighbours returns the AuthConfigs that may gain or lose a contested host when another changes from
 // before to after, of which one may be nil.

@@ -53,7 +53,7 @@ func schemeProblem(err error) string {
 		return ""
 	}
 	const wayOut = "; see kubectl explain authconfig.spec"
-	if _, fields, strict := strings.Cut(status.ErrStatus.Message, "strict decoding error: "); strict {
+	if _, fields, strict := strings.Cut(status.ErrStatus.Message, "strict decoding error: "); strict && apierrors.IsBadRequest(err) {
 		return strings.ReplaceAll(fields, `field "spec.`, `field "spec.authScheme.`) +
 			": the installed AuthConfig CRD would drop it, which can let requests through; correct or remove it" + wayOut
 	}

@@ -49,7 +49,7 @@ func (r *Reconciler) sync(ctx context.Context, name types.NamespacedName) error 
 	value, _ := r.notes.LoadOrStore(name, &notes{senders: map[types.NamespacedName]struct{}{}})
 	known := value.(*notes)
 
-	result, err := r.generate(ctx, r.generator, name, known)
+	result, err := r.generate(ctx, r.generator, cached{r.caches}, name, known)
 	if err != nil {
 		return err
 	}
@@ -69,34 +69,43 @@ func (r *Reconciler) sync(ctx context.Context, name types.NamespacedName) error 
 	return err
 }
 
-func (r *Reconciler) generate(ctx context.Context, g authgen.Generator, name types.NamespacedName, known *notes) (*authgen.Result, error) {
-	stored := g.View.Policy(name.Namespace, name.Name)
-	if stored == nil {
+func (r *Reconciler) generate(ctx context.Context, g authgen.Generator, stored authgen.Stored, name types.NamespacedName, known *notes) (*authgen.Result, error) {
+	shared := g.View.Policy(name.Namespace, name.Name)
+	if shared == nil {
 		return authgen.Gone(name), nil
 	}
-	p := *stored
-	p.SchemeProblem = ""
-	if good := p.Status.LastGood; authgen.Validate(p.Spec, g.Options) != nil || good != nil && bytes.Equal(good.AuthScheme, p.Spec.AuthScheme) {
-		return g.Generate(&p), nil
+	p := *shared
+	var err error
+	if p.SchemeProblem, err = r.schemeProblem(ctx, shared, known); err != nil {
+		return nil, err
 	}
-	if !bytes.Equal(known.scheme, p.Spec.AuthScheme) || known.problem != "" && time.Since(known.tried) >= schemeRetrial {
-		problem, err := r.schemes.CheckScheme(ctx, &p)
+	return g.Recover(g.Generate(&p), stored), nil
+}
+
+// schemeProblem makes a dry run only for a scheme that has not had one.
+func (r *Reconciler) schemeProblem(ctx context.Context, p *index.AuthPolicy, known *notes) (string, error) {
+	scheme := p.Spec.AuthScheme
+	if good := p.Status.LastGood; good != nil && bytes.Equal(good.AuthScheme, scheme) || authgen.Validate(p.Spec, r.generator.Options) != nil {
+		return "", nil
+	}
+	if !bytes.Equal(known.scheme, scheme) || known.problem != "" && time.Since(known.tried) >= schemeRetrial {
+		problem, err := r.schemes.CheckScheme(ctx, p)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		known.scheme, known.problem, known.tried = p.Spec.AuthScheme, problem, time.Now()
+		known.scheme, known.problem, known.tried = scheme, problem, time.Now()
 	}
-	if p.SchemeProblem = known.problem; known.problem != "" {
-		r.Queue.AddAfter(name, schemeRetrial-time.Since(known.tried))
+	if known.problem != "" {
+		r.Queue.AddAfter(authgen.NameOf(&p.Meta), schemeRetrial-time.Since(known.tried))
 	}
-	return g.Generate(&p), nil
+	return known.problem, nil
 }
 
 // converge writes a policy's objects and status from live reads.
 func (r *Reconciler) converge(ctx context.Context, name types.NamespacedName, known *notes) error {
 	view := r.caches.live(ctx)
 	g := authgen.Generator{View: view, Options: r.generator.Options}
-	result, err := r.generate(ctx, g, name, known)
+	result, err := r.generate(ctx, g, view, name, known)
 	if err != nil {
 		return err
 	}
