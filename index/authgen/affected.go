@@ -3,6 +3,8 @@ package authgen
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hostwarden/hostwarden/index"
 )
 
@@ -25,10 +27,16 @@ func (g Generator) InNamespace(name string) []*index.AuthPolicy {
 	return g.View.Policies(namespaceKey(name))
 }
 
+// Losers returns the policies whose status names a conflict with this one. They must hear of its
+// deletion at once: by its next sync it may be back, and younger than they are.
+func (g Generator) Losers(policy types.NamespacedName) []*index.AuthPolicy {
+	return g.View.Policies(conflictKey(policy.String()))
+}
+
 // Dependents returns the policies that lose to this one, or that last said so. All are younger, so
 // following them comes to an end.
 func (g Generator) Dependents(r *Result) []*index.AuthPolicy {
-	dependents := g.View.Policies(conflictKey(r.name.String()))
+	dependents := g.Losers(r.name)
 	if r.Policy == nil {
 		return dependents
 	}

@@ -96,6 +96,17 @@ func TestRulesFromARoute(t *testing.T) {
 	}
 }
 
+func TestRoutesThatTakeOneHostFromAListenerConflict(t *testing.T) {
+	for _, hostnames := range []string{"", "'*.com'", "'*.a.com'", "x.a.com"} {
+		g := Generator{View: snapshot(gateway("public", strings.Replace(open, "port", "hostname: x.a.com, port", 1)),
+			route("r", onPublic+"hostnames: ["+hostnames+"]"), route("s", onPublic), policy("older", "r", anonymous))}
+		r := g.Generate(policy("younger", "s", anonymous))
+		if r.Problem == nil || r.Problem.Reason != index.ReasonConflicted || r.AuthConfig != nil || len(r.AuthorizationPolicies) != 1 {
+			t.Errorf("beside hostnames [%s], got %+v; want a conflict, no AuthConfig and one AuthorizationPolicy", hostnames, r)
+		}
+	}
+}
+
 func TestGeneratedNames(t *testing.T) {
 	long := strings.Repeat("a", 250)
 	names := map[string]bool{}

@@ -76,6 +76,7 @@ func (tr *trial) run() {
 			tr.t.Fatalf("the writes do not end; queued are %v", tr.queue)
 		}
 		tr.checkAtRest()
+		tr.queue = nil // what the check has queued would hide a missed event
 		for range 1 + tr.IntN(4) {
 			tr.change(true)
 		}
@@ -151,8 +152,8 @@ func (tr *trial) checkAtRest() {
 		}
 	}
 	for _, i := range sortedIDs(tr.policies) {
-		if tr.sync(i.key()) {
-			tr.t.Fatalf("no event led to %s, which was out of date", i)
+		if before := tr.statuses[i]; tr.sync(i.key()) {
+			tr.t.Fatalf("no event led to %s, which was out of date; its status was\n%s\nand is\n%s", i, before, tr.statuses[i])
 		}
 		tr.checkPolicy(i, owners)
 	}

@@ -81,6 +81,7 @@ func (s *simulation) change(mayDelete bool) {
 			delete(s.policies, i)
 			delete(s.statuses, i)
 			s.view.policies.remove(i.key())
+			s.enqueue(s.Losers(i.key()))
 		}
 	}
 }

@@ -136,6 +136,9 @@ func (r *Reconciler) enqueueOwner(h *authgen.Header) {
 }
 
 func (r *Reconciler) policyChanged(before, after *index.AuthPolicy) {
+	if before != nil && (after == nil || after.UID != before.UID) {
+		r.enqueue(r.generator.Losers(authgen.NameOf(&before.Meta)))
+	}
 	failing := func(p *index.AuthPolicy) bool {
 		return p != nil && p.Condition(index.Enforced).Reason == index.ReasonWriteFailed
 	}
