@@ -36,8 +36,8 @@ func NewInformer[T any](resource Resource[T], sel Selection, indexes Indexes[T])
 		ObjectDescription: resource.String(),
 	})
 	// The source has already reported whatever it could not get past.
-	utilruntime.Must(shared.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
-		klog.FromContext(ctx).V(4).Info("Listing again", "resource", resource, "reason", err)
+	utilruntime.Must(shared.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) {
+		src.logger.V(4).Info("Listing again", "resource", resource, "reason", err)
 	}))
 	return &Informer[T]{source: src, shared: shared}
 }
@@ -55,7 +55,11 @@ func (i *Informer[T]) OnChange(handle func(before, after *T)) {
 }
 
 // Run fills the cache and keeps it current until ctx ends.
-func (i *Informer[T]) Run(ctx context.Context) { i.shared.RunWithContext(ctx) }
+func (i *Informer[T]) Run(ctx context.Context) {
+	i.source.logger = klog.FromContext(ctx)
+	// Level 2 is for denials and writes, and would otherwise be full of the reflector's remarks.
+	i.shared.RunWithContext(klog.NewContext(ctx, i.source.logger.V(3)))
+}
 
 // Resource returns the name of the watched resource.
 func (i *Informer[T]) Resource() string { return i.source.resource.String() }

@@ -34,6 +34,8 @@ type source[T any] struct {
 	resource Resource[T]
 	sel      Selection
 	retryNow chan struct{}
+	// logger replaces the reflector's, which is quieter.
+	logger klog.Logger
 
 	mu sync.Mutex
 	// err is the outcome of the latest attempt.
@@ -53,6 +55,7 @@ func (s *source[T]) listWatch() cache.ListerWatcher {
 
 // list ignores the version that the reflector asks for, which would allow a stale answer.
 func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	ctx = klog.NewContext(ctx, s.logger)
 	list := &metainternalversion.List{}
 	err := s.retry(ctx, func(error) bool { return true }, func() (err error) {
 		list.Items = nil
@@ -65,6 +68,7 @@ func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 }
 
 func (s *source[T]) watch(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+	ctx = klog.NewContext(ctx, s.logger)
 	var watcher watch.Interface
 	worthRetrying := func(err error) bool {
 		var status apierrors.APIStatus
@@ -73,7 +77,7 @@ func (s *source[T]) watch(ctx context.Context, opts metav1.ListOptions) (watch.I
 	err := s.retry(ctx, worthRetrying, func() error {
 		body, err := s.resource.watch(ctx, s.sel, opts)
 		if err == nil {
-			watcher = watch.NewStreamWatcherWithLogger(klog.FromContext(ctx),
+			watcher = watch.NewStreamWatcherWithLogger(s.logger,
 				eventDecoder[T]{body, json.NewDecoder(body)},
 				apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding"))
 		}
@@ -91,7 +95,7 @@ func (s *source[T]) retry(ctx context.Context, worthRetrying func(error) bool, a
 		if err != nil && !worthRetrying(err) {
 			return err
 		}
-		s.record(klog.FromContext(ctx), err)
+		s.record(err)
 		if err == nil {
 			return nil
 		}
@@ -105,7 +109,7 @@ func (s *source[T]) retry(ctx context.Context, worthRetrying func(error) bool, a
 }
 
 // record keeps the outcome of an attempt, and logs it if it is of another kind than the last.
-func (s *source[T]) record(logger klog.Logger, err error) {
+func (s *source[T]) record(err error) {
 	if apierrors.IsNotFound(err) {
 		err = fmt.Errorf("the API %s/%s is %w", s.resource, s.resource.gvr.Version, ErrNotInstalled)
 	}
@@ -117,13 +121,13 @@ func (s *source[T]) record(logger klog.Logger, err error) {
 	absent := errors.Is(err, ErrNotInstalled)
 	switch {
 	case err == nil && last != nil:
-		logger.Info("API is available", "resource", s.resource)
+		s.logger.Info("API is available", "resource", s.resource)
 	case err == nil:
 	case last != nil && absent == errors.Is(last, ErrNotInstalled) && IsMissingPermission(err) == IsMissingPermission(last):
 	case absent:
-		logger.Info("API is not installed; its job starts when it appears", "resource", s.resource)
+		s.logger.Info("API is not installed; its job starts when it appears", "resource", s.resource)
 	default:
-		logger.Error(err, "Cannot list or watch; retrying", "resource", s.resource)
+		s.logger.Error(err, "Cannot list or watch; retrying", "resource", s.resource)
 	}
 }
 
