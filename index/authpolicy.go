@@ -85,11 +85,10 @@ type AuthPolicyStatus struct {
 
 // Protection is all that it takes to write a policy's objects.
 type Protection struct {
-	TargetRef TargetRef `json:"targetRef"`
-	// AuthScheme and Hosts are nil if the record was recovered from objects that had no AuthConfig.
-	AuthScheme json.RawMessage `json:"authScheme,omitempty"`
+	TargetRef  TargetRef       `json:"targetRef"`
+	AuthScheme json.RawMessage `json:"authScheme"`
 	// Hosts includes those that an older policy holds.
-	Hosts    []string       `json:"hosts,omitempty"`
+	Hosts    []string       `json:"hosts"`
 	Gateways []GatewayRules `json:"gateways"`
 	// Lapsed says that the target has been away since, and the objects with it.
 	Lapsed bool `json:"lapsed,omitempty"`

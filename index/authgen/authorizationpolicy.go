@@ -78,6 +78,14 @@ func withPorts(hosts []string, gateway *index.Gateway) []string {
 	return sortedSet(all)
 }
 
+func (a *AuthorizationPolicy) hosts() []string {
+	var hosts []string
+	for _, rule := range a.rules {
+		hosts = append(hosts, rule.Hosts...)
+	}
+	return sortedSet(hosts)
+}
+
 // Fill implements index.Slim.
 func (a *AuthorizationPolicy) Fill(decode func(wire any) error) error {
 	var wire struct {

@@ -36,7 +36,7 @@ func (g Generator) claim(p *index.AuthPolicy) claim {
 		}
 		c.protection, c.problem = g.protect(p.Spec, c.target)
 	}
-	if good := c.good; c.problem != nil && good != nil {
+	if good := c.good; c.problem != nil && good != nil && checkScheme(good.AuthScheme) == nil {
 		if good.TargetRef != p.Spec.TargetRef {
 			c.target = resolve(g.View, p.Namespace, good.TargetRef)
 		}

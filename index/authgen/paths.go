@@ -41,7 +41,8 @@ func isTemplate(pattern string) bool {
 
 // checkPath says why Istio would not match a pattern as it is written.
 func checkPath(pattern string) error {
-	literal, open := pattern, false
+	var literal string
+	var open bool
 	switch {
 	case pattern == anyValue:
 		return nil

@@ -138,7 +138,7 @@ func (p *planner) planConfig(settled bool) {
 		if p.config != nil && settled && p.config.DeletionTimestamp == nil {
 			p.DeleteConfig = p.config
 		}
-	case protection != nil && protection.AuthScheme != nil:
+	case protection != nil:
 		want := newAuthConfig(p.result.name, protection.AuthScheme, sortedSet(hosts))
 		if contested := p.contested(want.Hosts); len(contested) > 0 {
 			want.Annotations[contestedAnnotation] = strings.Join(contested, ",")

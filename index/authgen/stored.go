@@ -33,11 +33,7 @@ func AuthorizationPolicyKeys(a *AuthorizationPolicy) []string {
 	if a.Owner.Name == "" {
 		return nil
 	}
-	keys := []string{ownerKey(a.Owner)}
-	for _, rule := range a.rules {
-		keys = append(keys, hostKeys(rule.Hosts)...)
-	}
-	return sortedSet(keys)
+	return append(hostKeys(a.hosts()), ownerKey(a.Owner))
 }
 
 func ownerKey(policy types.NamespacedName) string { return "owner " + policy.String() }

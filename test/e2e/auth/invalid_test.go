@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/test/cluster"
@@ -52,18 +53,23 @@ func TestPolicyThatARouteMakesInvalid(t *testing.T) {
 
 func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
 	s := newSite(t)
-	edited, restored := s.guard("edited", "a.com"), s.guard("restored", "b.com")
+	edited, restored, bare := s.guard("edited", "a.com"), s.guard("restored", "b.com"), s.guard("bare", "d.com")
 	d := serve(t)
-	wantCondition(t, edited, "Accepted", "Accepted")
-	wantCondition(t, restored, "Accepted", "Accepted")
+	for _, policy := range []*unstructured.Unstructured{edited, restored, bare} {
+		wantCondition(t, policy, "Accepted", "Accepted")
+	}
 	good := configOf(t, edited)
 	e2e.Must(t, d.Remove(t.Context()))
 
 	const misspelt = `{"spec": {"authScheme": {"authorisation": {}}, "rules": [{"methods": ["GET"]}]}}`
 	e2e.Eventually(t, func() error { return suite.Patch(t, edited, misspelt).Err })
-	suite.Patch(t, restored, misspelt).Admitted(t)
-	_, err := cluster.ResourceOf(suite.Dynamic, restored).Patch(t.Context(), "restored", types.MergePatchType, []byte(`{"status": null}`), metav1.PatchOptions{}, "status")
-	e2e.Must(t, err)
+	for _, policy := range []*unstructured.Unstructured{restored, bare} {
+		suite.Patch(t, policy, misspelt).Admitted(t)
+		_, err := cluster.ResourceOf(suite.Dynamic, policy).Patch(t.Context(), policy.GetName(),
+			types.MergePatchType, []byte(`{"status": null}`), metav1.PatchOptions{}, "status")
+		e2e.Must(t, err)
+	}
+	suite.Delete(t, configOf(t, bare))
 	suite.Patch(t, good, `{"spec": {"authentication": null}}`).Admitted(t)
 	s.route("never", "hostnames: [c.com]")
 	never := suite.Create(t, s.policy("never", "never", "authScheme: {}")).Admitted(t)
@@ -72,11 +78,15 @@ func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	wantCondition(t, edited, "Accepted", "InvalidScheme", "spec.authScheme.authorisation")
 	wantCondition(t, restored, "Accepted", "InvalidScheme")
+	wantCondition(t, bare, "Enforced", "NotAccepted")
 	wantCondition(t, never, "Accepted", "Invalid", "spec.authScheme.authentication")
 	wantCondition(t, heir, "Accepted", "Accepted")
 	wantNoWrites(t, replica, len(writes(replica)))
 	e2e.Must(t, compareObjects(t, edited, plain("a.com")))
 	e2e.Must(t, compareObjects(t, restored, plain("b.com")))
+	e2e.Must(t, compareObjects(t, bare, plain("d.com")))
+	e2e.Contains(t, fmt.Sprint(configOf(t, restored).Object["spec"]), "apiKey")
+	e2e.Contains(t, fmt.Sprint(configOf(t, bare).Object["spec"]), "deny-until-the-policy-is-valid")
 	e2e.Must(t, compareObjects(t, never, objects{}))
 	e2e.Must(t, compareObjects(t, heir, plain("c.com")))
 	if diff := cmp.Diff(good.Object["spec"], configOf(t, edited).Object["spec"]); diff != "" {

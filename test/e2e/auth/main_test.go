@@ -66,9 +66,9 @@ func (s site) apply(format string, args ...any) *unstructured.Unstructured {
 	return obj
 }
 
-func (s site) gateway(name, listeners string) *unstructured.Unstructured {
+func (s site) gateway(name, listeners string) {
 	s.t.Helper()
-	return s.apply("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: %s, name: %s}, spec: {gatewayClassName: istio, listeners: [%s]}}",
+	s.apply("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: %s, name: %s}, spec: {gatewayClassName: istio, listeners: [%s]}}",
 		s.edge, name, listeners)
 }
 
