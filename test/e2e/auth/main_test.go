@@ -220,12 +220,12 @@ func writes(r *cluster.Replica) []string {
 	for _, request := range r.API.Writes() {
 		method, path, _ := strings.Cut(request, " ")
 		path, query, _ := strings.Cut(path, "?")
-		resource := strings.Split(path, "/")[6]
 		if strings.Contains(query, "dryRun") {
 			method = "TRY"
 		}
-		if resource != "leases" {
-			list = append(list, method+" "+resource)
+		// The path is /apis/group/version/namespaces/namespace/resource/...
+		if parts := strings.Split(path, "/"); len(parts) > 6 && strings.HasPrefix(parts[6], "auth") {
+			list = append(list, method+" "+parts[6])
 		}
 	}
 	return list
