@@ -8,10 +8,12 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 )
 
@@ -98,17 +100,18 @@ func (l *leaseLock) keep(lease *coordinationv1.Lease, err error) error {
 
 // release spares the next leader the wait. The elector's own release would not wait for our work to end.
 func (l *leaseLock) release(ctx context.Context) {
-	if l.lease == nil || resourcelock.LeaseSpecToLeaderElectionRecord(&l.lease.Spec).HolderIdentity != l.identity {
-		return
-	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	record, _, err := l.Get(ctx)
-	if err == nil && record.HolderIdentity == l.identity {
+	// A write that the shutdown cut short may have been stored, or may yet be.
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		record, _, err := l.Get(ctx)
+		if err != nil || record.HolderIdentity != l.identity {
+			return err
+		}
 		record.HolderIdentity, record.LeaseDurationSeconds = "", 1
-		err = l.Update(ctx, *record)
-	}
-	if err != nil {
+		return l.Update(ctx, *record)
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
 		klog.FromContext(ctx).Error(err, "Cannot release the Lease; it will expire", "lease", l.Describe())
 	}
 }
