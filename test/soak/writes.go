@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	proxyNames = 120
-	proxyHosts = 80
+	proxyNames = 60
+	proxyHosts = 90
 	routeNames = 20
 )
 
