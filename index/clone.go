@@ -29,7 +29,7 @@ func NewClone(kind BuildKind, uri string) (Clone, error) {
 func (c Clone) Objection(secretType corev1.SecretType) string {
 	switch ssh := c.Repository.scheme == "ssh"; {
 	case !slices.Contains(SecretTypes(), secretType):
-		return fmt.Sprintf("type %s is never given to a build", secretType)
+		return "its type is not kubernetes.io/basic-auth, kubernetes.io/ssh-auth or Opaque"
 	case secretType == corev1.SecretTypeSSHAuth && !ssh:
 		return fmt.Sprintf("type %s is only for SSH", secretType)
 	case secretType == corev1.SecretTypeBasicAuth && ssh:

@@ -1,10 +1,9 @@
 package main
 
 func showSourceSecrets(s *show) {
-	const examples = "manifests/examples/source-secrets/"
 	s.say("Source secrets: three Secrets say which repositories they open, and four builds name none.")
 	s.kubectl("created", "create", "namespace", "builds")
-	s.kubectl("checkout created", "apply", "-n", "builds", "-f", examples+"invalid-pattern.yaml", "-f", examples+"secrets.yaml", "-f", examples+"builds.yaml")
+	s.kubectl("checkout created", "apply", "-n", "builds", "-f", "manifests/examples/source-secrets")
 
 	s.say("Each BuildConfig got the Secret with the longest matching pattern, and the look-alike host got none.")
 	s.kubectl("dev1\n", "get", "-n", "builds", "buildconfigs", "-o",

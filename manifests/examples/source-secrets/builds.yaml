@@ -1,4 +1,4 @@
-# None of these names a Secret. Apply them after secrets.yaml.
+# None of these names a Secret. They come after 00-secrets.yaml, since a Secret must exist before its build.
 apiVersion: build.openshift.io/v1
 kind: BuildConfig
 metadata: {name: shop}

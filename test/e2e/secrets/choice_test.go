@@ -136,7 +136,7 @@ func TestLaggingCache(t *testing.T) {
 
 	// One kubectl apply, none of whose Secrets reaches the cache.
 	fresh := suite.Namespace(t)
-	suite.MustKubectl(t, "", "apply", "-n", fresh, "-f", "manifests/examples/source-secrets/secrets.yaml", "-f", "manifests/examples/source-secrets/builds.yaml")
+	suite.MustKubectl(t, "", "apply", "-n", fresh, "-f", "manifests/examples/source-secrets")
 	got := suite.MustKubectl(t, "", "get", "-n", fresh, "buildconfigs,builds.shipwright.io", "-o",
 		"jsonpath={range .items[*]}{.metadata.name}={.spec.source.sourceSecret.name}{.spec.source.git.cloneSecret} {end}")
 	if want := "look-alike= prototype=dev1 shop=corporate checkout=deploy-key "; got != want {
