@@ -1,0 +1,112 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
+)
+
+func (f *Findings) text(p *printer) {
+	if f.Generated != nil {
+		p.prefix = "# " // the whole output is then YAML
+	}
+	for _, finding := range f.Findings {
+		severity := red(string(finding.Severity))
+		if finding.Severity == Warning {
+			severity = yellow(string(finding.Severity))
+		}
+		p.line("%s%s: %s: %s [%s]", finding.Object.lead(), severity, finding.Object, finding.Message, finding.Rule)
+		for _, related := range finding.Related {
+			p.line("    %s", related.described())
+		}
+	}
+	if f.Generated != nil {
+		for _, b := range f.Generated.Builds {
+			if b.Secret == "" {
+				p.line("%s%s is left unchanged: %s", b.Object.lead(), b.Object, b.Reason)
+			} else {
+				p.line("%s%s gets Secret %s, by the pattern %s", b.Object.lead(), b.Object, b.Secret, b.Pattern)
+			}
+		}
+	}
+	f.summary(p)
+	if p.prefix = ""; f.Generated != nil {
+		for _, obj := range f.Generated.Objects {
+			p.yaml(obj)
+		}
+	}
+}
+
+func (f *Findings) summary(p *printer) {
+	p.notChecked(&f.Header)
+	if len(f.Skipped) > 0 {
+		p.line("Skipped %s.", tally(f.Skipped))
+	}
+	counts := plural(f.count(Failure), "error") + ", " + plural(f.count(Warning), "warning")
+	switch {
+	case f.Status() == Incomplete && len(f.Checked) == 0:
+		p.line("%s: nothing was checked.", red("Incomplete"))
+	case f.Status() == Incomplete:
+		p.line("%s: not everything could be read. Checked %s: %s.", red("Incomplete"), tally(f.Checked), counts)
+	case len(f.Checked) == 0:
+		p.line("%s: found no object that hostwarden acts on.", yellow("Nothing to check"))
+	case f.Status() == Faulty:
+		p.line("Checked %s: %s.", tally(f.Checked), red(counts))
+	default:
+		p.line("Checked %s: %s.", tally(f.Checked), green(counts))
+	}
+}
+
+// tally words counts as "3 objects (1 Gateway, 2 Secret)".
+func tally(counts map[string]int) string {
+	total := 0
+	var parts []string
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		total += counts[kind]
+		parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
+	}
+	return fmt.Sprintf("%s (%s)", plural(total, "object"), strings.Join(parts, ", "))
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// lead is the "file:line: " by which editors find an object.
+func (o Object) lead() string {
+	if o.File == "" {
+		return ""
+	}
+	return position(o.File, o.Line) + ": "
+}
+
+func (o Object) described() string {
+	switch {
+	case o.File != "":
+		return fmt.Sprintf("%s at %s", o, position(o.File, o.Line))
+	case !o.Created.IsZero():
+		return fmt.Sprintf("%s, created %s", o, o.Created.Format(time.RFC3339))
+	}
+	return o.String()
+}
+
+func (p *printer) yaml(data []byte) {
+	var out strings.Builder
+	serializer := jsonserializer.NewSerializerWithOptions(nil, nil, nil, jsonserializer.SerializerOptions{Yaml: true})
+	if serializer.Encode(&runtime.Unknown{Raw: data, ContentType: runtime.ContentTypeJSON}, &out) != nil {
+		out.Reset()
+		out.Write(data) // JSON is YAML too
+	}
+	p.line("---")
+	for line := range strings.Lines(out.String()) {
+		p.line("%s", strings.TrimSuffix(line, "\n"))
+	}
+}

@@ -1,0 +1,173 @@
+// Package report owns the output of check, audit and explain. The JSON form of its types is a public
+// contract: fields and values may be added, but none is renamed, removed or given another meaning.
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// List is a slice that is [] in JSON when it is empty, never null.
+type List[T any] []T
+
+// MarshalJSON implements json.Marshaler.
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	if l == nil {
+		return []byte("[]"), nil
+	}
+	return json.Marshal([]T(l))
+}
+
+// Report is the answer of a command.
+type Report interface {
+	// Status is what the exit code follows from.
+	Status() Status
+	header() *Header
+	text(p *printer)
+}
+
+// Status sums a report up.
+type Status string
+
+// The values of Status.
+const (
+	OK         Status = "ok"
+	Faulty     Status = "findings"
+	Incomplete Status = "incomplete"
+)
+
+// Header is what every report has. Write fills in Version and Result.
+type Header struct {
+	Version int    `json:"version"`
+	Command string `json:"command"`
+	Result  Status `json:"result"`
+	// Errors are what could not be read. With any, the rest of the report may be wrong.
+	Errors List[Error] `json:"errors"`
+	// NotChecked is what the command left out by design, or for lack of an API.
+	NotChecked List[string] `json:"notChecked"`
+}
+
+func (h *Header) header() *Header { return h }
+
+// Status implements Report.
+func (h *Header) Status() Status {
+	if len(h.Errors) > 0 {
+		return Incomplete
+	}
+	return OK
+}
+
+// Error is a file or a resource that could not be read.
+type Error struct {
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	Message  string `json:"message"`
+}
+
+// Object names an object. One from the files has a File and a Line.
+type Object struct {
+	Kind      string    `json:"kind"`
+	Namespace string    `json:"namespace,omitempty"`
+	Name      string    `json:"name"`
+	File      string    `json:"file,omitempty"`
+	Line      int       `json:"line,omitempty"`
+	Created   time.Time `json:"created,omitzero"`
+}
+
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return o.Kind + " " + o.Name
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+func (o Object) compare(other Object) int {
+	return cmp.Or(cmp.Compare(o.File, other.File), cmp.Compare(o.Line, other.Line),
+		cmp.Compare(o.Kind, other.Kind), cmp.Compare(o.Namespace, other.Namespace), cmp.Compare(o.Name, other.Name))
+}
+
+// Severity says whether a finding fails the command.
+type Severity string
+
+// The values of Severity.
+const (
+	Failure Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is one thing that is wrong with an object.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Rule     string   `json:"rule"`
+	Object   Object   `json:"object"`
+	Message  string   `json:"message"`
+	// Related are the other objects at issue; for a duplicate host in an audit, all its holders.
+	Related List[Object] `json:"related"`
+}
+
+// Findings is the report of check and of audit.
+type Findings struct {
+	Header
+	Findings List[Finding] `json:"findings"`
+	// Checked counts objects by kind, and Skipped by kind and group.
+	Checked map[string]int `json:"checked"`
+	Skipped map[string]int `json:"skipped"`
+	// Generated is nil unless it was asked for.
+	Generated *Generated `json:"generated,omitempty"`
+}
+
+// NewFindings returns an empty report.
+func NewFindings(command string) *Findings {
+	return &Findings{Header: Header{Command: command}, Checked: map[string]int{}, Skipped: map[string]int{}}
+}
+
+// Add adds a finding.
+func (f *Findings) Add(severity Severity, rule string, obj Object, message string, related ...Object) {
+	f.Findings = append(f.Findings, Finding{severity, rule, obj, message, related})
+}
+
+// Sort orders the findings and the builds by file, line and object.
+func (f *Findings) Sort() {
+	slices.SortFunc(f.Findings, func(a, b Finding) int {
+		return cmp.Or(a.Object.compare(b.Object), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+	if f.Generated != nil {
+		slices.SortFunc(f.Generated.Builds, func(a, b Build) int { return a.Object.compare(b.Object) })
+	}
+}
+
+// Status implements Report.
+func (f *Findings) Status() Status {
+	if len(f.Errors) == 0 && f.count(Failure) > 0 {
+		return Faulty
+	}
+	return f.Header.Status()
+}
+
+func (f *Findings) count(severity Severity) int {
+	n := 0
+	for _, finding := range f.Findings {
+		if finding.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Generated is what hostwarden would write.
+type Generated struct {
+	// Objects are AuthConfigs and AuthorizationPolicies.
+	Objects List[json.RawMessage] `json:"objects"`
+	Builds  List[Build]           `json:"builds"`
+}
+
+// Build is the Secret that a build would get, or the reason for none.
+type Build struct {
+	Object  Object `json:"object"`
+	Secret  string `json:"secret,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}

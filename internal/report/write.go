@@ -1,0 +1,123 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+// version changes only with a change that breaks readers of the JSON.
+const version = 1
+
+// Format says how a report is written.
+type Format struct {
+	JSON   bool
+	Colour bool
+}
+
+// Write writes a report to out. As text, its errors go to errOut.
+func Write(r Report, format Format, out, errOut io.Writer) error {
+	h := r.header()
+	h.Version, h.Result = version, r.Status()
+	p := &printer{out: bufio.NewWriter(out), colour: format.Colour}
+	if format.JSON {
+		if err := p.json(r); err != nil {
+			return err
+		}
+		return p.out.Flush()
+	}
+	problems := &printer{out: bufio.NewWriter(errOut)}
+	for _, e := range h.Errors {
+		problems.line("%s: %s", cmp.Or(position(e.File, e.Line), e.Resource, "hostwarden "+h.Command), e.Message)
+	}
+	_ = problems.out.Flush() // the exit code still tells
+	r.text(p)
+	return p.out.Flush()
+}
+
+// printer is the one way out for text, so that nothing reaches a terminal without Safe.
+type printer struct {
+	out    *bufio.Writer
+	colour bool
+	prefix string
+}
+
+// painted is a word of our own, in a colour.
+type painted struct {
+	code int
+	word string
+}
+
+func (p painted) String() string { return p.word }
+
+func red(word string) painted    { return painted{31, word} }
+func green(word string) painted  { return painted{32, word} }
+func yellow(word string) painted { return painted{33, word} }
+
+// line prints a line. Every argument but a number or a painted word counts as a user's text.
+func (p *printer) line(format string, args ...any) {
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case int:
+		case painted:
+			if args[i] = arg.word; p.colour {
+				args[i] = fmt.Sprintf("\x1b[%dm%s\x1b[0m", arg.code, arg.word)
+			}
+		default:
+			args[i] = Safe(fmt.Sprint(arg))
+		}
+	}
+	_, _ = p.out.WriteString(p.prefix + fmt.Sprintf(format, args...) + "\n") // Flush reports a failure
+}
+
+func (p *printer) json(r Report) error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	for line := range strings.SplitSeq(string(data), "\n") {
+		p.line("%s", line)
+	}
+	return nil
+}
+
+// userInfo stays within a string of JSON, and takes its escapes whole.
+var userInfo = regexp.MustCompile(`://(?:[^/\s"\\]|\\.)*@`)
+
+// Safe removes the user info from URLs, and escapes what a terminal would act on or hide. JSON stays
+// JSON, since the escapes are its own.
+func Safe(text string) string {
+	if strings.Contains(text, "@") {
+		text = userInfo.ReplaceAllLiteralString(text, "://...@")
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+func position(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func (p *printer) notChecked(h *Header) {
+	for _, what := range h.NotChecked {
+		p.line("Not checked: %s.", what)
+	}
+}

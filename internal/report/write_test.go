@@ -1,0 +1,76 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestSafe(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain, and café":                      "plain, and café",
+		"a\x1b[2J\r\n\x7f\u009b\u202e":         `a\u001b[2J\u000d\u000a\u007f\u009b\u202e`,
+		"\U000E0041":                           `\udb40\udc41`,
+		"https://me:p@ss@host/a@b and x@y":     "https://...@host/a@b and x@y",
+		`"https://me:p\"w@host", "ssh://a@b/"`: `"https://...@host", "ssh://...@b/"`,
+		`"https://host", "me@host"`:            `"https://host", "me@host"`,
+	} {
+		if got := Safe(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func findingsWith(text string) *Findings {
+	f := NewFindings("check")
+	f.Checked["Secret"], f.Skipped[text] = 1, 1
+	f.Add(Failure, "pattern", Object{Kind: "Secret", Name: text, File: text, Line: 1}, text)
+	return f
+}
+
+func TestColourIsOursAlone(t *testing.T) {
+	var out strings.Builder
+	if err := Write(findingsWith("\x1b[0m%d"), Format{Colour: true}, &out, &out); err != nil {
+		t.Fatal(err)
+	}
+	want := strings.ReplaceAll("T:1: \x1b[31merror\x1b[0m: Secret T: T [pattern]\nSkipped 1 object (1 T).\n"+
+		"Checked 1 object (1 Secret): \x1b[31m1 error, 0 warnings\x1b[0m.\n", "T", `\u001b[0m%d`)
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space") }
+
+func TestWriteReportsAFailure(t *testing.T) {
+	for _, format := range []Format{{}, {JSON: true}} {
+		if Write(findingsWith("a"), format, fullDisk{}, fullDisk{}) == nil {
+			t.Errorf("%+v: no error", format)
+		}
+	}
+}
+
+func FuzzWrite(f *testing.F) {
+	for _, seed := range []string{"a\x1b\n\u2028\x9b", `://a\"@`, `://\`, "://\\\n@", "://<@>"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, format := range []Format{{}, {JSON: true}} {
+			var out strings.Builder
+			if err := Write(findingsWith(text), format, &out, &out); err != nil {
+				t.Fatal(err)
+			}
+			got := out.String()
+			if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) ||
+				format.JSON && !json.Valid([]byte(got)) || !format.JSON && strings.Count(got, "\n") != 3 {
+				t.Fatalf("got %q", got)
+			}
+		}
+	})
+}
