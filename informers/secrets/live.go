@@ -37,6 +37,16 @@ func Each(ctx context.Context, client *informers.Client, namespace string, types
 	return nil
 }
 
+// EachOther is Each for the Secrets that no build can get. Their type stays empty.
+func EachOther(ctx context.Context, client *informers.Client, namespace string, visit func(*index.Secret)) error {
+	var others []fields.Selector
+	for _, secretType := range index.SecretTypes() {
+		others = append(others, fields.OneTermNotEqualSelector("type", string(secretType)))
+	}
+	_, err := metadata(client).Each(ctx, informers.Selection{Namespace: namespace, Fields: fields.AndSelectors(others...).String()}, visit)
+	return err
+}
+
 // Live implements webhook.Secrets.
 func (s *Store) Live(ctx context.Context, namespace string, clone index.Clone) ([]*index.Secret, error) {
 	var found []*index.Secret

@@ -1,0 +1,138 @@
+package offline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/informers"
+	"github.com/hostwarden/hostwarden/informers/secrets"
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+// Cluster is a live cluster, which is only read.
+type Cluster struct {
+	Client *informers.Client
+	// Progress hears how many objects of a resource have been read so far.
+	Progress func(resource string, read int)
+}
+
+// loader fills a world from a cluster, and notes in a report whatever it cannot read.
+type loader struct {
+	*Cluster
+	world *world
+	out   *report.Header
+	// counts has the objects read so far, by kind.
+	counts map[string]int
+	// cutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
+	cutOff bool
+}
+
+func (c *Cluster) loader(w *world, out *report.Header) *loader {
+	return &loader{Cluster: c, world: w, out: out, counts: map[string]int{}}
+}
+
+// read runs one read of a resource, and reports whether it came to an end. An API that is not
+// installed has no objects.
+func (l *loader) read(resource schema.GroupVersionResource, do func() error) bool {
+	if l.cutOff {
+		return false
+	}
+	name, err := resource.GroupResource().String(), do()
+	var status apierrors.APIStatus
+	switch {
+	case err == nil:
+		return true
+	case apierrors.IsNotFound(err):
+		l.out.NotChecked = append(l.out.NotChecked, fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version))
+		return true
+	case !errors.As(err, &status) || apierrors.IsUnauthorized(err):
+		l.cutOff = true
+	}
+	l.out.Errors = append(l.out.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
+	return false
+}
+
+func (l *loader) count(kind string, resource schema.GroupVersionResource) {
+	l.counts[kind]++
+	l.Progress(resource.Resource, l.counts[kind])
+}
+
+// liveObject is an object of any kind, as JSON.
+type liveObject struct {
+	index.Meta
+	json json.RawMessage
+}
+
+// Fill implements index.Slim.
+func (o *liveObject) Fill(decode func(wire any) error) error {
+	if err := decode(&o.json); err != nil {
+		return err
+	}
+	var head struct {
+		Metadata struct{ Namespace, Name string } `json:"metadata"`
+	}
+	err := json.Unmarshal(o.json, &head)
+	o.Namespace, o.Name = head.Metadata.Namespace, head.Metadata.Name
+	return err
+}
+
+// load reads the objects of a kind other than Secret, in a namespace or with "" in all.
+func (l *loader) load(ctx context.Context, k kind, namespace string) bool {
+	gvr := apis[k].resource
+	resource := informers.NewResource[liveObject](l.Client, gvr)
+	if k.isBuild() {
+		resource = resource.MetadataOnly() // all that matters is whether one exists
+	}
+	return l.read(gvr, func() error {
+		var malformed error
+		_, err := resource.Each(ctx, informers.Selection{Namespace: namespace}, func(obj *liveObject) {
+			l.count(string(k), gvr)
+			if err := l.world.put(identity{k, obj.Namespace, obj.Name}, obj.json); err != nil {
+				malformed = fmt.Errorf("%s: %w", obj.ID(), err)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		return malformed
+	})
+}
+
+// loadAuth reads the AuthPolicies and what they depend on. With no policy, live or expected, nothing
+// else matters.
+func (l *loader) loadAuth(ctx context.Context, expected bool) bool {
+	complete := l.load(ctx, policyKind, "")
+	if expected || l.counts[string(policyKind)] > 0 {
+		for _, k := range []kind{gatewayKind, routeKind, namespaceKind} {
+			complete = l.load(ctx, k, "") && complete
+		}
+	}
+	return complete
+}
+
+// loadSecrets reads the metadata of the Secrets that a build can get, in a namespace or with "" in all.
+func (l *loader) loadSecrets(ctx context.Context, namespace string) bool {
+	return l.read(index.SecretResource(), func() error {
+		return secrets.Each(ctx, l.Client, namespace, index.SecretTypes(), func(s *index.Secret) {
+			l.count(string(secretKind), index.SecretResource())
+			l.world.secrets.put(s)
+		})
+	})
+}
+
+// loadOtherSecrets adds those of every other type. Their metadata does not say which.
+func (l *loader) loadOtherSecrets(ctx context.Context, namespace string) {
+	l.read(index.SecretResource(), func() error {
+		return secrets.EachOther(ctx, l.Client, namespace, func(s *index.Secret) {
+			s.Type = corev1.SecretType("other")
+			l.world.secrets.put(s)
+		})
+	})
+}

@@ -1,0 +1,175 @@
+package offline
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/manifest"
+	"github.com/hostwarden/hostwarden/internal/options"
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+// unborn is the creation time of the first object that the files would create, and each further one
+// is a second younger. So they are younger than all that is live, and as old as their order says.
+var unborn = time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// definition is an object in the files, of a kind that a job reads.
+type definition struct {
+	identity
+	position manifest.Position
+	// order is its place among the definitions.
+	order int
+	parts
+}
+
+// parts is an object, in the pieces that an API server treats in different ways.
+type parts struct {
+	Metadata struct {
+		Namespace         string            `json:"namespace,omitempty"`
+		Name              string            `json:"name"`
+		GenerateName      string            `json:"generateName,omitempty"`
+		CreationTimestamp metav1.Time       `json:"creationTimestamp"`
+		Generation        int64             `json:"generation,omitempty"`
+		Labels            map[string]string `json:"labels,omitempty"`
+		Annotations       map[string]string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Type   json.RawMessage `json:"type,omitempty"`
+	Spec   json.RawMessage `json:"spec,omitempty"`
+	Status json.RawMessage `json:"status,omitempty"`
+}
+
+func (d *definition) object() report.Object {
+	return report.Object{Kind: string(d.kind), Namespace: d.namespace, Name: d.name, File: d.position.File, Line: d.position.Line}
+}
+
+// define picks the definitions out of the input. It counts the rest, and reports what is malformed.
+func define(in manifest.Input, namespace string, rules options.Rules, out *report.Findings) []*definition {
+	var definitions []*definition
+	for _, obj := range in.Objects {
+		gvk := schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind)
+		k, exact := recognise(gvk)
+		if !exact || !rules.Has(apis[k].job) {
+			out.Skipped[skippedAs(gvk)]++
+			warnOfNearMiss(obj, gvk, rules, out)
+			continue
+		}
+		out.Checked[string(k)]++
+		d := &definition{identity: identity{kind: k}, position: obj.Position, order: len(definitions)}
+		if err := d.read(obj.JSON, namespace); err != nil {
+			out.Add(report.Failure, "decode", d.object(), err.Error())
+			continue
+		}
+		definitions = append(definitions, d)
+	}
+	return definitions
+}
+
+func skippedAs(gvk schema.GroupVersionKind) string {
+	if gvk.Kind == "" {
+		return "without a kind"
+	}
+	return gvk.GroupKind().String()
+}
+
+// warnOfNearMiss keeps a misspelt apiVersion or kind from passing for an object of no concern.
+func warnOfNearMiss(obj manifest.Object, gvk schema.GroupVersionKind, rules options.Rules, out *report.Findings) {
+	where := report.Object{Kind: cmp.Or(obj.Kind, "Object"), File: obj.File, Line: obj.Line}
+	var message string
+	switch k, _ := recognise(gvk); {
+	case k != "" && rules.Has(apis[k].job):
+		message = fmt.Sprintf("not checked: hostwarden reads this as kind %s of apiVersion %s", k, apis[k].resource.GroupVersion())
+	case gvk.Kind == "" && isNeighbourGroup(gvk.Group):
+		message = "not checked: it has no kind"
+	case gvk.Kind != "" && gvk.Version != "" && validation.IsDNS1035Label(strings.ToLower(gvk.Kind)) != nil:
+		message = "not checked: its kind holds a character that no kind can"
+	default:
+		return
+	}
+	var p parts
+	_ = utiljson.Unmarshal(obj.JSON, &p) // the name is only a courtesy
+	where.Namespace, where.Name = p.Metadata.Namespace, cmp.Or(p.Metadata.Name, unnamed)
+	out.Add(report.Warning, "kind", where, message)
+}
+
+const unnamed = "(unnamed)"
+
+// read takes the object in as an API server would: it settles the namespace and the name.
+func (d *definition) read(data []byte, defaultNamespace string) error {
+	err := utiljson.Unmarshal(data, &d.parts)
+	meta := &d.Metadata
+	if meta.Name == "" && meta.GenerateName != "" {
+		meta.Name = fmt.Sprintf("%sgenerated-%d", meta.GenerateName, d.order+1)
+	}
+	if meta.Namespace = cmp.Or(meta.Namespace, defaultNamespace); d.kind == namespaceKind {
+		meta.Namespace = ""
+	}
+	d.namespace, d.name = meta.Namespace, cmp.Or(meta.Name, unnamed)
+	switch {
+	case err != nil:
+		return undecodable(err)
+	case meta.Name == "":
+		return errors.New("metadata.name is missing")
+	case validation.IsDNS1123Subdomain(meta.Name) != nil:
+		return errors.New("metadata.name is not a valid name; use at most 253 lower-case letters, digits, dashes and dots")
+	case meta.Namespace != "" && validation.IsDNS1123Label(meta.Namespace) != nil:
+		return errors.New("metadata.namespace is not a valid name; use at most 63 lower-case letters, digits and dashes")
+	}
+	if d.kind == policyKind {
+		d.Spec = withTargetGroup(d.Spec)
+	}
+	return nil
+}
+
+// withTargetGroup applies the CRD's one default, so that a policy can equal its stored self.
+func withTargetGroup(spec json.RawMessage) json.RawMessage {
+	var fields, ref map[string]json.RawMessage
+	if json.Unmarshal(spec, &fields) != nil || json.Unmarshal(fields["targetRef"], &ref) != nil || ref == nil || ref["group"] != nil {
+		return spec
+	}
+	ref["group"] = encode(index.GatewayGroup)
+	fields["targetRef"] = encode(ref)
+	return encode(fields)
+}
+
+// over returns the object as it would be stored over old, which is nil for a new one. Its age and its
+// status are the API server's to keep, whatever the file says.
+func (d *definition) over(old []byte) []byte {
+	next := d.parts
+	var before parts
+	if old == nil || utiljson.Unmarshal(old, &before) != nil {
+		before.Metadata.CreationTimestamp = d.birth()
+	}
+	next.Metadata.CreationTimestamp, next.Metadata.Generation, next.Status = before.Metadata.CreationTimestamp, before.Metadata.Generation, before.Status
+	if old != nil && string(index.CanonicalJSON(before.Spec)) != string(index.CanonicalJSON(next.Spec)) {
+		next.Metadata.Generation++
+	}
+	return encode(next)
+}
+
+// asStored returns the object as it is written, which may be a dump of a cluster.
+func (d *definition) asStored() []byte {
+	stored := d.parts
+	if stored.Metadata.CreationTimestamp.IsZero() {
+		stored.Metadata.CreationTimestamp = d.birth()
+	}
+	return encode(stored)
+}
+
+func (d *definition) birth() metav1.Time {
+	return metav1.NewTime(unborn.Add(time.Duration(d.order) * time.Second))
+}
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // only decoded JSON and plain structs come here
+	return data
+}

@@ -1,0 +1,70 @@
+package offline
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+func TestParseRequest(t *testing.T) {
+	for address, want := range map[string]string{
+		"example.com":                         "example.com /",
+		"https://me:pw@example.com:443/a?b#c": "example.com /a",
+		"http://example.com:443/a":            "example.com:443 /a",
+		"https://Example.com:8443/a":          "Example.com:8443 /a",
+		"https://example.com/a/%2e%2E/%62":    "example.com /b",
+		"https://example.com/a%2Fb%20c":       "example.com /a%2Fb%20c",
+		`https://example.com/a\b//c/.`:        "example.com /a/b//c/",
+		"https://example.com//a":              "example.com //a",
+		"ssh://example.com/a":                 "",
+		"https:///a":                          "",
+		"https://example.com/%zz":             "",
+	} {
+		req, err := parseRequest("get", address)
+		if got := strings.TrimSpace(req.Host + " " + req.Path); got != want || (err == nil) != (req.Method == http.MethodGet) {
+			t.Errorf("%q: got %+v and error %v, want %q", address, req, err, want)
+		}
+	}
+	if _, err := parseRequest("https://example.com/", "GET"); err == nil {
+		t.Error("took a URL for a method")
+	}
+}
+
+func FuzzParseArguments(f *testing.F) {
+	f.Add("https://me:pw@Example.com.:443/a/%2e%2e/b?c")
+	f.Add("*.example.com")
+	f.Fuzz(func(t *testing.T, text string) {
+		if req, err := parseRequest("GET", text); err == nil && (!strings.HasPrefix(req.Path, "/") || strings.Contains(req.Path+"/", "/../") || strings.Contains(req.Host, "@")) {
+			t.Fatalf("got %+v", req)
+		}
+		if host, err := parseHost(text); err == nil {
+			if again, err := parseHost(host); again != host {
+				t.Fatalf("%q became %q, with error %v", host, again, err)
+			}
+		}
+	})
+}
+
+func TestWhichPolicyGuardsAHost(t *testing.T) {
+	src := source(t, gateway, route("wide", "'*.example.com'"), route("api", "api.example.com"), policy("wide", "wide"), policy("api", "api"), policy("late", "api"))
+	for host, want := range map[string]string{
+		"api.example.com":   "api, and 1 unaccepted",
+		"a.b.example.com":   "wide, and 0 unaccepted",
+		"example.com":       "none, and 0 unaccepted",
+		"other.example.org": "none, and 0 unaccepted",
+	} {
+		out, err := ExplainHost(t.Context(), src, host, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if out.Guard == nil {
+			out.Guard = &report.Policy{Object: report.Object{Name: "none"}}
+		}
+		if got := fmt.Sprintf("%s, and %d unaccepted", out.Guard.Object.Name, len(out.Unaccepted)); got != want {
+			t.Errorf("%s: got %q, want %q", host, got, want)
+		}
+	}
+}
