@@ -3,6 +3,9 @@ package cli
 func commands() []command {
 	return []command{
 		serveCommand(),
+		checkCommand(),
+		auditCommand(),
+		explainCommand(),
 		versionCommand(),
 	}
 }

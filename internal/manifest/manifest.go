@@ -21,8 +21,8 @@ const (
 
 // Position is a place in the input. Line is 0 for a file as a whole.
 type Position struct {
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	File string
+	Line int
 }
 
 func (p Position) String() string {
@@ -46,7 +46,7 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Message }
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Position, e.Message) }
 
 func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Position{Line: line}, fmt.Sprintf(format, args...)}

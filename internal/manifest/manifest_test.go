@@ -33,7 +33,7 @@ func TestRead(t *testing.T) {
 	in := Read([]string{"d", "-", "./d/b.yml", "d/notes.txt", "missing", "-"}, strings.NewReader("\nkind: S"))
 	var got []string
 	for _, obj := range in.Objects {
-		got = append(got, obj.Position.String()+" "+obj.Kind)
+		got = append(got, obj.String()+" "+obj.Kind)
 	}
 	for _, err := range in.Errors {
 		got = append(got, err.Error())

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"context"
+	"flag"
+
+	"github.com/hostwarden/hostwarden/internal/offline"
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+func auditCommand() command {
+	return command{
+		name:     "audit",
+		summary:  "List what is already wrong in a cluster",
+		examples: []string{"hostwarden audit --ingress-classes=public,internal"},
+		bind: func(flags *flag.FlagSet) runner {
+			common := bindOffline(flags)
+			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
+				return common.answer(ctx, question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
+					return offline.Audit(ctx, src.Rules, src.Cluster), nil
+				}}, streams)
+			}
+		},
+	}
+}

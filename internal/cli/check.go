@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+
+	"github.com/hostwarden/hostwarden/internal/offline"
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+func checkCommand() command {
+	return command{
+		name:      "check",
+		arguments: "FILE|DIR|- ...",
+		summary:   "Judge manifests as the webhook would, before they are applied",
+		examples: []string{
+			"hostwarden check --ingress-classes=public,internal manifests/",
+			"helm template shop ./chart | hostwarden check -n shop --cluster -",
+		},
+		bind: func(flags *flag.FlagSet) runner {
+			common := bindOffline(flags)
+			common.bindNamespace(flags, "of objects that name none")
+			cluster := flags.Bool("cluster", false, "judge the files on top of what is live, as if they were applied")
+			generated := flags.Bool("show-generated", false, "also print the objects that would be written, and the Secret that each build would get")
+			return func(ctx context.Context, args []string, streams Streams) (int, error) {
+				if len(args) == 0 {
+					return exitCannotRun, errors.New("name a file, a folder, or - for standard input; see hostwarden check --help")
+				}
+				if !*cluster && common.kubeconfig+common.context != "" {
+					return exitCannotRun, errors.New("--kubeconfig and --context have no effect without --cluster; add it")
+				}
+				return common.answer(ctx, question{files: args, cluster: *cluster, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
+					return offline.Check(ctx, src, *generated), nil
+				}}, streams)
+			}
+		},
+	}
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/offline"
+	"github.com/hostwarden/hostwarden/internal/report"
+)
+
+func explainCommand() command {
+	return command{
+		name:      "explain",
+		arguments: "host HOST | request METHOD URL | repo URI",
+		summary:   "Say who holds a host, what checks a request, or which Secret opens a repository",
+		examples: []string{
+			"hostwarden explain host shop.example.com",
+			"hostwarden explain request GET https://api.toystore.com/toys -f manifests/",
+			"hostwarden explain repo git@git.mycorp.com:org/app.git -n team",
+		},
+		bind: func(flags *flag.FlagSet) runner {
+			var q question
+			common := bindOffline(flags)
+			common.bindNamespace(flags, "of the build, and of objects in the files that name none")
+			flags.Func("f", "a `file` or folder, or - for standard input, to read in place of the cluster; may be repeated", func(path string) error {
+				q.files = append(q.files, path)
+				return nil
+			})
+			ledger := flags.String("server-namespace", "hostwarden", "for host: the server's --namespace, the `namespace` that holds the reservations")
+			buildKind := flags.String("build-kind", string(index.OpenShiftBuild), "for repo: the `kind` of build: BuildConfig, or Build for Shipwright")
+			return func(ctx context.Context, args []string, streams Streams) (int, error) {
+				switch q.cluster = q.files == nil; {
+				case !slices.Contains(index.BuildKinds(), index.BuildKind(*buildKind)):
+					return exitCannotRun, fmt.Errorf("--build-kind: %q is unknown; use BuildConfig or Build", *buildKind)
+				case len(args) == 2 && args[0] == "host":
+					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
+						return offline.ExplainHost(ctx, src, args[1], *ledger)
+					}
+				case len(args) == 3 && args[0] == "request":
+					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
+						return offline.ExplainRequest(ctx, src, args[1], args[2])
+					}
+				case len(args) == 2 && args[0] == "repo":
+					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
+						return offline.ExplainRepo(ctx, src, index.BuildKind(*buildKind), args[1])
+					}
+				default:
+					return exitCannotRun, errors.New("say host HOST, request METHOD URL or repo URI, with -f before each file; see hostwarden explain --help")
+				}
+				return common.answer(ctx, q, streams)
+			}
+		},
+	}
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// screen passes for a terminal.
+type screen struct{ strings.Builder }
+
+func (*screen) Stat() (fs.FileInfo, error) {
+	return fstest.MapFS{"tty": {Mode: fs.ModeCharDevice}}.Stat("tty")
+}
+
+// busyCluster returns a kubeconfig for a server with 1,000 HTTPProxies, in a context for namespace "mine".
+func busyCluster(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		var items []string
+		for i := range 1000 {
+			items = append(items, fmt.Sprintf(`{"metadata": {"name": "p%d"}, "spec": {"ingressClassName": "contour"}}`, i))
+		}
+		say(w, `{"metadata": {"resourceVersion": "1"}, "items": [`+strings.Join(items, ",")+`]}`)
+	}))
+	t.Cleanup(server.Close)
+	path := filepath.Join(t.TempDir(), "config")
+	config := fmt.Sprintf("clusters: [{name: c, cluster: {server: %q}}]\ncontexts: [{name: busy, context: {cluster: c, namespace: mine}}]", server.URL)
+	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestColourAndProgressOnlyOnATerminal(t *testing.T) {
+	args := []string{"audit", "--features=fqdn", "--context=busy", "--kubeconfig", busyCluster(t)}
+	for _, c := range []struct {
+		terminal         bool
+		term, noColor    string
+		colour, progress bool
+	}{
+		{terminal: true, colour: true, progress: true},
+		{terminal: true, noColor: "1", progress: true},
+		{terminal: true, term: "dumb"},
+		{terminal: false},
+	} {
+		t.Setenv("TERM", c.term)
+		t.Setenv("NO_COLOR", c.noColor)
+		var out, errOut screen
+		streams := Streams{Out: &out.Builder, Err: &errOut.Builder}
+		if c.terminal {
+			streams = Streams{Out: &out, Err: &errOut}
+		}
+		wantErr := ""
+		if c.progress {
+			wantErr = eraseLine + "Reading httpproxies: 500" + eraseLine + "Reading httpproxies: 1000" + eraseLine
+		}
+		if code := Run(t.Context(), args, streams); code != 0 || strings.Contains(out.String(), "\x1b") != c.colour || errOut.String() != wantErr {
+			t.Errorf("%+v: got exit %d, output %q and errors %q", c, code, out.String(), errOut.String())
+		}
+	}
+}
+
+func TestNamespaceOfObjectsThatNameNone(t *testing.T) {
+	cluster := []string{"--cluster", "--context=busy", "--kubeconfig", busyCluster(t)}
+	for want, flags := range map[string][]string{"default": nil, "given": {"--namespace=given"}, "mine": cluster, "both": append(cluster, "-n", "both")} {
+		var out strings.Builder
+		in := strings.NewReader("{apiVersion: projectcontour.io/v1, kind: HTTPProxy, metadata: {name: classless}}")
+		code := Run(t.Context(), append([]string{"check", "-", "-o", "json"}, flags...), Streams{In: in, Out: &out, Err: &out})
+		var got struct {
+			Findings []struct{ Object struct{ Namespace string } }
+		}
+		if err := json.Unmarshal([]byte(out.String()), &got); err != nil || code != 1 || got.Findings[0].Object.Namespace != want {
+			t.Errorf("%q: got exit %d and %s", flags, code, &out)
+		}
+	}
+}
+
+func TestInterruptEndsACheckThatWaitsForInput(t *testing.T) {
+	in, never := io.Pipe()
+	defer func() { _ = never.Close() }()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	var out strings.Builder
+	if code := Run(ctx, []string{"check", "-"}, Streams{In: in, Out: &out, Err: &out}); code != 2 || out.String() != "hostwarden check: interrupted\n" {
+		t.Errorf("got exit %d and %q", code, out.String())
+	}
+}
+
+func TestEveryHelpHasAnExample(t *testing.T) {
+	for _, c := range commands() {
+		var out strings.Builder
+		if code := Run(t.Context(), []string{c.name, "--help"}, Streams{Out: &out}); code != 0 || !strings.Contains(out.String(), "Example:\n  hostwarden "+c.name) {
+			t.Errorf("%s: got exit %d and %s", c.name, code, &out)
+		}
+	}
+}
