@@ -75,7 +75,7 @@ func wantSecret(t *testing.T, build *unstructured.Unstructured, want string) {
 func store(t *testing.T, d *cluster.Deployment, secrets ...*unstructured.Unstructured) {
 	t.Helper()
 	e2e.Must(t, suite.Apply(t.Context(), secrets...))
-	want := 0
+	want := 1 // the CA has a cache of its own
 	for _, secretType := range []corev1.SecretType{basic, sshKey, opaque} {
 		list, err := suite.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(t.Context(), metav1.ListOptions{FieldSelector: "type=" + string(secretType)})
 		e2e.Must(t, err)
