@@ -10,6 +10,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/cluster"
 	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/tools"
 )
 
 func TestInvalidPatternGetsOneEvent(t *testing.T) {
@@ -40,7 +41,10 @@ func TestInvalidPatternGetsOneEvent(t *testing.T) {
 }
 
 func TestNoCredentialIsLogged(t *testing.T) {
-	d := suite.Serve(t, cluster.Options{Features: features, Args: []string{"-v=10"}})
+	// No race detector here: from -v=9, client-go reads the timings that it logs without their lock.
+	binary, err := tools.Build(t.Context(), ".", "hostwarden", "-ldflags=-s -w")
+	e2e.Must(t, err)
+	d := suite.Serve(t, cluster.Options{Features: features, Binary: binary, Args: []string{"-v=10"}})
 	ns := suite.Namespace(t)
 	// kubectl copies the data into an annotation, so it is in the metadata that hostwarden reads.
 	suite.MustKubectl(t, fmt.Sprintf(`apiVersion: v1
