@@ -19,9 +19,11 @@ type Indexes[T any] map[string]func(*T) []string
 // Informer is a shared informer with typed access to its indexer. What it returns is shared with
 // the cache and must not be changed.
 type Informer[T any] struct {
-	source   *source[T]
-	shared   cache.SharedIndexInformer
-	handlers []cache.ResourceEventHandlerRegistration
+	source *source[T]
+	shared cache.SharedIndexInformer
+	// handlers share one registration, since each would cost two goroutines a wake-up for every event.
+	handlers     []func(before, after *T)
+	registration cache.ResourceEventHandlerRegistration
 }
 
 // NewInformer returns an informer on the selected objects. It does nothing until Run.
@@ -39,19 +41,27 @@ func NewInformer[T any](resource Resource[T], sel Selection, indexes Indexes[T])
 	utilruntime.Must(shared.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) {
 		src.logger.V(4).Info("Listing again", "resource", resource, "reason", err)
 	}))
-	return &Informer[T]{source: src, shared: shared}
+	i := &Informer[T]{source: src, shared: shared}
+	var err error
+	i.registration, err = shared.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { i.notify(nil, unwrap[T](obj)) },
+		UpdateFunc: func(before, after any) { i.notify(unwrap[T](before), unwrap[T](after)) },
+		DeleteFunc: func(obj any) { i.notify(unwrap[T](obj), nil) },
+	})
+	utilruntime.Must(err) // only a stopped informer refuses
+	return i
 }
 
 // OnChange adds a handler, and must be called before Run. before is nil for a new object and after
 // for a deleted one. The cache shows a change before its handlers hear of it.
 func (i *Informer[T]) OnChange(handle func(before, after *T)) {
-	registration, err := i.shared.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(obj any) { handle(nil, unwrap[T](obj)) },
-		UpdateFunc: func(before, after any) { handle(unwrap[T](before), unwrap[T](after)) },
-		DeleteFunc: func(obj any) { handle(unwrap[T](obj), nil) },
-	})
-	utilruntime.Must(err) // only a stopped informer refuses
-	i.handlers = append(i.handlers, registration)
+	i.handlers = append(i.handlers, handle)
+}
+
+func (i *Informer[T]) notify(before, after *T) {
+	for _, handle := range i.handlers {
+		handle(before, after)
+	}
 }
 
 // Run fills the cache and keeps it current until ctx ends.
@@ -71,12 +81,8 @@ func (i *Informer[T]) Err() error {
 	if blocksUse(problem) {
 		return problem
 	}
-	synced := i.shared.HasSynced()
-	for _, handler := range i.handlers {
-		synced = synced && handler.HasSynced()
-	}
 	switch {
-	case synced:
+	case i.registration.HasSynced():
 		return nil // a broken connection only makes it lag, which every user must allow for
 	case problem != nil:
 		return fmt.Errorf("waiting for the first list of %s: %w", i.Resource(), problem)

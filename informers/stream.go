@@ -2,6 +2,7 @@ package informers
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,8 +20,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 )
-
-var errNotAList = errors.New("the answer is not a list")
 
 // Selection narrows a list or a watch. The zero value is every object in the cluster.
 type Selection struct {
@@ -62,35 +61,41 @@ func (r Resource[T]) Each(ctx context.Context, sel Selection, visit func(*T)) (s
 
 func decodeList[T any](body io.Reader, visit func(*T)) (string, error) {
 	dec := json.NewDecoder(body)
-	if open, err := dec.Token(); err != nil {
-		return "", err
-	} else if open != json.Delim('{') {
-		return "", errNotAList
-	}
 	var meta metav1.ListMeta
+	err := decodeFields(dec, func(name string) error {
+		switch name {
+		case "metadata":
+			return dec.Decode(&meta)
+		case "items":
+			return decodeItems(dec, visit)
+		}
+		return dec.Decode(&json.RawMessage{})
+	})
+	if err == nil && meta.ResourceVersion == "" {
+		err = errors.New("it has no resourceVersion")
+	}
+	return meta.ResourceVersion, err
+}
+
+// decodeFields walks a JSON object, and has decodeValue consume the value of each field.
+func decodeFields(dec *json.Decoder, decodeValue func(name string) error) error {
+	if open, err := dec.Token(); err != nil {
+		return err
+	} else if open != json.Delim('{') {
+		return errors.New("it is no JSON object")
+	}
 	for dec.More() {
-		field, err := dec.Token()
-		switch {
-		case err != nil:
-		case field == "metadata":
-			err = dec.Decode(&meta)
-		case field == "items":
-			err = decodeItems(dec, visit)
-		default:
-			err = dec.Decode(&json.RawMessage{})
+		token, err := dec.Token()
+		if name, _ := token.(string); err == nil {
+			err = decodeValue(name)
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 	}
-	// Without its closing brace the list was cut short, and would pass for a smaller one.
-	if _, err := dec.Token(); err != nil {
-		return "", err
-	}
-	if meta.ResourceVersion == "" {
-		return "", errNotAList
-	}
-	return meta.ResourceVersion, nil
+	// Without its closing brace a list was cut short, and would pass for a smaller one.
+	_, err := dec.Token()
+	return err
 }
 
 func decodeItems[T any](dec *json.Decoder, visit func(*T)) error {
@@ -99,7 +104,7 @@ func decodeItems[T any](dec *json.Decoder, visit func(*T)) error {
 		return err
 	}
 	if open != json.Delim('[') {
-		return errNotAList
+		return errors.New("its items are no JSON array")
 	}
 	for dec.More() {
 		obj, err := index.DecodeWith[T](dec.Decode)
@@ -145,20 +150,35 @@ type eventDecoder[T any] struct {
 
 func (d eventDecoder[T]) Close() { _ = d.body.Close() }
 
-func (d eventDecoder[T]) Decode() (watch.EventType, runtime.Object, error) {
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object json.RawMessage `json:"object"`
+// Decode reads the object where it stands. The API server sends the type first, and to hold the
+// object back until the type is known would double the cost of every event.
+func (d eventDecoder[T]) Decode() (kind watch.EventType, obj runtime.Object, err error) {
+	var early json.RawMessage
+	err = decodeFields(d.dec, func(name string) (err error) {
+		switch {
+		case name == "type":
+			return d.dec.Decode(&kind)
+		case name == "object" && kind == "":
+			return d.dec.Decode(&early)
+		case name == "object":
+			obj, err = decodeEventObject[T](kind, d.dec)
+			return err
+		}
+		return d.dec.Decode(&json.RawMessage{})
+	})
+	if err == nil && obj == nil {
+		obj, err = decodeEventObject[T](kind, json.NewDecoder(bytes.NewReader(early)))
 	}
-	if err := d.dec.Decode(&event); err != nil {
-		return "", nil, err
-	}
-	if event.Type == watch.Error {
+	return kind, obj, err
+}
+
+func decodeEventObject[T any](kind watch.EventType, dec *json.Decoder) (runtime.Object, error) {
+	if kind == watch.Error {
 		status := &metav1.Status{}
-		return event.Type, status, json.Unmarshal(event.Object, status)
+		return status, dec.Decode(status)
 	}
-	obj, err := index.Decode[T](event.Object)
-	return event.Type, entry[T]{obj}, err
+	obj, err := index.DecodeWith[T](dec.Decode)
+	return entry[T]{obj}, err
 }
 
 // entry makes any cached type a runtime.Object. As a lone pointer it costs no allocation.

@@ -2,10 +2,12 @@ package informers
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hostwarden/hostwarden/index"
 )
@@ -40,6 +42,28 @@ func TestWhatIsNoWholeListIsAnError(t *testing.T) {
 		if names, _, err := listNames(text); err == nil {
 			t.Errorf("%s passed for the list %q", text, names)
 		}
+	}
+}
+
+func TestEventDecoder(t *testing.T) {
+	d := eventDecoder[index.Proxy]{dec: json.NewDecoder(strings.NewReader(`{"type":"ADDED","object":{"metadata":{"name":"a"}}}
+		{"object":{"metadata":{"name":"b"}},"other":1,"type":"DELETED"}
+		{"type":"ERROR","object":{"status":"Failure","code":410}}
+		{"type":"ADDED","object":{"metadata":{"name":"cut short"}}`))}
+	var got []string
+	for {
+		kind, obj, err := d.Decode()
+		if err != nil {
+			break
+		}
+		if status, failed := obj.(*metav1.Status); failed {
+			got = append(got, fmt.Sprint(kind, " ", status.Code))
+		} else {
+			got = append(got, fmt.Sprint(kind, " ", unwrap[index.Proxy](obj).Name))
+		}
+	}
+	if diff := cmp.Diff([]string{"ADDED a", "DELETED b", "ERROR 410"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

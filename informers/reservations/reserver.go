@@ -2,11 +2,12 @@ package reservations
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
@@ -30,6 +31,9 @@ type Reserver struct {
 	Lease *informers.Informer[coordinationv1.Lease]
 	// Queue has one key, which stands for a call of tidy.
 	Queue *informers.Queue[string]
+
+	// tidyAt is when the earliest call is due that we have queued since the last began.
+	tidyAt atomic.Pointer[time.Time]
 }
 
 // New returns a Reserver. It adds a handler to proxies, which must not be running yet.
@@ -38,10 +42,7 @@ func New(client *informers.Client, proxies informers.Proxies, config Config) *Re
 	r := &Reserver{protocol: p, Proxies: proxies, Queue: informers.NewQueue[string]("reservations")}
 	p.cache, p.clock = proxies, realClock{}
 	p.proxies = liveProxies{informers.NewResource[index.Proxy](client, index.ProxyResource())}
-	p.tidyAfter = func(delay time.Duration) {
-		// The jitter lets one replica tidy for all.
-		r.Queue.AddAfter(leaseName, delay+wait.Jitter(tidyDelay/10, 4)-tidyDelay/10)
-	}
+	p.tidyAfter = r.queueTidy
 	proxies.OnChange(p.proxyChanged)
 	if config.InMemory {
 		p.leases = newMemoryLease()
@@ -54,6 +55,17 @@ func New(client *informers.Client, proxies informers.Proxies, config Config) *Re
 	return r
 }
 
+// queueTidy is called for every event, so it spares the queue the calls that an earlier one covers.
+func (r *Reserver) queueTidy(delay time.Duration) {
+	now := time.Now()
+	at := now.Add(delay)
+	if queued := r.tidyAt.Load(); queued != nil && queued.After(now) && !queued.After(at) {
+		return
+	}
+	r.tidyAt.Store(&at)
+	r.Queue.AddAfter(leaseName, delay+rand.N(tidyDelay/2)) // the jitter lets one replica tidy for all
+}
+
 // Run answers reservations and tidies the ledger until ctx ends. It touches nothing before the
 // HTTPProxy API exists.
 func (r *Reserver) Run(ctx context.Context) {
@@ -62,7 +74,10 @@ func (r *Reserver) Run(ctx context.Context) {
 	if r.WaitSynced(ctx) {
 		r.Queue.Add(leaseName)
 	}
-	r.Queue.Run(ctx, 1, func(ctx context.Context, _ string) error { return r.tidy(ctx) })
+	r.Queue.Run(ctx, 1, func(ctx context.Context, _ string) error {
+		r.tidyAt.Store(nil)
+		return r.tidy(ctx)
+	})
 	wg.Wait()
 }
 

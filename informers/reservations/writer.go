@@ -13,8 +13,15 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// floorPatience is how long one round waits for the cache, before it looks for new and abandoned asks.
-const floorPatience = 250 * time.Millisecond
+const (
+	// floorPatience is how long one round waits for the cache, before it looks for new and abandoned asks.
+	floorPatience = 250 * time.Millisecond
+	// watchPatience is how long the loser of a conflict waits for the watch to bring the winning
+	// write, which is far cheaper than a read.
+	watchPatience = 50 * time.Millisecond
+	// maxYield bounds the pause in which a replica lets the others write.
+	maxYield = 50 * time.Millisecond
+)
 
 // ask is a request to the writer.
 type ask struct {
@@ -62,6 +69,7 @@ func (p *protocol) submit(ctx context.Context, a *ask) answer {
 // runWriter answers asks until ctx ends. Those that arrive during one write share the next.
 func (p *protocol) runWriter(ctx context.Context) {
 	var batch []*ask
+	var contendedUntil time.Time
 	for ctx.Err() == nil {
 		if len(batch) == 0 {
 			p.clock.wait(ctx, p.work, 0)
@@ -72,12 +80,20 @@ func (p *protocol) runWriter(ctx context.Context) {
 		if batch = slices.DeleteFunc(batch, func(a *ask) bool { return a.ctx.Err() != nil }); len(batch) == 0 {
 			continue
 		}
+		began, shared := p.clock.now(), len(batch) > 1
 		again, err := p.round(ctx, batch)
-		if err != nil && !errors.Is(err, errConflict) && !errors.Is(err, errCacheBehind) {
+		switch now := p.clock.now(); {
+		case errors.Is(err, errConflict):
+			contendedUntil = now.Add(time.Second)
+		case errors.Is(err, errCacheBehind):
+		case err != nil:
 			for _, a := range again {
 				a.reply(answer{err: err})
 			}
 			again = nil
+		case shared && len(again) == 0 && now.Before(contendedUntil) && now.After(began):
+			// The winner alone has the new version, and would beat the others again and again.
+			p.clock.wait(ctx, nil, min(2*now.Sub(began), maxYield))
 		}
 		if batch = again; err != nil {
 			p.mu.Lock()
@@ -235,13 +251,16 @@ func (p *protocol) write(ctx context.Context, from *page, next ledger) error {
 	lease.Annotations = annotations
 
 	stored, err := p.leases.write(ctx, lease)
+	if errors.Is(err, errConflict) {
+		p.conflicts.Add(1)
+		klog.FromContext(ctx).V(4).Info("Another write to the reservation ledger came first")
+		if !p.until(ctx, p.clock.now().Add(watchPatience), func() bool { return p.book.page() != from }) {
+			p.book.setDoubt(true)
+		}
+		return err
+	}
 	if err != nil {
 		p.book.setDoubt(true)
-		if errors.Is(err, errConflict) {
-			p.conflicts.Add(1)
-			klog.FromContext(ctx).V(4).Info("Another write to the reservation ledger came first")
-			return err
-		}
 		return fmt.Errorf("writing the reservation ledger: %w", err)
 	}
 	p.adopt(stored, from)

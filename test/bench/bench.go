@@ -19,19 +19,37 @@ import (
 	"github.com/hostwarden/hostwarden/test/e2e"
 )
 
-// bench is one run, with the control plane of its current section.
-type bench struct {
-	*cluster.Cluster
+// shared is what a whole run has in common.
+type shared struct {
 	ctx               context.Context
 	rounds            int
 	hostwarden, floor string
-	certificate       []byte
-	// created numbers the HTTPProxies.
-	created atomic.Int64
-	rows    []string
+	rows              []string
 }
 
-// writeCertificate gives hostwarden and the floor the same one, so that handshakes cost both alike.
+// bench is a run's view of one control plane.
+type bench struct {
+	*shared
+	*cluster.Cluster
+	certificate []byte
+	// created numbers the HTTPProxies.
+	created atomic.Int64
+}
+
+func (b *bench) onNewCluster(run func(*bench) error) error {
+	c, err := cluster.Start(b.ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Stop()
+	own := &bench{shared: b.shared, Cluster: c}
+	if err := errors.Join(c.InstallCRDs(b.ctx, cluster.NeighbourCRDs()...), own.writeCertificate()); err != nil {
+		return err
+	}
+	return run(own)
+}
+
+// writeCertificate gives hostwarden and the floor the same kind, so that handshakes cost both alike.
 func (b *bench) writeCertificate() error {
 	crt, key, err := cluster.SelfSigned(cluster.ServiceName)
 	b.certificate = crt

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/hostwarden/hostwarden/test/cluster"
@@ -8,36 +9,35 @@ import (
 
 const (
 	burstClients = 32
-	burstSize    = 2000
-	serialSize   = 300
+	// A round is this many turns of each contender. Turns are short, since the speed of a shared
+	// machine drifts within seconds.
+	turns      = 8
+	burstSize  = 320
+	serialSize = 50
 )
 
-// contender is a webhook deployment, and what was measured on it.
+// contender is a webhook on a control plane of its own, so that the floor does not pay for our watches.
 type contender struct {
-	opts                          cluster.Options
-	burst, serial                 bool
+	*bench
+	opts cluster.Options
+	// These have one value a round.
 	perSecond, writes, medianTime samples
 }
 
 func creates(b *bench) error {
-	floor1 := &contender{opts: cluster.Options{Binary: b.floor}, burst: true, serial: true}
-	floor3 := &contender{opts: cluster.Options{Binary: b.floor, Replicas: 3}, burst: true}
-	ours1 := &contender{burst: true, serial: true}
-	ours3 := &contender{opts: cluster.Options{Replicas: 3}, burst: true}
-	memory := &contender{opts: cluster.Options{Args: []string{"--reservations=memory"}}, serial: true}
-	if _, _, err := b.createMany(burstClients, burstSize); err != nil { // it warms the API server up
+	floor1, floor3 := &contender{opts: cluster.Options{Binary: b.floor}}, &contender{opts: cluster.Options{Binary: b.floor, Replicas: 3}}
+	ours1, ours3 := &contender{}, &contender{opts: cluster.Options{Replicas: 3}}
+	memory := &contender{opts: cluster.Options{Args: []string{"--reservations=memory"}}}
+	if err := b.withAll([]*contender{floor1, ours1, memory}, func() error {
+		if err := b.serialRounds(floor1, ours1, memory); err != nil {
+			return err
+		}
+		return b.burstRounds(floor1, ours1)
+	}); err != nil {
 		return err
 	}
-	order := []*contender{memory, floor1, ours1, floor3, ours3}
-	for round := range b.rounds {
-		for _, c := range order {
-			if err := b.with(c.opts, func(*cluster.Deployment) error { return c.measure(b) }); err != nil {
-				return err
-			}
-		}
-		progress("  round %d: floor %.0f/s, ours %.0f/s; three replicas: floor %.0f/s, ours %.0f/s", round+1,
-			floor1.perSecond[round], ours1.perSecond[round], floor3.perSecond[round], ours3.perSecond[round])
-		slices.Reverse(order) // the store grows, which must not always be to the cost of the same side
+	if err := b.withAll([]*contender{floor3, ours3}, func() error { return b.burstRounds(floor3, ours3) }); err != nil {
+		return err
 	}
 
 	rate := func(measure, target string, least float64, ours, floor *contender) {
@@ -57,29 +57,73 @@ func creates(b *bench) error {
 	return nil
 }
 
-func (c *contender) measure(b *bench) error {
-	if _, _, err := b.createMany(burstClients, 200); err != nil { // it opens the connections
-		return err
+// withAll runs measure while all the contenders are up and warm.
+func (b *bench) withAll(contenders []*contender, measure func() error) error {
+	if len(contenders) == 0 {
+		return measure()
 	}
-	if c.burst {
-		before, err := b.EtcdWrites()
-		if err != nil {
-			return err
+	c := contenders[0]
+	return b.onNewCluster(func(own *bench) error {
+		c.bench = own
+		return own.with(c.opts, func(*cluster.Deployment) error {
+			if _, _, err := own.createMany(burstClients, 2*burstSize); err != nil {
+				return err
+			}
+			return b.withAll(contenders[1:], measure)
+		})
+	})
+}
+
+// takeTurns goes through the contenders forwards and backwards by turns, so that no drift favours one.
+func takeTurns(contenders []*contender, turn func(*contender) error) error {
+	order := slices.Clone(contenders)
+	for range turns {
+		for _, c := range order {
+			if err := turn(c); err != nil {
+				return err
+			}
 		}
-		_, seconds, err := b.createMany(burstClients, burstSize)
-		if err != nil {
-			return err
-		}
-		after, err := b.EtcdWrites()
-		if err != nil {
-			return err
-		}
-		c.perSecond, c.writes = append(c.perSecond, burstSize/seconds), append(c.writes, (after-before)/burstSize)
+		slices.Reverse(order)
 	}
-	if c.serial {
-		each, _, err := b.createMany(1, serialSize)
-		c.medianTime = append(c.medianTime, each.median())
-		return err
+	return nil
+}
+
+func (b *bench) burstRounds(contenders ...*contender) error {
+	for round := range b.rounds {
+		seconds, writes := map[*contender]float64{}, map[*contender]float64{}
+		if err := takeTurns(contenders, func(c *contender) error {
+			before, beforeErr := c.EtcdWrites()
+			_, took, err := c.createMany(burstClients, burstSize)
+			after, afterErr := c.EtcdWrites()
+			seconds[c] += took
+			writes[c] += after - before
+			return errors.Join(beforeErr, err, afterErr)
+		}); err != nil {
+			return err
+		}
+		var rates []float64
+		for _, c := range contenders {
+			c.perSecond, c.writes = append(c.perSecond, turns*burstSize/seconds[c]), append(c.writes, writes[c]/(turns*burstSize))
+			rates = append(rates, c.perSecond[round])
+		}
+		progress("  round %d: %.0f creates a second", round+1, rates)
+	}
+	return nil
+}
+
+func (b *bench) serialRounds(contenders ...*contender) error {
+	for range b.rounds {
+		times := map[*contender]samples{}
+		if err := takeTurns(contenders, func(c *contender) error {
+			each, _, err := c.createMany(1, serialSize)
+			times[c] = append(times[c], each...)
+			return err
+		}); err != nil {
+			return err
+		}
+		for _, c := range contenders {
+			c.medianTime = append(c.medianTime, times[c].median())
+		}
 	}
 	return nil
 }

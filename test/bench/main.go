@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
 	"github.com/hostwarden/hostwarden/test/tools"
 )
 
@@ -24,7 +22,7 @@ type section struct {
 }
 
 func main() {
-	sections := []section{{"creates", creates}, {"scale", scale}, {"overload", overload}, {"auth", auth}, {"secrets", secrets}}
+	sections := []section{{"creates", creates}, {"scale", alone(scale)}, {"overload", alone(overload)}, {"auth", alone(auth)}, {"secrets", secrets}}
 	var names []string
 	for _, s := range sections {
 		names = append(names, s.name)
@@ -39,7 +37,7 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	ctx, cancel := context.WithTimeout(ctx, 45*time.Minute)
-	b := &bench{ctx: ctx, rounds: *rounds}
+	b := &bench{shared: &shared{ctx: ctx, rounds: *rounds}}
 	err := b.run(sections)
 	cancel()
 	stop()
@@ -63,17 +61,16 @@ func (b *bench) run(sections []section) (err error) {
 	}
 	for _, s := range sections {
 		progress("Section %s", s.name)
-		if b.Cluster, err = cluster.Start(b.ctx); err != nil {
-			return err
-		}
-		if err = errors.Join(b.InstallCRDs(b.ctx, cluster.NeighbourCRDs()...), b.writeCertificate()); err == nil {
-			err = s.run(b)
-		}
-		if b.Stop(); err != nil {
+		if err := s.run(b); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	return nil
+}
+
+// alone gives a section one control plane.
+func alone(run func(*bench) error) func(*bench) error {
+	return func(b *bench) error { return b.onNewCluster(run) }
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

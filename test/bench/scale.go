@@ -27,7 +27,6 @@ type atScale struct {
 }
 
 func scale(b *bench) error {
-	b.created.Store(0)
 	small, err := b.measureAt(10_000)
 	if err != nil {
 		return err
