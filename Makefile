@@ -7,7 +7,7 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 FUZZTIME ?= 15s
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo run test unit lint manifests bench soak fuzz dist clean
+.PHONY: help build demo run test unit lint manifests golden bench soak fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,9 @@ manifests: ## Render manifests/install.yaml from the chart
 	@mkdir -p bin
 	go run ./test/release manifests > bin/install.yaml
 	mv bin/install.yaml manifests/install.yaml
+
+golden: ## Rewrite the expected output of check, audit and explain
+	go test -count=1 ./test/e2e/offline -update
 
 bench: ## Measure against a webhook that allows everything
 	@go run ./test/bench $(BENCHFLAGS)

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"hash/maphash"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -87,11 +89,25 @@ func effectiveClass(annotations map[string]string, field string) (string, *Class
 	return winner.Class, &ClassOverride{Winner: winner, Ignored: ignored}
 }
 
-// ProxyFQDN is the index function for HTTPProxies. It leaves the class out, so that one lookup
-// finds a host's holders in every class.
-func ProxyFQDN(p *Proxy) []string {
+// FQDNIndex is the index function for HTTPProxies. It leaves the class out, so that one lookup finds a
+// host's holders in every class.
+//
+// An indexer keeps a set for each value, which costs more than the Proxy in it. So hosts share a few
+// thousand values, by a hash whose seed nobody outside knows, and a lookup filters what it gets.
+type FQDNIndex struct{ seed maphash.Seed }
+
+// NewFQDNIndex returns an index function with a seed of its own.
+func NewFQDNIndex() FQDNIndex { return FQDNIndex{maphash.MakeSeed()} }
+
+// Value returns the index value under which the holders of a lower-cased FQDN are found.
+func (x FQDNIndex) Value(fqdn string) string {
+	return strconv.FormatUint(maphash.String(x.seed, fqdn)%2048, 36)
+}
+
+// Values returns the index values of an HTTPProxy.
+func (x FQDNIndex) Values(p *Proxy) []string {
 	if p.FQDN == "" {
 		return nil
 	}
-	return []string{p.FQDN}
+	return []string{x.Value(p.FQDN)}
 }

@@ -2,6 +2,7 @@ package informers
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -12,11 +13,30 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+
+	"github.com/hostwarden/hostwarden/index"
 )
 
 type roundTripFunc func(*http.Request) (*http.Response, error)
 
 func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestHostsThatShareAnIndexValueStayApart(t *testing.T) {
+	const count = 5000 // more than there are values
+	proxies := NewProxies(&Client{})
+	for i := range count {
+		proxy := &index.Proxy{Meta: index.Meta{Name: fmt.Sprint(i)}, FQDN: fmt.Sprint("host-", i/2)}
+		if err := proxies.shared.GetIndexer().Add(entry[index.Proxy]{proxy}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range count / 2 {
+		host := fmt.Sprint("host-", i)
+		if got := proxies.ByFQDN(host); len(got) != 2 || got[0].FQDN != host || got[1].FQDN != host {
+			t.Fatalf("%s has %d holders", host, len(got))
+		}
+	}
+}
 
 // A real API server cannot be made to do this: it always ends a watch at its time-out.
 func TestAWatchThatNeverEndsIsOpenedAgain(t *testing.T) {

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"flag"
+	"os"
+	"runtime/debug"
 
 	"github.com/hostwarden/hostwarden/internal/options"
 	"github.com/hostwarden/hostwarden/internal/serve"
@@ -19,6 +21,10 @@ func serveCommand() command {
 				opts, err := resolve()
 				if err != nil {
 					return exitCannotRun, err
+				}
+				if os.Getenv("GOGC") == "" {
+					// The heap is mostly caches that stay, so letting it double would only waste memory.
+					debug.SetGCPercent(50)
 				}
 				server, err := serve.New(ctx, opts)
 				if err != nil {

@@ -115,7 +115,7 @@ func (h *hosts) put(p *index.Proxy) {
 		h.byFQDN[old.FQDN] = slices.DeleteFunc(h.byFQDN[old.FQDN], func(other *index.Proxy) bool { return other == old })
 	}
 	h.byName[p.ID()] = p
-	for _, fqdn := range index.ProxyFQDN(p) {
+	if fqdn := p.FQDN; fqdn != "" {
 		h.byFQDN[fqdn] = append(h.byFQDN[fqdn], p)
 	}
 }

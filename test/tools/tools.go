@@ -126,6 +126,12 @@ func Hostwarden(ctx context.Context) (string, error) {
 	if raceDetector {
 		return Build(ctx, ".", "hostwarden-race", "-race")
 	}
+	return HostwardenForVerboseLogs(ctx)
+}
+
+// HostwardenForVerboseLogs never has the race detector: from -v=9, client-go reads the timings that
+// it logs without their lock.
+func HostwardenForVerboseLogs(ctx context.Context) (string, error) {
 	return Build(ctx, ".", "hostwarden", "-ldflags=-s -w")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/cluster"
 	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/tools"
 )
 
 // handshake connects to a replica as the API server would, and returns its certificate.
@@ -97,7 +98,9 @@ func TestSelfManagedCA(t *testing.T) {
 
 func TestCARenewalFailsNoHandshake(t *testing.T) {
 	deleteCA(t)
-	d := s.Serve(t, cluster.Options{Replicas: 2, Args: []string{"--ca-lifetime=30s", "-v=10"}})
+	binary, err := tools.HostwardenForVerboseLogs(t.Context())
+	e2e.Must(t, err)
+	d := s.Serve(t, cluster.Options{Replicas: 2, Binary: binary, Args: []string{"--ca-lifetime=30s", "-v=10"}})
 	first := s.Bundle(t, "Validating")
 	awaitNewCA(t, d, issuers(t, d))
 	d.Service.Drain()

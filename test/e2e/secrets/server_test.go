@@ -41,8 +41,7 @@ func TestInvalidPatternGetsOneEvent(t *testing.T) {
 }
 
 func TestNoCredentialIsLogged(t *testing.T) {
-	// No race detector here: from -v=9, client-go reads the timings that it logs without their lock.
-	binary, err := tools.Build(t.Context(), ".", "hostwarden", "-ldflags=-s -w")
+	binary, err := tools.HostwardenForVerboseLogs(t.Context())
 	e2e.Must(t, err)
 	d := suite.Serve(t, cluster.Options{Features: features, Binary: binary, Args: []string{"-v=10"}})
 	ns := suite.Namespace(t)
