@@ -27,16 +27,19 @@ type Client struct {
 	denied map[permission]struct{}
 }
 
-// LoadConfig reads the named kubeconfig; with no name it follows the usual loading rules, and then
-// tries the pod's service account.
-func LoadConfig(kubeconfig string) (*rest.Config, error) {
+// LoadConfig reads a context of a kubeconfig, and its namespace. With no file it follows the usual
+// loading rules and then tries the pod's service account; with no context it takes the current one.
+func LoadConfig(kubeconfig, context string) (config *rest.Config, namespace string, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("found no kubeconfig and no service account")
+	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context})
+	if config, err = loaded.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("found no cluster to read; set KUBECONFIG or --kubeconfig")
+	} else if err != nil {
+		return nil, "", fmt.Errorf("--kubeconfig: %w", err)
 	}
-	return config, err
+	namespace, _, _ = loaded.Namespace() // it cannot fail for a context that has just loaded
+	return config, namespace, nil
 }
 
 // NewClient returns a client with no rate limit of its own: a review waits for our requests, so they

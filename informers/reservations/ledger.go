@@ -101,7 +101,7 @@ func (l ledger) roomFor(c claim) error {
 	switch {
 	case own > maxNamespaceBytes:
 		return fmt.Errorf("%w in namespace %q", index.ErrTooManyPending, c.Namespace)
-	case all > maxBytes:
+	case own > maxBytes-all: // a namespace may take no more than it leaves, so several floods leave room too
 		return fmt.Errorf("%w in the cluster", index.ErrTooManyPending)
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/manifest"
@@ -97,18 +96,11 @@ func (o *offlineFlags) source(cluster bool, progress *progress) (src offline.Sou
 	case !cluster:
 		return src, nil
 	}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = o.kubeconfig
-	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.context})
-	config, err := loaded.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return src, errors.New("found no cluster to read; set KUBECONFIG or --kubeconfig")
-	} else if err != nil {
-		return src, fmt.Errorf("--kubeconfig: %w", err)
+	config, own, err := informers.LoadConfig(o.kubeconfig, o.context)
+	if err != nil {
+		return src, err
 	}
-	if own, _, err := loaded.Namespace(); err == nil {
-		src.Namespace = cmp.Or(o.namespace, own)
-	}
+	src.Namespace = cmp.Or(o.namespace, own, src.Namespace)
 	config.WarningHandler = rest.NoWarnings{}
 	src.Cluster = &offline.Cluster{Progress: progress.show}
 	if src.Cluster.Client, err = informers.NewClient(config); err != nil {

@@ -41,11 +41,11 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 		klog.FromContext(ctx).Info("Warning: " + note)
 	}
 	s := &Server{opts: opts, draining: make(chan struct{})}
-	config, err := informers.LoadConfig(opts.Kubeconfig)
-	if err == nil {
-		s.client, err = informers.NewClient(config)
-	}
+	config, _, err := informers.LoadConfig(opts.Kubeconfig, "")
 	if err != nil {
+		return nil, err
+	}
+	if s.client, err = informers.NewClient(config); err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	s.events = informers.NewEvents(s.client)

@@ -58,9 +58,11 @@ func overload(b *bench) error {
 			peak, peakErr := peakMiB(r)
 			peaks, during, after = append(peaks, peak), append(during, bystanders.median()), append(after, first[0])
 			progress("  round %d: peak %.0f MiB", round+1, peak)
-			// The flood's claims would fill the ledger for the next round.
-			return errors.Join(err, peakErr, b.request(http.MethodDelete, "/apis/coordination.k8s.io/v1/namespaces/hostwarden/leases/hostwarden-reservations", nil))
+			return errors.Join(err, peakErr)
 		})
+		if err == nil { // the flood's claims would count against the next round
+			err = b.request(http.MethodDelete, "/apis/coordination.k8s.io/v1/namespaces/hostwarden/leases/hostwarden-reservations", nil)
+		}
 		if err != nil {
 			return err
 		}

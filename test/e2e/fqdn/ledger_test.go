@@ -100,4 +100,5 @@ func TestPendingClaimsAreCapped(t *testing.T) {
 		_, refusal = flood(newTeam(t))
 	}
 	e2e.Contains(t, refusal, `"code":429`, "too many reservations are pending in the cluster")
+	newTeam(t).create("unharmed", "x").Admitted(t)
 }
