@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 const (

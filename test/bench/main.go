@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 type section struct {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 // processorSeconds returns the user and system time of a replica so far.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // secrets runs a Go benchmark, since the lookup takes far less time than a request's noise.

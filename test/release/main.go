@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 // injectFaults goes through every kind of fault, in a new order each time, until running ends.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 // soak is one run.

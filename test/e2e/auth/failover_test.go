@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 func leaderLease(t *testing.T) *unstructured.Unstructured {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/index/authgen"
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 var suite e2e.Suite

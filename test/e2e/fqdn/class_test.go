@@ -3,7 +3,7 @@ package fqdn
 import (
 	"testing"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 var s e2e.Suite

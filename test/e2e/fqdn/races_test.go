@@ -8,8 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 const rivals = 4

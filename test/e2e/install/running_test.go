@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 func TestRollingRestartFailsNoRequest(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 // accountConfig returns a kubeconfig for a new ServiceAccount.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 var (

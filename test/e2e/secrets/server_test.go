@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
-	"github.com/hostwarden/hostwarden/test/e2e"
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 func TestInvalidPatternGetsOneEvent(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // Namespace is where hostwarden is installed.

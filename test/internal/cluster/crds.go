@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/test/tools"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // CRD is the name of a CustomResourceDefinition that InstallCRDs knows.
@@ -52,7 +52,7 @@ func (crd CRD) files(ctx context.Context) ([]string, error) {
 		module, file = "istio.io/api@v1.32.0", "kubernetes/customresourcedefinitions.gen.yaml"
 	default:
 		replacements, err := replacementFiles()
-		return append(replacements, tools.Path("test", "cluster", "standins", plural+".yaml")), err
+		return append(replacements, tools.Path("test", "internal", "cluster", "standins", plural+".yaml")), err
 	}
 	dir, err := tools.Module(ctx, module)
 	return []string{filepath.Join(dir, file)}, err

@@ -1,4 +1,4 @@
-// Package e2e owns what the end-to-end suites share. Each suite is a sub-package with a control plane
+// Package e2e owns what the end-to-end suites share. Each suite in test/e2e has a control plane
 // of its own, and its tests run one at a time, because webhook configurations are cluster-wide.
 package e2e
 
@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/hostwarden/hostwarden/test/cluster"
+	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
 // Suite is a control plane with helpers that fail a test.
