@@ -9,15 +9,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 )
 
 var (
-	simSeeds = flag.Uint64("seeds", 3000, "how many schedules TestSimulation runs")
+	simSeeds = flag.Uint64("seeds", defaultSeeds(), "how many schedules TestSimulation runs")
 	simFirst = flag.Uint64("seed", 0, "the first of them")
 )
+
+// defaultSeeds is lower under the race detector, which slows the coroutines tenfold and has no race to
+// find among them. The test of the mutants runs all the seeds then, in a build without it.
+func defaultSeeds() uint64 {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 300
+	}
+	return 3000
+}
 
 // TestSimulation runs the real protocol against a model API server. No key may ever have two holders,
 // and once the faults stop, the ledger must empty and a free host be taken.
@@ -113,7 +123,7 @@ func TestSimulationCatchesEveryMutant(t *testing.T) {
 		return cmd.CombinedOutput()
 	}
 	if out, err := run("none"); err != nil {
-		t.Fatalf("the edits fail with no mutant running: %.300s", out)
+		t.Fatalf("the simulation fails with no mutant running:\n%s", out)
 	}
 	for _, name := range slices.Sorted(maps.Keys(mutants)) {
 		out, _ := run(name)
