@@ -58,7 +58,9 @@ func (r *Reconciler) sync(ctx context.Context, name types.NamespacedName) error 
 	if plan.Waiting {
 		r.Queue.AddAfter(name, lookAgain)
 	}
-	if !plan.Empty() || newStatus(result, plan, nil) != nil {
+	// The caches may not show yet what was written for a policy that has gone, and its notes go now.
+	leftovers := result.Policy == nil && len(known.senders) > 0
+	if !plan.Empty() || leftovers || newStatus(result, plan, nil) != nil {
 		err = r.converge(ctx, name, known)
 	} else {
 		klog.FromContext(ctx).V(4).Info("Nothing to write", "waiting", plan.Waiting)

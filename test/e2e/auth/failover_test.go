@@ -70,15 +70,18 @@ func TestLaggingCacheOpensNothing(t *testing.T) {
 func TestObjectsThatTheCacheHasMissedGoInOrder(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
-	defer replica.API.Freeze("authorizationpolicies")()
-	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
-	suite.Delete(t, policy)
-	wantObjects(t, policy, objects{})
+	// First the cache misses one of a policy's objects, and then both.
+	for _, resource := range []string{"authorizationpolicies", "authconfigs"} {
+		defer replica.API.Freeze(resource)()
+		policy := s.guard(resource, resource+".example.com")
+		wantCondition(t, policy, "Accepted", "Accepted")
+		suite.Delete(t, policy)
+		wantObjects(t, policy, objects{})
+	}
 }
 
 func TestOneLeaderAndItsSuccessor(t *testing.T) {
-	d := suite.Serve(t, cluster.Options{Features: "auth", Replicas: 2, Proxied: true})
+	d := serveWith(t, cluster.Options{Features: "auth", Replicas: 2, Proxied: true})
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
 	wantCondition(t, policy, "Accepted", "Accepted")

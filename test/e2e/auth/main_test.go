@@ -35,7 +35,19 @@ const (
 
 func serve(t *testing.T, args ...string) *cluster.Deployment {
 	t.Helper()
-	return suite.Serve(t, cluster.Options{Features: "auth", Proxied: true, Args: args})
+	return serveWith(t, cluster.Options{Features: "auth", Proxied: true, Args: args})
+}
+
+// serveWith also removes what a replica wrote in its last moments, which the next test's would
+// otherwise find and delete.
+func serveWith(t *testing.T, opts cluster.Options) *cluster.Deployment {
+	t.Helper()
+	t.Cleanup(func() {
+		_, err := suite.Kubectl(context.Background(), "", "delete", "authorizationpolicies,authconfigs", "--all-namespaces", "--wait=false",
+			"-l", "app.kubernetes.io/managed-by=hostwarden")
+		e2e.Must(t, err)
+	})
+	return suite.Serve(t, opts)
 }
 
 // site is a namespace for routes and one for Gateways, which holds the Gateway "public".
