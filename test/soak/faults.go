@@ -47,7 +47,9 @@ func (s *soak) injectFaults(ctx, running context.Context, random *rand.Rand) err
 		{"HTTPProxy watch frozen", freeze("httpproxies", 5, 75)},
 		{"Lease watch frozen", freeze("leases", 5, 40)},
 		{"HTTPRoute watch frozen", freeze("httproutes", 5, 20)},
-		{"API server restarted", func() error { return s.RestartAPIServer(ctx) }},
+		{"API server restarted", func() error {
+			return s.judge.across(func() error { return s.RestartAPIServer(ctx) })
+		}},
 	}
 	for {
 		for _, i := range random.Perm(len(faults)) {

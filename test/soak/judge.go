@@ -1,37 +1,44 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
+	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
-	"k8s.io/klog/v2"
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
-// judge is the real Contour, and a watch on every status that it writes.
+var controls = []string{"control-1", "control-2"}
+
+// judge is the real Contour, and a reader of every write to an HTTPProxy in etcd. That shows each
+// status that Contour gives, and any duplicate that is too brief for Contour to notice.
 type judge struct {
-	contour *cluster.Process
-	cancel  func()
+	contour      *cluster.Process
+	startContour func() error
+	cancel       func()
 
 	mu sync.Mutex
-	// duplicates are the HTTPProxies ever marked DuplicateVhost, and judged those with any status.
-	duplicates, judged sets.Set[string]
+	// hosts is what is stored now, by name.
+	hosts map[string]string
+	// reported were marked DuplicateVhost, and shared did have one host at some revision.
+	reported, shared sets.Set[string]
+	revisions        int
+	// judged are the generations that Contour gave any status.
+	judged sets.Set[string]
+	err    error
 }
 
-// startJudge returns once Contour has shown, on two duplicates of our making, that it reports them.
+// startJudge returns once both have shown, on two duplicates of our making, that they report them.
 func (s *soak) startJudge(ctx context.Context) (*judge, error) {
 	program, err := tools.Contour(ctx)
 	if err != nil {
@@ -45,34 +52,34 @@ func (s *soak) startJudge(ctx context.Context) (*judge, error) {
 		host, port, _ := net.SplitHostPort(cluster.FreeAddress())
 		args = append(args, "--"+listener+"-address="+host, "--"+listener+"-port="+port)
 	}
-	j := &judge{duplicates: sets.New[string](), judged: sets.New[string]()}
-	if j.contour, err = cluster.StartProcess(filepath.Join(s.Dir, "contour.log"), program, args...); err != nil {
+	j := &judge{hosts: map[string]string{}, reported: sets.New[string](), shared: sets.New[string](), judged: sets.New[string]()}
+	j.startContour = func() error {
+		started, err := cluster.StartProcess(filepath.Join(s.Dir, "contour.log"), program, args...)
+		if err == nil {
+			j.contour = started
+		}
+		return err
+	}
+	if err := j.startContour(); err != nil {
 		return nil, err
 	}
-	var watching context.Context
-	watching, j.cancel = context.WithCancel(klog.NewContext(ctx, klog.Logger{}))
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: &unstructured.Unstructured{},
-		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: j.see, UpdateFunc: func(_, obj any) { j.see(obj) }},
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-				return s.Proxies("").List(ctx, opts)
-			},
-			WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
-				return s.Proxies("").Watch(ctx, opts)
-			},
-		},
-	})
-	go informer.RunWithContext(watching)
+	var following context.Context
+	following, j.cancel = context.WithCancel(ctx)
+	go func() {
+		err := s.FollowEtcd(following, "/registry/projectcontour.io/httpproxies/", j.see)
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.err = errors.Join(j.err, fmt.Errorf("reading etcd's history: %w", err))
+	}()
 
 	err = errors.Join(
-		s.CreateProxy(ctx, cluster.Proxy("default", "control-1", "contour", "control.example.com")),
-		s.CreateProxy(ctx, cluster.Proxy("default", "control-2", "contour", "control.example.com")),
+		s.CreateProxy(ctx, cluster.Proxy("default", controls[0], "contour", "control.example.com")),
+		s.CreateProxy(ctx, cluster.Proxy("default", controls[1], "contour", "control.example.com")),
 		j.contour.WaitFor(ctx, func() error {
 			j.mu.Lock()
 			defer j.mu.Unlock()
-			if !j.duplicates.HasAll("control-1", "control-2") {
-				return errors.New("the two duplicates are not reported")
+			if !j.reported.HasAll(controls...) || !j.shared.HasAll(controls...) {
+				return errors.Join(errors.New("the two duplicates are not reported"), j.err)
 			}
 			return nil
 		}),
@@ -84,31 +91,58 @@ func (s *soak) startJudge(ctx context.Context) (*judge, error) {
 	return j, err
 }
 
-func (j *judge) see(obj any) {
-	proxy := obj.(*unstructured.Unstructured)
-	status := fmt.Sprint(proxy.Object["status"])
+func (j *judge) see(key string, value []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if strings.Contains(status, "observedGeneration") {
-		j.judged.Insert(fmt.Sprint(proxy.GetUID(), proxy.GetGeneration()))
+	j.revisions++
+	name := path.Base(key)
+	if delete(j.hosts, name); len(value) == 0 {
+		return
 	}
-	if strings.Contains(status, "DuplicateVhost") {
-		j.duplicates.Insert(proxy.GetName())
+	var proxy struct {
+		Metadata metav1.ObjectMeta
+		Spec     struct{ VirtualHost struct{ FQDN string } }
+		Status   json.RawMessage
 	}
+	j.err = errors.Join(j.err, json.Unmarshal(value, &proxy))
+	for other, host := range j.hosts {
+		if host == proxy.Spec.VirtualHost.FQDN {
+			j.shared.Insert(name, other)
+		}
+	}
+	j.hosts[name] = proxy.Spec.VirtualHost.FQDN
+	if bytes.Contains(proxy.Status, fmt.Appendf(nil, `"observedGeneration":%d,`, proxy.Metadata.Generation)) {
+		j.judged.Insert(fmt.Sprint(proxy.Metadata.UID, proxy.Metadata.Generation))
+	}
+	if bytes.Contains(proxy.Status, []byte("DuplicateVhost")) {
+		j.reported.Insert(name)
+	}
+}
+
+// across stops Contour for an outage of the API server. A running one would list again afterwards and
+// apply the result object by object, so that a host which had changed hands would briefly have two
+// holders in its cache. A new one waits for the whole list.
+func (j *judge) across(outage func() error) error {
+	if j.contour.Exited() {
+		return errors.New("the judge, Contour, has exited")
+	}
+	j.contour.Kill()
+	return errors.Join(outage(), j.startContour())
 }
 
 func (j *judge) verdict() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	found := sets.List(j.duplicates.Difference(sets.New("control-1", "control-2")))
-	fmt.Printf("Contour gave a status to %d versions of HTTPProxies, and DuplicateVhost to %d besides the two controls\n", len(j.judged), len(found))
+	reported, shared := sets.List(j.reported.Clone().Delete(controls...)), sets.List(j.shared.Clone().Delete(controls...))
+	fmt.Printf("Contour judged %d generations of HTTPProxies, and reported %d duplicates; in %d revisions etcd held %d\n",
+		len(j.judged), len(reported), j.revisions, len(shared))
 	switch {
-	case len(found) > 0:
-		return fmt.Errorf("DuplicateVhost on %v", found)
+	case len(reported)+len(shared) > 0:
+		return fmt.Errorf("DuplicateVhost on %v; stored with a shared host: %v", reported, shared)
 	case j.contour.Exited():
 		return errors.New("the judge, Contour, did not last the run")
 	}
-	return nil
+	return j.err
 }
 
 func (j *judge) stop() {

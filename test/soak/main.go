@@ -22,6 +22,7 @@ import (
 type soak struct {
 	*cluster.Cluster
 	deployment *cluster.Deployment
+	judge      *judge
 	seed       uint64
 
 	stored, refused, failed, authWrites atomic.Int64
@@ -52,11 +53,10 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 	if err := errors.Join(s.InstallCRDs(ctx, cluster.NeighbourCRDs()...), s.ApplyYAML(ctx, cluster.Gateway)); err != nil {
 		return err
 	}
-	judge, err := s.startJudge(ctx)
-	if err != nil {
+	if s.judge, err = s.startJudge(ctx); err != nil {
 		return err
 	}
-	defer judge.stop()
+	defer s.judge.stop()
 	if s.deployment, err = s.Deploy(ctx, cluster.Options{Replicas: 3, Proxied: true, Args: []string{"--ca-lifetime=3m"}}); err != nil {
 		return err
 	}
@@ -73,13 +73,13 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 	recovered := s.awaitRecovery(ctx)
 	late := s.sample(ctx)
 
-	fmt.Printf("HTTPProxy writes: %d stored, %d refused for their host, %d failed otherwise\n", s.stored.Load(), s.refused.Load(), s.failed.Load())
+	fmt.Printf("HTTPProxy writes: %d stored or deleted, %d refused for their host, %d failed otherwise\n", s.stored.Load(), s.refused.Load(), s.failed.Load())
 	fmt.Printf("Writes to routes, policies and generated objects: %d\nFaults: %v\n", s.authWrites.Load(), s.faults)
 	fmt.Printf("The replica that was never killed: %s early, %s at the end; it used %d CAs\n", early, late, s.casUsed())
 	if s.stored.Load() == 0 || s.refused.Load() == 0 || s.authWrites.Load() == 0 {
 		return errors.New("the writes did not exercise hostwarden")
 	}
-	return errors.Join(judge.verdict(), recovered, late.flatSince(early))
+	return errors.Join(s.judge.verdict(), recovered, late.flatSince(early))
 }
 
 // phase writes and injects faults for a time, and undoes every fault before it returns.
