@@ -5,9 +5,10 @@ GOLANGCI_DIR := $(CURDIR)/.tools/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI := $(GOLANGCI_DIR)/bin/golangci-lint
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 FUZZTIME ?= 15s
+JITTER ?= 60ms
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo run test unit lint manifests golden bench soak fuzz dist clean
+.PHONY: help build demo run test unit shake lint manifests golden bench soak fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +30,9 @@ test: ## Run every test with the race detector, end to end included
 
 unit: ## Run only the tests that need no control plane
 	go test -race $$(go list ./... | grep -v /test/e2e)
+
+shake: ## Run the end-to-end tests with random delays, to find those that pass by luck
+	HOSTWARDEN_JITTER=$(JITTER) go test -race -count=2 -p 3 -timeout 30m ./test/e2e/...
 
 lint: $(GOLANGCI) ## Lint code and chart; check dependencies, imports, size and generated files
 	$(GOLANGCI) run ./...

@@ -3,22 +3,31 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
 
+// jitterVariable names the longest random delay, such as 50ms, of each request and watch event of
+// every replica. That widens the races that a quiet machine hides.
+const jitterVariable = "HOSTWARDEN_JITTER"
+
 // APIProxy stands between one replica and the API server, to record requests and to freeze watches.
 type APIProxy struct {
 	server *httptest.Server
+	jitter time.Duration
 
 	mu       sync.Mutex
 	requests []string
@@ -40,14 +49,20 @@ func (c *Cluster) newAPIProxy() (*APIProxy, error) {
 		return nil, err
 	}
 	p := &APIProxy{frozen: map[string]chan struct{}{}}
+	if text := os.Getenv(jitterVariable); text != "" {
+		if p.jitter, err = time.ParseDuration(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", jitterVariable, err)
+		}
+	}
 	quiet := log.New(io.Discard, "", 0)
 	p.server = httptest.NewUnstartedServer(&httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			p.mu.Lock()
-			defer p.mu.Unlock()
 			p.requests = append(p.requests, r.In.Method+" "+r.In.URL.RequestURI())
+			p.mu.Unlock()
+			p.dawdle()
 		},
 		ModifyResponse: func(resp *http.Response) error {
 			if u := resp.Request.URL; u.Query().Has("watch") {
@@ -83,6 +98,12 @@ func (p *APIProxy) Freeze(resource string) (thaw func()) {
 	return sync.OnceFunc(func() { close(thawed) })
 }
 
+func (p *APIProxy) dawdle() {
+	if p.jitter > 0 && rand.N(2) == 0 {
+		time.Sleep(rand.N(p.jitter))
+	}
+}
+
 func (p *APIProxy) close() {
 	p.server.CloseClientConnections()
 	p.server.Close()
@@ -97,6 +118,7 @@ type freezable struct {
 
 func (f freezable) Read(buffer []byte) (int, error) {
 	n, err := f.ReadCloser.Read(buffer)
+	f.proxy.dawdle()
 	f.proxy.mu.Lock()
 	thawed := f.proxy.frozen[f.resource]
 	f.proxy.mu.Unlock()

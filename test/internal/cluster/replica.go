@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -12,7 +13,7 @@ type Replica struct {
 	*Process
 	// Address is that of the webhook, and OpsAddress that of health and metrics.
 	Address, OpsAddress string
-	// API is nil unless Options.Proxied is set.
+	// API may be nil unless Options.Proxied is set.
 	API *APIProxy
 	// Args are used by the next Start.
 	Args []string
@@ -25,7 +26,7 @@ func (d *Deployment) newReplica(args []string, token string) (r *Replica, err er
 	r = &Replica{Address: FreeAddress(), OpsAddress: FreeAddress(), deployment: d}
 	r.logFile = filepath.Join(d.cluster.Dir, fmt.Sprintf("hostwarden-%s.log", r.Address))
 	server := d.cluster.Config.Host
-	if d.opts.Proxied {
+	if d.opts.Proxied || os.Getenv(jitterVariable) != "" {
 		if r.API, err = d.cluster.newAPIProxy(); err != nil {
 			return nil, err
 		}
