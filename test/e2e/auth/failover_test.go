@@ -9,12 +9,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hostwarden/hostwarden/index/authgen"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
 func leaderLease(t *testing.T) *unstructured.Unstructured {
 	return e2e.Object(t, "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: %s, name: hostwarden-leader}}", cluster.Namespace)
+}
+
+// leftConfig returns an AuthConfig that an earlier leader wrote for the policy "shop". The digest is
+// that of the policy's name.
+func leftConfig(t *testing.T, namespace, host string) *unstructured.Unstructured {
+	return e2e.Object(t, `{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, spec: {hosts: [%s]}, metadata: {namespace: %s, name: shop-8d9001d32c6a703d,
+		labels: {app.kubernetes.io/managed-by: hostwarden}, annotations: {hostwarden.io/policy: %[2]s/shop}}}`, host, namespace)
 }
 
 func TestWhatWentWhileDownIsCleanedUp(t *testing.T) {
@@ -53,15 +61,33 @@ func TestLaggingCacheOpensNothing(t *testing.T) {
 	want := objects{"a.com", []string{"inner [a.com a.com:*] [] []"}}
 	wantObjects(t, policy, want)
 
-	t.Log("they show objects of a policy that they have not heard of")
+	// A sync may be under way at any time, so no step leaves a state in which a deletion would be right.
+	t.Log("they show a policy as it was")
 	defer replica.API.Freeze("authpolicies")()
-	suite.Delete(t, policy)
-	policy = suite.Create(t, s.policy("shop", "shop", "rules: [{methods: [PUT]}], "+keys)).Admitted(t)
+	suite.Patch(t, policy, `{"spec": {"rules": [{"methods": ["PUT"]}]}}`).Admitted(t)
 	thaw()
-	suite.Delete(t, senderOf(t, policy))
 	want.Rules = []string{"inner [a.com a.com:*] [PUT] []"}
+	e2e.Eventually(t, func() error {
+		// Only a repair can bring the change. One that began before it does not, and is asked for again.
+		err := compareObjects(t, policy, want)
+		if err != nil {
+			for _, sender := range generated(t, authgen.AuthorizationPolicyResource(), policy) {
+				suite.Delete(t, &sender)
+			}
+		}
+		return err
+	})
 	wantObjects(t, policy, want)
-	e2e.Consistently(t, quiet, func() error { return compareObjects(t, policy, want) })
+
+	t.Log("they show an object of a policy that they have not heard of")
+	other := newSite(t)
+	unheard := other.guard("shop", "b.com")
+	suite.Create(t, leftConfig(t, other.app, "b.com")).Admitted(t)
+	wantObjects(t, unheard, plain("b.com"))
+
+	e2e.Consistently(t, quiet, func() error {
+		return errors.Join(compareObjects(t, policy, want), compareObjects(t, unheard, plain("b.com")))
+	})
 	if got := strings.Join(writes(replica), ","); strings.Contains(got, "DELETE authconfigs") || strings.Count(got, "DELETE") != 1 {
 		t.Errorf("the writes were %s, want one deletion, for the Gateway that the route left", got)
 	}
@@ -132,9 +158,7 @@ func TestDeposedLeaderStopsAndCampaignsAgain(t *testing.T) {
 func TestNothingIsDeletedUntilEveryAPIIsThere(t *testing.T) {
 	t.Parallel()
 	own := e2e.Own(t, cluster.AuthPolicies, cluster.Gateways, cluster.AuthorizationPolicies, cluster.AuthConfigs)
-	// A policy that is gone has left this; the digest is that of its name.
-	orphan := own.Create(t, e2e.Object(t, `{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, spec: {hosts: [a.com]},
-		metadata: {namespace: default, name: shop-8d9001d32c6a703d, labels: {app.kubernetes.io/managed-by: hostwarden}, annotations: {hostwarden.io/policy: default/shop}}}`)).Admitted(t)
+	orphan := own.Create(t, leftConfig(t, "default", "a.com")).Admitted(t)
 	replica := own.Serve(t, cluster.Options{Features: "auth", Proxied: true}).Replicas[0]
 	page, err := replica.Get("/readyz?verbose")
 	e2e.Must(t, err)
