@@ -115,10 +115,19 @@ func (p *protocol) Reserve(ctx context.Context, want index.Want) (*index.Obstacl
 				impatientAt = p.clock.now().Add(claimPatience)
 			}
 			if left, pending := p.outwait(ctx, *answer.blocker, impatientAt); pending {
-				return &index.Obstacle{Pending: answer.blocker.proxy(), Remaining: left}, nil
+				return p.obstacle(ctx, answer.blocker.proxy(), left), nil
 			}
 		}
 	}
+}
+
+// obstacle describes a claim that is in the way. Its object may be stored already, behind our cache's
+// back, and then the host does not come free when the claim ends.
+func (p *protocol) obstacle(ctx context.Context, claimed *index.Proxy, left time.Duration) *index.Obstacle {
+	if live, err := p.proxies.get(ctx, claimed.Namespace, claimed.Name); err == nil && p.classes.KeyOf(live) == p.classes.KeyOf(claimed) {
+		return &index.Obstacle{Holder: live}
+	}
+	return &index.Obstacle{Pending: claimed, Remaining: left}
 }
 
 func (p *protocol) newClaim(want index.Want) claim {

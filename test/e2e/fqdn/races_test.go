@@ -147,6 +147,15 @@ func TestFrozenWatch(t *testing.T) {
 	tm.wantNoDuplicate()
 }
 
+func TestHolderThatTheCacheHasMissedIsNamedAsOne(t *testing.T) {
+	tm := newTeam(t)
+	d := serve(t, cluster.Options{Proxied: true})
+	awaitLedger(t, 0)
+	defer d.Replicas[0].API.Freeze("httpproxies")()
+	tm.create("unseen", "x").Admitted(t)
+	tm.create("rival", "x").Refused(t, "is held by HTTPProxy "+tm.ns+"/unseen")
+}
+
 func TestReservationOutlivesItsReplica(t *testing.T) {
 	tm := newTeam(t)
 	d := serve(t, cluster.Options{})
@@ -158,10 +167,16 @@ func TestReservationOutlivesItsReplica(t *testing.T) {
 		}
 		return true
 	})
+	// The replica's own count rises before its answer has left.
+	answersReceived := func() float64 {
+		metrics := cluster.ParseMetrics(s.MustKubectl(t, "", "get", "--raw", "/metrics"))
+		return metrics.Sum("apiserver_admission_webhook_request_total", `name="httpproxies.hostwarden.io"`, `rejected="false"`)
+	}
+	before := answersReceived()
 	slow := make(chan e2e.Result, 1)
 	go func() { slow <- tm.createWatched("slow", "x") }()
 	e2e.Eventually(t, func() error {
-		if d.Sum("hostwarden_reviews_total", `rule="fqdn"`, `verdict="admitted"`) == 0 {
+		if answersReceived() == before {
 			return fmt.Errorf("not admitted yet")
 		}
 		return nil
