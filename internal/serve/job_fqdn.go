@@ -20,6 +20,7 @@ func (s *Server) addFQDN() error {
 	if reserver.Lease != nil {
 		s.addCaches(string(options.FQDN), reserver.Lease)
 	}
+	s.addTask(reporter.Run)
 	s.addTask(reserver.Run)
 	s.addQueue(reserver.Queue)
 	s.webhook.Validators[index.ProxyResource().GroupResource()] = webhook.ProxyChain(s.opts.Classes, reserver, s.opts.WarnOnly)
