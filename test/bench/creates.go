@@ -27,16 +27,18 @@ type contender struct {
 func creates(b *bench) error {
 	floor1, floor3 := &contender{opts: cluster.Options{Binary: b.floor}}, &contender{opts: cluster.Options{Binary: b.floor, Replicas: 3}}
 	ours1, ours3 := &contender{}, &contender{opts: cluster.Options{Replicas: 3}}
-	memory := &contender{opts: cluster.Options{Args: []string{"--reservations=memory"}}}
-	if err := b.withAll([]*contender{floor1, ours1, memory}, func() error {
-		if err := b.serialRounds(floor1, ours1, memory); err != nil {
+	// These write no ledger, and so show what is left to gain there. Three of them are not safe.
+	inMemory := []string{"--reservations=memory"}
+	memory1, memory3 := &contender{opts: cluster.Options{Args: inMemory}}, &contender{opts: cluster.Options{Args: inMemory, Replicas: 3}}
+	if err := b.withAll([]*contender{floor1, ours1, memory1}, func() error {
+		if err := b.serialRounds(floor1, ours1, memory1); err != nil {
 			return err
 		}
-		return b.burstRounds(floor1, ours1)
+		return b.burstRounds(floor1, ours1, memory1)
 	}); err != nil {
 		return err
 	}
-	if err := b.withAll([]*contender{floor3, ours3}, func() error { return b.burstRounds(floor3, ours3) }); err != nil {
+	if err := b.withAll([]*contender{floor3, ours3, memory3}, func() error { return b.burstRounds(floor3, ours3, memory3) }); err != nil {
 		return err
 	}
 
@@ -46,12 +48,13 @@ func creates(b *bench) error {
 	}
 	rate("Creates per second, 32 clients, one replica", "at least 0.90", 0.90, ours1, floor1)
 	rate("The same, three replicas", "at least 0.75", 0.75, ours3, floor3)
+	b.inform("The same with no ledger", "%s with one replica, %s with three", memory1.perSecond.over(floor1.perSecond), memory3.perSecond.over(floor3.perSecond))
 	latency := func(measure, target string, most float64, ours *contender) {
 		ratio := ours.medianTime.over(floor1.medianTime)
 		b.report(measure, target, ratio.median() <= most, "%s times the floor: %.2f ms against %.2f", ratio, 1000*ours.medianTime.median(), 1000*floor1.medianTime.median())
 	}
 	latency("Create latency, one client, median", "at most 1.6", 1.6, ours1)
-	latency("The same, `--reservations=memory`", "at most 1.1", 1.1, memory)
+	latency("The same, `--reservations=memory`", "at most 1.1", 1.1, memory1)
 	b.report("etcd writes per create in a burst", "at most 1.25", max(ours1.writes.median(), ours3.writes.median()) <= 1.25,
 		"%.2f with one replica, %.2f with three", ours1.writes.median(), ours3.writes.median())
 	return nil

@@ -81,6 +81,11 @@ func (b *bench) report(measure, target string, met bool, format string, args ...
 	b.rows = append(b.rows, fmt.Sprintf("| %s | %s | %s | %s |\n", measure, fmt.Sprintf(format, args...), target, verdict))
 }
 
+// inform adds a row that has no target.
+func (b *bench) inform(measure, format string, args ...any) {
+	b.rows = append(b.rows, fmt.Sprintf("| %s | %s | | |\n", measure, fmt.Sprintf(format, args...)))
+}
+
 // samples are the results of the rounds of one measurement.
 type samples []float64
 

@@ -68,6 +68,8 @@ func overload(b *bench) error {
 		}
 	}
 	b.report("Peak memory under a flood", fmt.Sprintf("at most %d MiB", overloadBoundMiB), peaks.median() <= overloadBoundMiB, "%.0f MiB", peaks.median())
+	sent := total.admitted.Load() + total.shed.Load() + total.dropped.Load() + total.wrong.Load()
+	b.inform("The flood's rate", "%.0f reviews a second", float64(sent)/float64(b.rounds)/floodTime.Seconds())
 	b.report("The flood's reviews", "no other refusal", total.wrong.Load() == 0, "%d admitted, %d retryable, %d connections closed, %d other",
 		total.admitted.Load(), total.shed.Load(), total.dropped.Load(), total.wrong.Load())
 	b.report("A create in another namespace", "none fails", total.lockedOut == 0,
