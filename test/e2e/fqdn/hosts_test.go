@@ -148,6 +148,7 @@ func TestDuplicatesFromBefore(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		tm.create(name, "x").Admitted(t)
 	}
+	s.Create(t, cluster.Proxy(tm.ns, "no-duplicate", "other", tm.host("x"))).Admitted(t)
 	d := serve(t, cluster.Options{Replicas: 3})
 	duplicates := d.Replicas[0].Metrics().Sum("hostwarden_duplicate_hosts")
 	oneEventEach := func() error {
