@@ -124,7 +124,7 @@ func (p *protocol) Reserve(ctx context.Context, want index.Want) (*index.Obstacl
 // obstacle describes a claim that is in the way. Its object may be stored already, behind our cache's
 // back, and then the host does not come free when the claim ends.
 func (p *protocol) obstacle(ctx context.Context, claimed *index.Proxy, left time.Duration) *index.Obstacle {
-	if live, err := p.proxies.get(ctx, claimed.Namespace, claimed.Name); err == nil && p.classes.KeyOf(live) == p.classes.KeyOf(claimed) {
+	if live, err := p.liveHolder(ctx, claimed); err == nil && live != nil {
 		return &index.Obstacle{Holder: live}
 	}
 	return &index.Obstacle{Pending: claimed, Remaining: left}
@@ -153,18 +153,26 @@ func (p *protocol) confirmedHolder(ctx context.Context, proxy *index.Proxy) (*in
 			return nil, nil
 		}
 		for _, holder := range cached {
-			live, err := p.proxies.get(ctx, holder.Namespace, holder.Name)
-			if err != nil {
-				return nil, fmt.Errorf("checking whether HTTPProxy %s still holds it: %w", holder.ID(), err)
-			}
-			if p.classes.KeyOf(live) == p.classes.KeyOf(proxy) {
-				return live, nil
+			if live, err := p.liveHolder(ctx, holder); live != nil || err != nil {
+				return live, err
 			}
 		}
 		if !p.until(ctx, time.Time{}, func() bool { return !slices.Equal(p.holders(proxy), cached) }) {
 			return nil, errCacheBehind
 		}
 	}
+}
+
+// liveHolder returns the stored object of a name if it has the key that we suppose, and else nil.
+func (p *protocol) liveHolder(ctx context.Context, supposed *index.Proxy) (*index.Proxy, error) {
+	live, err := p.proxies.get(ctx, supposed.Namespace, supposed.Name)
+	if err != nil {
+		return nil, fmt.Errorf("checking whether HTTPProxy %s still holds it: %w", supposed.ID(), err)
+	}
+	if p.classes.KeyOf(live) != p.classes.KeyOf(supposed) {
+		return nil, nil
+	}
+	return live, nil
 }
 
 // outwait waits for a claim to end, and if it does not, returns how long it still lasts.
