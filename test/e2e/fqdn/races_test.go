@@ -169,8 +169,7 @@ func TestReservationOutlivesItsReplica(t *testing.T) {
 	})
 	// The replica's own count rises before its answer has left.
 	answersReceived := func() float64 {
-		metrics := cluster.ParseMetrics(s.MustKubectl(t, "", "get", "--raw", "/metrics"))
-		return metrics.Sum("apiserver_admission_webhook_request_total", `name="httpproxies.hostwarden.io"`, `rejected="false"`)
+		return s.APIServerMetrics(t).Sum("apiserver_admission_webhook_request_total", `name="httpproxies.hostwarden.io"`, `rejected="false"`)
 	}
 	before := answersReceived()
 	slow := make(chan e2e.Result, 1)

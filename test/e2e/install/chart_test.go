@@ -151,8 +151,7 @@ func TestOurRequestsHaveTheirOwnPriorityLevel(t *testing.T) {
 	s.Serve(t, cluster.Options{Features: "fqdn"})
 	e2e.Eventually(t, func() error {
 		enforces(t, &s)
-		metrics := cluster.ParseMetrics(s.MustKubectl(t, "", "get", "--raw", "/metrics"))
-		if metrics.Sum("apiserver_flowcontrol_dispatched_requests_total", `flow_schema="hostwarden"`, `priority_level="hostwarden"`) == 0 {
+		if s.APIServerMetrics(t).Sum("apiserver_flowcontrol_dispatched_requests_total", `flow_schema="hostwarden"`, `priority_level="hostwarden"`) == 0 {
 			return fmt.Errorf("no request went through our FlowSchema")
 		}
 		return nil

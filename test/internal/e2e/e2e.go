@@ -107,6 +107,12 @@ func (s *Suite) MustKubectl(t *testing.T, stdin string, args ...string) string {
 	return out
 }
 
+// APIServerMetrics returns the API server's own metrics.
+func (s *Suite) APIServerMetrics(t *testing.T) cluster.Metrics {
+	t.Helper()
+	return cluster.ParseMetrics(s.MustKubectl(t, "", "get", "--raw", "/metrics"))
+}
+
 // Result is the API server's answer to a write.
 type Result struct {
 	Object   *unstructured.Unstructured
