@@ -9,6 +9,7 @@ image:
 imagePullSecrets: []
 
 features: [fqdn, auth, source-secrets]
+platformNamespaces: []
 
 fqdn:
   ingressClasses: [contour]

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 )
 
@@ -25,6 +26,8 @@ const (
 // Rules is what decides verdicts, in the server and in the commands that predict it.
 type Rules struct {
 	Features []Feature
+	// PlatformNamespaces are those of the team that runs the cluster, sorted. They count for the fqdn and the auth job.
+	PlatformNamespaces []string
 	HostRules
 	AuthRules
 	SecretRules
@@ -36,10 +39,14 @@ func (r Rules) Has(feature Feature) bool { return slices.Contains(r.Features, fe
 // BindRules declares the flags behind Rules.
 func BindRules(flags *flag.FlagSet) func() (Rules, error) {
 	features := flags.String("features", "fqdn,auth,source-secrets", "the `jobs` to do")
+	platform := flags.String("platform-namespaces", "", "the `namespaces` of the platform team, which may act on every team's hosts")
 	hosts, auth, secrets := bindHostRules(flags), bindAuthRules(flags), bindSecretRules(flags)
 	return func() (r Rules, err error) {
 		if r.Features, err = parseFeatures(*features); err != nil {
 			return r, flagError("features", err)
+		}
+		if r.PlatformNamespaces, err = parsePlatformNamespaces(*platform); err != nil {
+			return r, flagError("platform-namespaces", err)
 		}
 		if r.HostRules, err = hosts(); err != nil {
 			return r, err
@@ -75,6 +82,17 @@ func parseFeatures(list string) ([]Feature, error) {
 		return nil, errors.New("name at least one job")
 	}
 	return features, nil
+}
+
+func parsePlatformNamespaces(list string) ([]string, error) {
+	names := splitList(list)
+	for _, name := range names {
+		if validation.IsDNS1123Label(name) != nil {
+			return nil, fmt.Errorf("%q is not the name of a namespace; separate names with commas", name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 func splitList(list string) []string {

@@ -29,7 +29,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--shutdown-delay=-1s", "--ca-lifetime=1s", "--namespace=Team A", "--tls-hosts=a b", "--webhook-config-name=",
 		"--host-kinds=Service", "--host-kinds=", "--contour-gateways=edge=contour", "--contour-gateways=a/b", "--contour-gateways=a/b=other",
 		"--contour-gateways=a/b=contour,a/b=contour", "--ungranted-hosts=warn", "--warn-namespaces=a in",
-		"--tls-cert-file=alone", "--config-file-path=" + t.TempDir(),
+		"--tls-cert-file=alone", "--platform-namespaces=a b", "--config-file-path=" + t.TempDir(),
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		if _, err := parseServe(t, arg); !strings.HasPrefix(fmt.Sprint(err), name) {

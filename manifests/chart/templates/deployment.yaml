@@ -62,6 +62,9 @@ spec:
         - serve
         - --namespace={{ .Release.Namespace }}
         - --features={{ join "," .Values.features }}
+        {{- with .Values.platformNamespaces }}
+        - --platform-namespaces={{ join "," . }}
+        {{- end }}
         {{- range $job := list "fqdn" "auth" "source-secrets" }}
         {{- if has $job $.Values.features }}
         {{- with include (printf "hostwarden.%s.args" $job) $ | trim }}
