@@ -15,7 +15,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 # fqdn: it never writes to an object that holds a host.
 - apiGroups: [projectcontour.io]
@@ -69,7 +69,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hostwarden}
 subjects:
 - kind: ServiceAccount
@@ -455,7 +455,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -471,7 +471,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   type: Limited
   limited:
@@ -488,7 +488,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 # Kubernetes cannot limit create to a name.
 rules:
 - apiGroups: [coordination.k8s.io]
@@ -517,7 +517,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hostwarden}
 subjects:
 - kind: ServiceAccount
@@ -531,7 +531,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: hostwarden
@@ -546,7 +546,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -555,7 +555,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -568,7 +568,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: hostwarden
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: hostwarden
       enableServiceLinks: false
@@ -595,7 +595,7 @@ spec:
             app.kubernetes.io/name: hostwarden
       containers:
       - name: hostwarden
-        image: "registry.example/hostwarden:0.1.0"
+        image: "registry.example/hostwarden:0.3.0"
         imagePullPolicy: IfNotPresent
         args:
         - serve
@@ -645,7 +645,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   matchingPrecedence: 500
   priorityLevelConfiguration: {name: hostwarden}
@@ -664,7 +664,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
 - name: buildconfigs.hostwarden.io
   failurePolicy: Ignore
@@ -723,7 +723,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 # Deletes, status writes and updates that no rule looks at never reach hostwarden, so they work while
 # it is down. The API server raises an object's generation exactly when its spec changes.
 webhooks:

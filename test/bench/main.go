@@ -63,7 +63,7 @@ func (b *bench) run(sections []section) (err error) {
 	if b.floor, err = tools.Build(b.ctx, "./test/bench/floor", "floor"); err != nil {
 		return err
 	}
-	release, err := tools.FindRelease(b.ctx)
+	release, err := tools.Releases()[0].Build(b.ctx)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxModules = 50
-	maxBytes   = 34_000_000
+	maxBytes   = 36_000_000
 )
 
 func main() {

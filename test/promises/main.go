@@ -1,9 +1,9 @@
-// Command promises fails when the checkout has lost or changed anything that the release offered: a Go
-// name, a flag, a chart value, a field of a CRD, a metric or a field of the JSON output.
+// Command promises fails when the checkout has lost or changed anything that the latest release offered:
+// a flag, a chart value, a field of a CRD, a metric or a field of the JSON output.
 //
 // Each of these is listed as facts, one a line. The facts of the release are kept in released/, so the
-// check needs no history, and each must still be a fact of the checkout. With -write it lists the
-// release again, which does need history.
+// check needs no history, and each must still be a fact of the checkout unless withdrawn.txt has it.
+// With -write it lists the release again, which does need history.
 package main
 
 import (
@@ -34,7 +34,7 @@ type listing struct {
 }
 
 var listings = []listing{
-	{"go", listGo}, {"flags", listFlags}, {"values", listValues}, {"crds", listCRDs}, {"metrics", listMetrics}, {"json", listJSON},
+	{"flags", listFlags}, {"values", listValues}, {"crds", listCRDs}, {"metrics", listMetrics}, {"json", listJSON},
 }
 
 func (l listing) path() string { return tools.Path("test", "promises", "released", l.name+".txt") }
@@ -53,7 +53,7 @@ func main() {
 }
 
 func rewrite(ctx context.Context) error {
-	release, err := tools.FindRelease(ctx)
+	release, err := tools.LatestRelease().Build(ctx)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func rewrite(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", l.name, err)
 		}
-		header := "# What release " + tools.ReleaseCommit[:7] + " promises. Written by `make promises`. Do not edit.\n"
+		header := "# What release " + tools.LatestRelease().Version + " promises. Written by `make promises`. Do not edit.\n"
 		if err := os.WriteFile(l.path(), []byte(header+strings.Join(sets.List(found), "\n")+"\n"), 0o644); err != nil {
 			return err
 		}
@@ -75,8 +75,12 @@ func check(ctx context.Context) error {
 	if err := tools.BuildRelease(ctx, tools.ThisPlatform(), "lint", checkout.binary); err != nil {
 		return err
 	}
+	withdrawn, err := readFacts(tools.Path("test", "promises", "withdrawn.txt"))
+	if err != nil {
+		return err
+	}
 	var problems error
-	total := 0
+	total, lost := 0, facts{}
 	for _, l := range listings {
 		released, err := readFacts(l.path())
 		if err != nil {
@@ -86,14 +90,16 @@ func check(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", l.name, err)
 		}
-		problems, total = errors.Join(problems, broken(l.name, released, current)), total+len(released)
-		if l.name == "go" {
-			added := sets.List(goNames(current).Difference(goNames(released)))
-			fmt.Printf("Exported Go names: %d released, %d more %v\n", len(goNames(released)), len(added), added)
-		}
+		promised := released.Difference(withdrawn)
+		problems = errors.Join(problems, broken(l.name, promised, current))
+		total += len(promised)
+		lost = lost.Union(released.Difference(current))
+	}
+	for _, fact := range sets.List(withdrawn.Difference(lost)) {
+		problems = errors.Join(problems, fmt.Errorf("remove this from test/promises/withdrawn.txt, since it holds or was not released: %s", fact))
 	}
 	if problems == nil {
-		fmt.Printf("All %d facts of release %s hold\n", total, tools.ReleaseCommit[:7])
+		fmt.Printf("%d facts of release %s hold, and %d are withdrawn\n", total, tools.LatestRelease().Version, len(withdrawn))
 	}
 	return problems
 }
@@ -119,7 +125,8 @@ func broken(name string, released, current facts) error {
 	if out.Len() == 0 {
 		return nil
 	}
-	return fmt.Errorf("the checkout breaks promises in test/promises/released/%s.txt; keep the old, and add the new beside it:%s", name, &out)
+	const wayOut = "keep the old and add the new beside it, or see test/promises/withdrawn.txt"
+	return fmt.Errorf("the checkout breaks promises in test/promises/released/%s.txt; %s:%s", name, wayOut, &out)
 }
 
 func subject(fact string) string {

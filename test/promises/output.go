@@ -3,25 +3,39 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"go/importer"
+	"go/token"
 	"go/types"
+	"io"
+	"os"
 	"reflect"
 	"strings"
+
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // reports names the type in package report that each command prints with -o json.
-var reports = map[string]string{"check": "Findings", "explain-host": "Host", "explain-request": "Request", "explain-repo": "Repo"}
+var reports = map[string]string{
+	"hosts": "Inventory", "check": "Findings", "explain-host": "Host", "explain-request": "Request", "explain-repo": "Repo",
+}
 
-// listJSON lists the fields of the JSON output by their paths, so the Go types behind them may change.
-func listJSON(ctx context.Context, t tree, _ facts) (facts, error) {
-	packages, err := loadPackages(ctx, t.dir)
+// loadReports returns the types of package report.
+func loadReports(ctx context.Context, dir string) (*types.Package, error) {
+	const path = "github.com/hostwarden/hostwarden/cmd/internal/report"
+	out, err := tools.Run(ctx, dir, nil, "go", "list", "-export", "-f", "{{.Export}}", path)
 	if err != nil {
 		return nil, err
 	}
-	report := cmp.Or(packages["cmd/internal/report"], packages["internal/report"])
-	if report == nil {
-		return nil, errors.New("there is no package report")
+	open := func(string) (io.ReadCloser, error) { return os.Open(strings.TrimSpace(out)) }
+	return importer.ForCompiler(token.NewFileSet(), "gc", open).Import(path)
+}
+
+// listJSON lists the fields of the JSON output by their paths, so the Go types behind them may change.
+func listJSON(ctx context.Context, t tree, _ facts) (facts, error) {
+	report, err := loadReports(ctx, t.dir)
+	if err != nil {
+		return nil, err
 	}
 	found := facts{}
 	for command, name := range reports {

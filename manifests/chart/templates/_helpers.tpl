@@ -1,6 +1,6 @@
 {{/* Names are fixed: a cluster has one hostwarden, since two would keep two ledgers. */}}
 
-{{/* `helm upgrade --reuse-values` brings no new default, so a value that the first release lacks may be missing. */}}
+{{/* `helm upgrade --reuse-values` brings no new default, so a value that 0.1.0 lacks may be missing. */}}
 
 {{- define "hostwarden.webhookPort" }}{{ (.Values.ports).webhook | default 8443 | int }}{{ end }}
 {{- define "hostwarden.opsPort" }}{{ (.Values.ports).ops | default 8080 | int }}{{ end }}

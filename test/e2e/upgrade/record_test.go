@@ -20,7 +20,7 @@ import (
 
 // TestRecord writes what the release stores to a file, for `make stored`.
 func TestRecord(t *testing.T) {
-	release, err := tools.FindRelease(t.Context())
+	release, err := tools.Releases()[0].Build(t.Context())
 	e2e.Must(t, err)
 	s := e2e.Own(t, cluster.NeighbourCRDs()...)
 	d := s.Serve(t, cluster.Options{Binary: release.Binary, Chart: release.Chart, Args: []string{"--reservation-ttl=1h", "--ca-lifetime=58000h"}})

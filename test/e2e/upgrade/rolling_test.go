@@ -36,7 +36,7 @@ type rollout struct {
 // TestRollForwardAndBack is `make upgrade`. As in a cluster, helm changes the CRDs, roles and webhooks
 // first, so each version also runs under the other's.
 func TestRollForwardAndBack(t *testing.T) {
-	release, err := tools.FindRelease(t.Context())
+	release, err := tools.Releases()[0].Build(t.Context())
 	e2e.Must(t, err)
 	checkout, err := tools.Hostwarden(t.Context())
 	e2e.Must(t, err)

@@ -1,4 +1,4 @@
-# The defaults of release 1e3d00f.
+# The defaults of release 0.1.0.
 
 image:
   # A placeholder that resolves nowhere: build the image and name your own registry.
