@@ -58,6 +58,10 @@ func describeJSON(found facts, path string, t types.Type) {
 			found.Insert(path + " is any JSON")
 			return
 		default:
+			if method, _, _ := types.LookupFieldOrMethod(t, false, nil, "MarshalText"); method != nil {
+				found.Insert(path + " is a string")
+				return
+			}
 			for _, name := range scope.Names() {
 				if constant, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(constant.Type(), t) {
 					found.Insert(path + " may be " + constant.Val().ExactString())

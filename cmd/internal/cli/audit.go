@@ -5,6 +5,7 @@ import (
 	"flag"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/audit"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
@@ -18,7 +19,7 @@ func auditCommand() command {
 			common.bindStrict()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
 				return common.answer(ctx, question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return offline.Audit(ctx, src.Rules, src.Cluster), nil
+					return audit.Run(ctx, src.Rules, src.Cluster), nil
 				}}, streams)
 			}
 		},

@@ -6,6 +6,7 @@ import (
 	"flag"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/check"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
@@ -36,7 +37,7 @@ func checkCommand() command {
 					return exitCannotRun, errors.New("--show-generated needs -o text or -o json")
 				}
 				return common.answer(ctx, question{cluster: *cluster, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return offline.Check(ctx, src, *generated), nil
+					return check.Run(ctx, src, *generated), nil
 				}}, streams)
 			}
 		},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/explain"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
@@ -35,18 +36,18 @@ func explainCommand() command {
 					return exitCannotRun, fmt.Errorf("--build-kind: %w", err)
 				case len(args) == 2 && args[0] == "host":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return offline.ExplainHost(ctx, src, args[1], common.serverNamespace)
+						return explain.Host(ctx, src, args[1], common.serverNamespace)
 					}
 				case len(args) == 3 && args[0] == "request":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return offline.ExplainRequest(ctx, src, args[1], args[2])
+						return explain.Request(ctx, src, args[1], args[2])
 					}
 				case len(args) == 2 && args[0] == "repo":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
 						if !common.given("build-kind") && !src.Rules.Sources.HasKind(kind.Name) {
 							kind = src.Rules.Sources.Kinds[0]
 						}
-						return offline.ExplainRepo(ctx, src, kind, args[1])
+						return explain.Repo(ctx, src, kind, args[1])
 					}
 				default:
 					return exitCannotRun, errors.New("say host HOST, request METHOD URL or repo URI, with -f before each file; see hostwarden explain --help")

@@ -5,6 +5,7 @@ import (
 	"flag"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
@@ -19,7 +20,7 @@ func hostsCommand() command {
 			open := flags.Bool("open", false, "list only what a request without a credential may reach")
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
 				return common.answer(ctx, question{cluster: common.files == nil, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return offline.Inventory(ctx, src, offline.InventoryFilter{Namespace: common.namespace, Open: *open}), nil
+					return inventory.Run(ctx, src, inventory.Filter{Namespace: common.namespace, Open: *open}), nil
 				}}, streams)
 			}
 		},

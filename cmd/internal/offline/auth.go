@@ -4,41 +4,43 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/domains"
 )
 
-const policyKind kind = "AuthPolicy"
+// PolicyKind is our AuthPolicy.
+const PolicyKind Kind = "AuthPolicy"
 
-// optionalAuthKinds are those that the auth job does without if it must.
-var optionalAuthKinds = []kind{auth.GRPCRouteKind, auth.ListenerSetKind, auth.GatewayClassKind, domains.Kind}
+// OptionalAuthKinds are those that the auth job does without if it must.
+var OptionalAuthKinds = []Kind{auth.GRPCRouteKind, auth.ListenerSetKind, auth.GatewayClassKind, domains.Kind}
 
 // authSet holds the auth job's objects.
 type authSet struct {
 	*auth.Memory
-	options auth.Options
-	// partial says that other namespaces' objects could not all be read.
-	partial bool
+	Options auth.Options
+	// Partial says that other namespaces' objects could not all be read.
+	Partial bool
 }
 
 func newAuthSet(rules options.Rules) *authSet {
-	return &authSet{Memory: auth.NewMemory(rules.AuthOptions()), options: rules.AuthOptions()}
+	return &authSet{Memory: auth.NewMemory(rules.AuthOptions()), Options: rules.AuthOptions()}
 }
 
-func (*authSet) apis() map[kind]api {
-	return map[kind]api{
-		policyKind:            {resource: index.AuthPolicyResource(), withDefaults: withTargetGroup},
-		routeKind:             {resource: index.RouteResource()},
-		gatewayKind:           {resource: index.GatewayResource()},
-		namespaceKind:         {resource: index.NamespaceResource(), clusterScoped: true},
+func (*authSet) apis() map[Kind]api {
+	return map[Kind]api{
+		PolicyKind:            {resource: index.AuthPolicyResource(), withDefaults: withTargetGroup},
+		RouteKind:             {resource: index.RouteResource()},
+		GatewayKind:           {resource: index.GatewayResource()},
+		NamespaceKind:         {resource: index.NamespaceResource(), clusterScoped: true},
 		auth.GRPCRouteKind:    {resource: auth.GRPCRouteResource()},
 		auth.ListenerSetKind:  {resource: auth.ListenerSetResource()},
 		auth.GatewayClassKind: {resource: auth.GatewayClassResource(), clusterScoped: true},
@@ -46,16 +48,16 @@ func (*authSet) apis() map[kind]api {
 	}
 }
 
-func (s *authSet) put(k kind, data []byte) error {
+func (s *authSet) put(k Kind, data []byte) error {
 	switch k {
-	case policyKind:
+	case PolicyKind:
 		return decodeInto(data, s.PutPolicy)
-	case routeKind, auth.GRPCRouteKind:
+	case RouteKind, auth.GRPCRouteKind:
 		return decodeInto(data, func(route *index.Route) {
 			route.GRPC = k == auth.GRPCRouteKind
 			s.PutRoute(route)
 		})
-	case gatewayKind:
+	case GatewayKind:
 		return decodeInto(data, s.PutGateway)
 	case auth.ListenerSetKind:
 		return decodeInto(data, s.PutListenerSet)
@@ -74,51 +76,86 @@ func withTargetGroup(spec json.RawMessage) json.RawMessage {
 	if json.Unmarshal(spec, &fields) != nil || json.Unmarshal(fields["targetRef"], &ref) != nil || ref == nil || ref["group"] != nil {
 		return spec
 	}
-	ref["group"] = encode(index.GatewayGroup)
-	fields["targetRef"] = encode(ref)
-	return encode(fields)
+	ref["group"] = Encode(index.GatewayGroup)
+	fields["targetRef"] = Encode(ref)
+	return Encode(fields)
 }
 
-// loadAuth reads the AuthPolicies and what they depend on. With no policy, live or expected, nothing
+// LoadAuth reads the AuthPolicies and what they depend on. With no policy, live or expected, nothing
 // else matters.
-func (l *loader) loadAuth(ctx context.Context, expected bool) bool {
-	s, complete := l.world.auth, l.load(ctx, policyKind, "")
-	if !expected && l.counts[string(policyKind)] == 0 {
+func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
+	s, complete := l.World.Auth, l.Load(ctx, PolicyKind, "")
+	if !expected && l.Counts[string(PolicyKind)] == 0 {
 		return complete
 	}
-	for _, k := range []kind{gatewayKind, routeKind, namespaceKind} {
-		complete = l.load(ctx, k, "") && complete
+	for _, k := range []Kind{GatewayKind, RouteKind, NamespaceKind} {
+		complete = l.Load(ctx, k, "") && complete
 	}
 	// Who may not list Gateways may still get those that their routes name.
-	if l.partial[gatewayKind] {
+	if l.Partial[GatewayKind] {
 		for _, name := range s.MissingGateways() {
-			l.get(ctx, gatewayKind, name.Namespace, name.Name)
+			l.get(ctx, GatewayKind, name.Namespace, name.Name)
 		}
 	}
-	s.partial = l.partial[gatewayKind] || l.partial[policyKind] || l.partial[routeKind]
-	noted := len(l.out.NotChecked)
-	for _, k := range optionalAuthKinds {
-		l.ifAllowed(func() bool { return l.load(ctx, k, "") })
-	}
-	// The reconciler makes up for a lost status from the generated objects, and heeds others' checks of a Gateway.
-	if s.options.GatewayFilter || slices.ContainsFunc(s.Given(), func(p *index.AuthPolicy) bool { return p.Status.LastGood == nil }) {
-		l.ifAllowed(func() bool { return each(ctx, l, auth.AuthConfigResource(), s.PutAuthConfig) })
-		l.ifAllowed(func() bool { return each(ctx, l, auth.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
-	}
-	// An optional API that is not installed has no objects, so nothing is left unchecked.
-	l.out.NotChecked = append(l.out.NotChecked[:noted], slices.DeleteFunc(l.out.NotChecked[noted:], func(note string) bool {
-		return strings.HasSuffix(note, "which is not installed")
-	})...)
+	s.Partial = l.Partial[GatewayKind] || l.Partial[PolicyKind] || l.Partial[RouteKind]
+	l.ifInstalled(func() {
+		for _, k := range OptionalAuthKinds {
+			l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
+		}
+		// The reconciler makes up for a lost status from the generated objects, and heeds others' checks of a Gateway.
+		if s.Options.GatewayFilter || slices.ContainsFunc(s.Given(), func(p *index.AuthPolicy) bool { return p.Status.LastGood == nil }) {
+			l.IfAllowed(func() bool { return Each(ctx, l, auth.AuthConfigResource(), s.PutAuthConfig) })
+			l.IfAllowed(func() bool { return Each(ctx, l, auth.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
+		}
+	})
 	return complete
 }
 
-// each visits the live objects of a generated kind.
-func each[T auth.AuthConfig | auth.AuthorizationPolicy, P interface {
+// Each visits the live objects of a generated kind.
+func Each[T auth.AuthConfig | auth.AuthorizationPolicy, P interface {
 	*T
 	metav1.ObjectMetaAccessor
-}](ctx context.Context, l *loader, gvr schema.GroupVersionResource, visit func(*T)) bool {
-	return l.read(gvr, func() error {
+}](ctx context.Context, l *Loader, gvr schema.GroupVersionResource, visit func(*T)) bool {
+	return l.Read(gvr, func() error {
 		_, err := informers.NewResource[T, P](l.Client, gvr).Each(ctx, informers.Selection{}, visit)
 		return err
 	})
+}
+
+// Standing says whether a policy is accepted, and of a live one whether it is enforced.
+func (w *World) Standing(r *auth.Settled) report.Policy {
+	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Authentication: auth.Authentication(r.Scheme())}
+	enforced := r.Given.Condition(index.Enforced)
+	if policy.Object.File == "" {
+		policy.Enforced = new(enforced.Status == metav1.ConditionTrue)
+	}
+	const unreported = "hostwarden has not reported on its current spec; see whether it is running"
+	accepted := r.Given.Condition(index.Accepted)
+	// Its Gateway may be one that could not be read, so hostwarden's own word counts.
+	unseen := w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
+	switch {
+	case unseen && accepted.Reason == index.ReasonPending:
+		policy.Accepted, policy.Problem = true, unreported
+	case unseen:
+		if policy.Accepted = accepted.Status == metav1.ConditionTrue; !policy.Accepted {
+			policy.Problem = accepted.Message
+		} else if enforced.Status != metav1.ConditionTrue {
+			policy.Problem = enforced.Reason + ": " + enforced.Message
+		}
+	case r.Problem != nil:
+		policy.Problem = r.Problem.Message
+	case r.Shadowed != nil:
+		policy.Problem = r.Shadowed.Reason + ": " + r.Shadowed.Message
+	case policy.Enforced == nil || *policy.Enforced:
+	case enforced.Reason == index.ReasonPending:
+		policy.Problem = unreported
+	default:
+		policy.Problem = enforced.Reason + ": " + enforced.Message
+	}
+	return policy
+}
+
+// DescribeGateway is describe for a Gateway of which only the name is known.
+func (w *World) DescribeGateway(name types.NamespacedName) report.Object {
+	return w.Describe(GatewayKind, &index.Meta{Namespace: name.Namespace, Name: name.Name})
 }

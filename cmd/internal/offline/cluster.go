@@ -33,42 +33,43 @@ type Cluster struct {
 	Progress func(resource string, read int)
 }
 
-// loader fills a world from a cluster, and notes in a report whatever it cannot read.
-type loader struct {
+// Loader fills a world from a cluster, and notes in a report whatever it cannot read.
+type Loader struct {
 	*Cluster
-	world *world
+	World *World
 	out   *report.Header
-	// counts has the objects read so far, by kind.
-	counts map[string]int
+	// Counts has the objects read so far, by kind.
+	Counts map[string]int
 	// complete says, for each kind and namespace that was asked for, whether it was read to the end.
-	complete map[identity]bool
-	// cutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
-	cutOff bool
+	complete map[Identity]bool
+	// CutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
+	CutOff bool
 	// optional turns a missing permission from an error into a note.
 	optional bool
-	// partial has the kinds that were read only in Namespace, or not at all, for lack of permission.
-	partial map[kind]bool
+	// Partial has the kinds that were read only in Namespace, or not at all, for lack of permission.
+	Partial map[Kind]bool
 	// answered is whether any read has succeeded.
 	answered bool
 }
 
-func (c *Cluster) loader(w *world, out *report.Header) *loader {
-	l := &loader{Cluster: c, world: w, out: out, counts: map[string]int{}, complete: map[identity]bool{}, partial: map[kind]bool{}}
+// Loader returns one that fills w.
+func (c *Cluster) Loader(w *World, out *report.Header) *Loader {
+	l := &Loader{Cluster: c, World: w, out: out, Counts: map[string]int{}, complete: map[Identity]bool{}, Partial: map[Kind]bool{}}
 	if c.Unsettled != nil {
-		l.read(appsv1.SchemeGroupVersion.WithResource("deployments"), func() error { return c.Unsettled })
+		l.Read(appsv1.SchemeGroupVersion.WithResource("deployments"), func() error { return c.Unsettled })
 	}
 	return l
 }
 
-// read runs one read of a resource beyond the user's namespace, and reports whether it came to an end.
+// Read runs one read of a resource beyond the user's namespace, and reports whether it came to an end.
 // An API that is not installed has no objects.
-func (l *loader) read(resource schema.GroupVersionResource, do func() error) bool {
+func (l *Loader) Read(resource schema.GroupVersionResource, do func() error) bool {
 	return l.readIn("", resource, do)
 }
 
 // readIn is read for one namespace, or with "" for any other place.
-func (l *loader) readIn(namespace string, resource schema.GroupVersionResource, do func() error) bool {
-	if l.cutOff {
+func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, do func() error) bool {
+	if l.CutOff {
 		return false
 	}
 	name, err := resource.GroupResource().String(), do()
@@ -78,36 +79,48 @@ func (l *loader) readIn(namespace string, resource schema.GroupVersionResource, 
 		l.answered = true
 		return true
 	case apierrors.IsNotFound(err):
-		l.note(fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version))
+		l.note(report.Note{Cause: report.NotInstalled, Text: fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version)})
 		return true
 	case apierrors.IsForbidden(err) && (l.optional || l.Namespace != "" && namespace != l.Namespace):
+		text := ", which you may not read"
 		if namespace != "" {
-			name += " in namespace " + namespace
+			text = " in namespace " + namespace + text
 		}
-		l.note(name + ", which you may not read")
+		l.note(report.Note{Cause: report.Forbidden, Resource: resource.GroupResource(), Text: text})
 		return false
 	case apierrors.IsForbidden(err) && namespace == "":
 		err = fmt.Errorf("%w; with -n, the answer is for one namespace", err)
 	case !errors.As(err, &status) || apierrors.IsUnauthorized(err):
-		l.cutOff = true
+		l.CutOff = true
 	}
 	l.out.Errors = append(l.out.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
 	return false
 }
 
-func (l *loader) note(what string) {
-	if !slices.Contains(l.out.NotChecked, what) {
-		l.out.NotChecked = append(l.out.NotChecked, what)
+func (l *Loader) note(note report.Note) {
+	if !slices.Contains(l.out.NotChecked, note) {
+		l.out.NotChecked = append(l.out.NotChecked, note)
 	}
 }
 
-// asAllowed is ifAllowed for a whole survey of the user's namespace, which stands if anything could be read.
-func (l *loader) asAllowed(survey func()) {
+// ifInstalled runs reads of APIs that few clusters have. One that is missing has no objects, and so
+// leaves nothing unchecked. It reports whether all were there.
+func (l *Loader) ifInstalled(read func()) bool {
+	before := len(l.out.NotChecked)
+	read()
+	after := len(l.out.NotChecked)
+	kept := slices.DeleteFunc(l.out.NotChecked[before:], func(note report.Note) bool { return note.Cause == report.NotInstalled })
+	l.out.NotChecked = l.out.NotChecked[:before+len(kept)]
+	return len(l.out.NotChecked) == after
+}
+
+// AsAllowed is ifAllowed for a whole survey of the user's namespace, which stands if anything could be read.
+func (l *Loader) AsAllowed(survey func()) {
 	if l.Namespace == "" {
 		survey()
 		return
 	}
-	answered := l.ifAllowed(func() bool {
+	answered := l.IfAllowed(func() bool {
 		survey()
 		return l.answered
 	})
@@ -116,17 +129,18 @@ func (l *loader) asAllowed(survey func()) {
 	}
 }
 
-// ifAllowed runs reads without which the answer still stands. One that is forbidden is noted as not
+// IfAllowed runs reads without which the answer still stands. One that is forbidden is noted as not
 // checked, and leaves the exit code alone.
-func (l *loader) ifAllowed(read func() bool) bool {
+func (l *Loader) IfAllowed(read func() bool) bool {
 	defer func(was bool) { l.optional = was }(l.optional)
 	l.optional = true
 	return read()
 }
 
-func (l *loader) count(kind string, resource schema.GroupVersionResource) {
-	l.counts[kind]++
-	l.Progress(resource.Resource, l.counts[kind])
+// Count counts an object as read.
+func (l *Loader) Count(kind string, resource schema.GroupVersionResource) {
+	l.Counts[kind]++
+	l.Progress(resource.Resource, l.Counts[kind])
 }
 
 // liveObject is an object of any kind, as JSON.
@@ -148,10 +162,10 @@ func (o *liveObject) Fill(decode func(wire any) error) error {
 	return err
 }
 
-// load reads the objects of a kind other than Secret, in a namespace or with "" in all. It does so once,
+// Load reads the objects of a kind other than Secret, in a namespace or with "" in all. It does so once,
 // however many jobs ask.
-func (l *loader) load(ctx context.Context, k kind, namespace string) bool {
-	id := identity{kind: k, namespace: namespace}
+func (l *Loader) Load(ctx context.Context, k Kind, namespace string) bool {
+	id := Identity{Kind: k, Namespace: namespace}
 	if _, asked := l.complete[id]; !asked {
 		l.complete[id] = l.list(ctx, k, namespace)
 	}
@@ -159,18 +173,18 @@ func (l *loader) load(ctx context.Context, k kind, namespace string) bool {
 }
 
 // list falls back on the user's namespace if they may not see the whole cluster.
-func (l *loader) list(ctx context.Context, k kind, namespace string) bool {
-	if l.cutOff {
+func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
+	if l.CutOff {
 		return false
 	}
-	a := l.world.apis[k]
+	a := l.World.apis[k]
 	err := l.each(ctx, k, informers.Selection{Namespace: namespace})
 	if namespace != "" || l.Namespace == "" || !apierrors.IsForbidden(err) {
 		return l.readIn(namespace, a.resource, func() error { return err })
 	}
-	l.partial[k] = true
+	l.Partial[k] = true
 	if a.clusterScoped {
-		if !l.read(a.resource, func() error { return err }) && k == namespaceKind {
+		if !l.Read(a.resource, func() error { return err }) && k == NamespaceKind {
 			l.get(ctx, k, "", l.Namespace)
 		}
 		return true
@@ -178,30 +192,31 @@ func (l *loader) list(ctx context.Context, k kind, namespace string) bool {
 	return l.readIn(l.Namespace, a.resource, func() error {
 		err := l.each(ctx, k, informers.Selection{Namespace: l.Namespace})
 		if err == nil {
-			l.note(fmt.Sprintf("%s outside namespace %s, which you may not list", a.resource.GroupResource(), l.Namespace))
+			text := " outside namespace " + l.Namespace + ", which you may not list"
+			l.note(report.Note{Cause: report.Forbidden, Resource: a.resource.GroupResource(), Text: text})
 		}
 		return err
 	})
 }
 
-func (l *loader) each(ctx context.Context, k kind, sel informers.Selection) error {
-	_, err := informers.NewResource[liveObject](l.Client, l.world.apis[k].resource).Each(ctx, sel, func(obj *liveObject) { l.keep(k, obj) })
+func (l *Loader) each(ctx context.Context, k Kind, sel informers.Selection) error {
+	_, err := informers.NewResource[liveObject](l.Client, l.World.apis[k].resource).Each(ctx, sel, func(obj *liveObject) { l.keep(k, obj) })
 	return err
 }
 
 // get adds one object that a list has not shown, if the user may read it.
-func (l *loader) get(ctx context.Context, k kind, namespace, name string) {
-	if obj, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, l.world.apis[k].resource), namespace, name); err == nil {
+func (l *Loader) get(ctx context.Context, k Kind, namespace, name string) {
+	if obj, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, l.World.apis[k].resource), namespace, name); err == nil {
 		l.keep(k, obj)
 	}
 }
 
 // keep stores a live object, if need be without its status, as the server does. The API server stores
 // some values that Go refuses, and one team's object must not fail every team's check.
-func (l *loader) keep(k kind, obj *liveObject) {
-	l.count(string(k), l.world.apis[k].resource)
-	id := identity{k, obj.Namespace, obj.Name}
-	if l.world.put(id, obj.json) == nil {
+func (l *Loader) keep(k Kind, obj *liveObject) {
+	l.Count(string(k), l.World.apis[k].resource)
+	id := Identity{Kind: k, Namespace: obj.Namespace, Name: obj.Name}
+	if l.World.Put(id, obj.json) == nil {
 		return
 	}
 	var fields map[string]json.RawMessage
@@ -209,10 +224,10 @@ func (l *loader) keep(k kind, obj *liveObject) {
 	delete(fields, "status")
 	name := report.Object{Kind: string(k), Namespace: obj.Namespace, Name: obj.Name}
 	what := fmt.Sprintf("the status of %s, which cannot be read", name)
-	if err := l.world.put(id, encode(fields)); err != nil {
+	if err := l.World.Put(id, Encode(fields)); err != nil {
 		what = fmt.Sprintf("%s, which cannot be read: %v", name, err)
 	}
-	l.out.NotChecked = append(l.out.NotChecked, what)
+	l.out.Omit(what)
 }
 
 // readNamed reads one object for a user who may either get or list it.
@@ -228,4 +243,10 @@ func readNamed[T any](ctx context.Context, resource informers.Resource[T], names
 		return nil, apierrors.NewNotFound(schema.ParseGroupResource(resource.String()), name)
 	}
 	return obj, nil
+}
+
+// LacksNamespace reports whether a namespace is known not to exist. Whoever may not look is not told.
+func (l *Loader) LacksNamespace(ctx context.Context, name string) bool {
+	_, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, index.NamespaceResource()), "", name)
+	return apierrors.IsNotFound(err)
 }

@@ -22,15 +22,15 @@ import (
 // is a second younger. So they are younger than all that is live, and as old as their order says.
 var unborn = time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// definition is an object in the files, of a kind that a job reads.
-type definition struct {
-	identity
+// Definition is an object in the files, of a kind that a job reads.
+type Definition struct {
+	Identity
 	position manifest.Position
 	template string
-	// written is the whole object as the file has it.
-	written []byte
-	// order is its place among the definitions.
-	order int
+	// Written is the whole object as the file has it.
+	Written []byte
+	// Order is its place among the definitions.
+	Order int
 	parts
 }
 
@@ -50,14 +50,15 @@ type parts struct {
 	Status json.RawMessage `json:"status,omitempty"`
 }
 
-func (d *definition) object() report.Object {
-	return report.Object{Kind: string(d.kind), Namespace: d.namespace, Name: d.name, File: d.position.File, Line: d.position.Line, Template: d.template}
+// Object names the definition, with its place in the files.
+func (d *Definition) Object() report.Object {
+	return report.Object{Kind: string(d.Kind), Namespace: d.Namespace, Name: d.Name, File: d.position.File, Line: d.position.Line, Template: d.template}
 }
 
-// define picks the definitions out of the input. It counts the rest, and reports what is malformed.
-func (w *world) define(in manifest.Input, namespace string, out *report.Findings) []*definition {
+// Define picks the definitions out of the input. It counts the rest, and reports what is malformed.
+func (w *World) Define(in manifest.Input, namespace string, out *report.Findings) []*Definition {
 	w.noteUnrendered(in, out)
-	var definitions []*definition
+	var definitions []*Definition
 	for _, obj := range in.Objects {
 		gvk := schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind)
 		k, exact := w.recognise(gvk)
@@ -66,13 +67,13 @@ func (w *world) define(in manifest.Input, namespace string, out *report.Findings
 			continue
 		}
 		out.Checked[string(k)]++
-		d := &definition{identity: identity{kind: k}, position: obj.Position, template: obj.Template, written: obj.JSON, order: len(definitions)}
+		d := &Definition{Identity: Identity{Kind: k}, position: obj.Position, template: obj.Template, Written: obj.JSON, Order: len(definitions)}
 		if err := d.read(obj.JSON, namespace, w.apis[k]); err != nil {
-			out.Add(report.Failure, "decode", d.object(), err.Error())
+			out.Add(report.Failure, "decode", d.Object(), err.Error())
 			continue
 		}
-		if d.isPlaceholder() {
-			out.Add(report.Warning, "render", d.object(), "its name or namespace is a placeholder, which kubectl refuses; fill that in first")
+		if d.IsPlaceholder() {
+			out.Add(report.Warning, "render", d.Object(), "its name or namespace is a placeholder, which kubectl refuses; fill that in first")
 		}
 		definitions = append(definitions, d)
 	}
@@ -81,32 +82,33 @@ func (w *world) define(in manifest.Input, namespace string, out *report.Findings
 
 const unnamed = "(unnamed)"
 
-// placeholder finds what a tool or a person is meant to replace: $NAME, {{ name }}, <name>, CHANGE_ME, _.
-var placeholder = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{|<.+>|__\w+__|[A-Z][A-Z_]{3}|^_+$`)
+// Placeholder finds what a tool or a person is meant to replace: $NAME, {{ name }}, <name>, CHANGE_ME, _.
+var Placeholder = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{|<.+>|__\w+__|[A-Z][A-Z_]{3}|^_+$`)
 
-func (id identity) isPlaceholder() bool {
-	return placeholder.MatchString(id.namespace) || placeholder.MatchString(id.name)
+// IsPlaceholder reports whether the name or the namespace has yet to be filled in.
+func (id Identity) IsPlaceholder() bool {
+	return Placeholder.MatchString(id.Namespace) || Placeholder.MatchString(id.Name)
 }
 
 // read takes the object in as an API server would: it settles the namespace and the name.
-func (d *definition) read(data []byte, defaultNamespace string, a api) error {
+func (d *Definition) read(data []byte, defaultNamespace string, a api) error {
 	err := utiljson.Unmarshal(data, &d.parts)
 	meta := &d.Metadata
 	if meta.Name == "" && meta.GenerateName != "" {
-		meta.Name = fmt.Sprintf("%sgenerated-%d", meta.GenerateName, d.order+1)
+		meta.Name = fmt.Sprintf("%sgenerated-%d", meta.GenerateName, d.Order+1)
 	}
 	if meta.Namespace = cmp.Or(meta.Namespace, defaultNamespace); a.clusterScoped {
 		meta.Namespace = ""
 	}
-	d.namespace, d.name = meta.Namespace, cmp.Or(meta.Name, unnamed)
+	d.Namespace, d.Name = meta.Namespace, cmp.Or(meta.Name, unnamed)
 	switch {
 	case err != nil:
 		return undecodable(err)
 	case meta.Name == "":
 		return errors.New("metadata.name is missing")
-	case validation.IsDNS1123Subdomain(meta.Name) != nil && !placeholder.MatchString(meta.Name):
+	case validation.IsDNS1123Subdomain(meta.Name) != nil && !Placeholder.MatchString(meta.Name):
 		return errors.New("metadata.name is not a valid name; use at most 253 lower-case letters, digits, dashes and dots")
-	case meta.Namespace != "" && validation.IsDNS1123Label(meta.Namespace) != nil && !placeholder.MatchString(meta.Namespace):
+	case meta.Namespace != "" && validation.IsDNS1123Label(meta.Namespace) != nil && !Placeholder.MatchString(meta.Namespace):
 		return errors.New("metadata.namespace is not a valid name; use at most 63 lower-case letters, digits and dashes")
 	}
 	if a.withDefaults != nil {
@@ -115,9 +117,9 @@ func (d *definition) read(data []byte, defaultNamespace string, a api) error {
 	return nil
 }
 
-// over returns the object as it would be stored over old, which is nil for a new one. Its age and its
+// Over returns the object as it would be stored over old, which is nil for a new one. Its age and its
 // status are the API server's to keep, whatever the file says.
-func (d *definition) over(old []byte) []byte {
+func (d *Definition) Over(old []byte) []byte {
 	next := d.parts
 	var before parts
 	if old == nil || utiljson.Unmarshal(old, &before) != nil {
@@ -127,23 +129,24 @@ func (d *definition) over(old []byte) []byte {
 	if old != nil && string(index.CanonicalJSON(before.Spec)) != string(index.CanonicalJSON(next.Spec)) {
 		next.Metadata.Generation++
 	}
-	return encode(next)
+	return Encode(next)
 }
 
 // asStored returns the object as it is written, which may be a dump of a cluster.
-func (d *definition) asStored() []byte {
+func (d *Definition) asStored() []byte {
 	stored := d.parts
 	if stored.Metadata.CreationTimestamp.IsZero() {
 		stored.Metadata.CreationTimestamp = d.birth()
 	}
-	return encode(stored)
+	return Encode(stored)
 }
 
-func (d *definition) birth() metav1.Time {
-	return metav1.NewTime(unborn.Add(time.Duration(d.order) * time.Second))
+func (d *Definition) birth() metav1.Time {
+	return metav1.NewTime(unborn.Add(time.Duration(d.Order) * time.Second))
 }
 
-func encode(value any) []byte {
+// Encode is json.Marshal for what cannot fail.
+func Encode(value any) []byte {
 	data, _ := json.Marshal(value) // only decoded JSON and plain structs come here
 	return data
 }

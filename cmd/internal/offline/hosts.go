@@ -2,7 +2,9 @@ package offline
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,144 +17,149 @@ import (
 	"github.com/hostwarden/hostwarden/internal/store"
 )
 
-const (
-	proxyKind      = kind(hosts.HTTPProxy)
-	grantKind kind = domains.Kind
-)
+// GrantKind is read by the jobs fqdn and auth.
+const GrantKind Kind = domains.Kind
 
-// hostSet implements hosts.Registry and hosts.Namespaces. An admitted object is stored at once, so
+// HostSet implements hosts.Registry and hosts.Namespaces. An admitted object is stored at once, so
 // nothing is ever pending.
-type hostSet struct {
-	rules options.HostRules
-	// objects are found by host.
-	objects    map[hosts.Kind]*store.Table[hosts.Object]
-	grants     store.Table[domains.Grant]
+type HostSet struct {
+	Rules options.HostRules
+	// Objects are found by host.
+	Objects    map[hosts.Kind]*store.Table[hosts.Object]
+	Grants     store.Table[domains.Grant]
 	namespaces store.Table[index.Namespace]
 	// grantsUnread is set if the cluster would not show its grants.
 	grantsUnread bool
-	// unlabelled are the namespaces whose labels a grant asked for, and which are not known.
-	unlabelled sets.Set[string]
+	// Unlabelled are the namespaces whose labels a grant asked for, and which are not known.
+	Unlabelled sets.Set[string]
 }
 
-func newHosts(rules options.Rules) *hostSet {
-	h := &hostSet{rules: rules.HostRules, objects: map[hosts.Kind]*store.Table[hosts.Object]{}, unlabelled: sets.New[string]()}
+// NewHosts returns an empty set.
+func NewHosts(rules options.Rules) *HostSet {
+	h := &HostSet{Rules: rules.HostRules, Objects: map[hosts.Kind]*store.Table[hosts.Object]{}, Unlabelled: sets.New[string]()}
 	for _, k := range hosts.Kinds() {
-		h.objects[k] = &store.Table[hosts.Object]{}
+		h.Objects[k] = &store.Table[hosts.Object]{}
 	}
 	return h
 }
 
-func (h *hostSet) enforces(k hosts.Kind) bool { return slices.Contains(h.rules.HostKinds, k) }
+// Enforces reports whether the webhook judges a kind.
+func (h *HostSet) Enforces(k hosts.Kind) bool { return slices.Contains(h.Rules.HostKinds, k) }
 
-func (h *hostSet) competition() hosts.Rules { return h.rules.Competition(h.shares) }
+// Competition returns the rules by which objects compete for a host.
+func (h *HostSet) Competition() hosts.Rules { return h.Rules.Competition(h.shares) }
 
-func (h *hostSet) domains() domains.Rules {
-	return domains.Rules{Find: h.grants.Find, DenyUngranted: h.rules.DenyUngranted && !h.grantsUnread}
+// Domains returns the rules that the grants make.
+func (h *HostSet) Domains() domains.Rules {
+	return domains.Rules{Find: h.Grants.Find, DenyUngranted: h.Rules.DenyUngranted && !h.grantsUnread}
 }
 
-func (h *hostSet) apis() map[kind]api {
-	apis := map[kind]api{
-		grantKind:     {resource: domains.Resource(), clusterScoped: true},
-		namespaceKind: {resource: index.NamespaceResource(), clusterScoped: true},
+func (h *HostSet) apis() map[Kind]api {
+	apis := map[Kind]api{
+		GrantKind:     {resource: domains.Resource(), clusterScoped: true},
+		NamespaceKind: {resource: index.NamespaceResource(), clusterScoped: true},
 	}
-	for _, k := range h.rules.HostKinds {
-		apis[kind(k)] = api{resource: k.Resource()}
+	for _, k := range h.Rules.HostKinds {
+		apis[Kind(k)] = api{resource: k.Resource()}
 	}
 	return apis
 }
 
 // readUnenforcedKinds makes the job read every kind that can hold a host, as audit and explain do.
-func (w *world) readUnenforcedKinds() {
+func (w *World) readUnenforcedKinds() {
 	for _, k := range hosts.Kinds() {
-		if !slices.Contains(w.readers[kind(k)], job(w.hosts)) {
-			w.readers[kind(k)] = append(w.readers[kind(k)], w.hosts)
+		if !slices.Contains(w.readers[Kind(k)], job(w.Hosts)) {
+			w.readers[Kind(k)] = append(w.readers[Kind(k)], w.Hosts)
 		}
-		if _, read := w.apis[kind(k)]; !read {
-			w.apis[kind(k)] = api{resource: k.Resource()}
+		if _, read := w.apis[Kind(k)]; !read {
+			w.apis[Kind(k)] = api{resource: k.Resource()}
 		}
 	}
 }
 
-func (h *hostSet) put(k kind, data []byte) error {
+func (h *HostSet) put(k Kind, data []byte) error {
 	switch k {
-	case grantKind:
-		return decodeInto(data, func(g *domains.Grant) { h.grants.Put(types.NamespacedName{Name: g.Name}, g, domains.Keys(g)) })
-	case namespaceKind:
+	case GrantKind:
+		return decodeInto(data, func(g *domains.Grant) { h.Grants.Put(types.NamespacedName{Name: g.Name}, g, domains.Keys(g)) })
+	case NamespaceKind:
 		return decodeInto(data, func(ns *index.Namespace) { h.namespaces.Put(types.NamespacedName{Name: ns.Name}, ns, nil) })
 	}
 	o, err := hosts.Kind(k).Decode(data)
 	if err != nil {
 		return undecodable(err)
 	}
-	h.objects[o.Kind].Put(types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, o, o.Hosts)
+	h.Objects[o.Kind].Put(types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, o, o.Hosts)
 	return nil
 }
 
-// loadHosts reads the objects of every kind that can hold a host, and the grants.
-func (l *loader) loadHosts(ctx context.Context) {
-	l.world.readUnenforcedKinds()
+// LoadHosts reads the objects of every kind that can hold a host, and the grants.
+func (l *Loader) LoadHosts(ctx context.Context) {
+	l.World.readUnenforcedKinds()
 	for _, k := range hosts.Kinds() {
-		if l.world.hosts.enforces(k) {
-			l.load(ctx, kind(k), "")
+		if l.World.Hosts.Enforces(k) {
+			l.Load(ctx, Kind(k), "")
 		} else {
-			l.loadUnenforced(ctx, kind(k))
+			l.loadUnenforced(ctx, Kind(k))
 		}
 	}
-	l.loadGrants(ctx, false)
+	l.LoadGrants(ctx, false)
 }
 
-// loadGrants also reads the namespaces, if a grant or the caller needs their labels.
-func (l *loader) loadGrants(ctx context.Context, labelsNeeded bool) {
-	h := l.world.hosts
-	h.grantsUnread = !l.loadIfAllowed(ctx, grantKind) || l.partial[grantKind]
-	if labelsNeeded || slices.ContainsFunc(h.grants.All(), func(g *domains.Grant) bool { return g.Selector != nil && !g.Selector.Empty() }) {
-		l.loadIfAllowed(ctx, namespaceKind)
+// LoadGrants also reads the namespaces, if a grant or the caller needs their labels.
+func (l *Loader) LoadGrants(ctx context.Context, labelsNeeded bool) {
+	h := l.World.Hosts
+	h.grantsUnread = !l.loadIfAllowed(ctx, GrantKind) || l.Partial[GrantKind]
+	if labelsNeeded || slices.ContainsFunc(h.Grants.All(), func(g *domains.Grant) bool { return g.Selector != nil && !g.Selector.Empty() }) {
+		l.loadIfAllowed(ctx, NamespaceKind)
 	}
 }
 
-// loadUnenforced says nothing of an API that is not installed: few clusters have every kind.
-func (l *loader) loadUnenforced(ctx context.Context, k kind) {
-	if noted := len(l.out.NotChecked); l.loadIfAllowed(ctx, k) && !l.partial[k] && len(l.out.NotChecked) > noted {
-		l.out.NotChecked = l.out.NotChecked[:noted]
-		delete(l.complete, identity{kind: k})
+// loadUnenforced leaves an API that is not installed to be asked for again, by a job that would say so.
+func (l *Loader) loadUnenforced(ctx context.Context, k Kind) {
+	if !l.ifInstalled(func() { l.loadIfAllowed(ctx, k) }) {
+		delete(l.complete, Identity{Kind: k})
 	}
 }
 
 // loadIfAllowed leaves a kind that is forbidden to be asked for again, by a job that cannot do without it.
-func (l *loader) loadIfAllowed(ctx context.Context, k kind) bool {
+func (l *Loader) loadIfAllowed(ctx context.Context, k Kind) bool {
 	failed := len(l.out.Errors)
-	complete := l.ifAllowed(func() bool { return l.load(ctx, k, "") })
+	complete := l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
 	if !complete && len(l.out.Errors) == failed {
-		delete(l.complete, identity{kind: k})
+		delete(l.complete, Identity{Kind: k})
 	}
 	return complete
 }
 
-// named returns the objects of some kinds that name a host.
-func (h *hostSet) named(host string, kinds []hosts.Kind) (found []*hosts.Object) {
+// Named returns the objects of some kinds that name a host.
+func (h *HostSet) Named(host string, kinds []hosts.Kind) (found []*hosts.Object) {
 	for _, k := range kinds {
-		found = append(found, h.objects[k].Find(host)...)
+		found = append(found, h.Objects[k].Find(host)...)
 	}
 	return found
 }
 
-// all returns the objects of every kind, in no order.
-func (h *hostSet) all() (all []*hosts.Object) {
-	for _, table := range h.objects {
+// All returns the objects of every kind, in no order.
+func (h *HostSet) All() (all []*hosts.Object) {
+	for _, table := range h.Objects {
 		all = append(all, table.All()...)
 	}
 	return all
 }
 
-func (h *hostSet) Await(context.Context, hosts.Kind) error { return nil }
+// Await implements hosts.Registry.
+func (h *HostSet) Await(context.Context, hosts.Kind) error { return nil }
 
-func (h *hostSet) ByHost(host string) []*hosts.Object { return h.named(host, h.rules.HostKinds) }
+// ByHost implements hosts.Registry.
+func (h *HostSet) ByHost(host string) []*hosts.Object { return h.Named(host, h.Rules.HostKinds) }
 
-func (h *hostSet) Reserve(_ context.Context, want hosts.Want) (hosts.Outcome, error) {
-	return h.competition().Judge(want.Object, want.Keys, h.ByHost), nil
+// Reserve implements hosts.Registry.
+func (h *HostSet) Reserve(_ context.Context, want hosts.Want) (hosts.Outcome, error) {
+	return h.Competition().Judge(want.Object, want.Keys, h.ByHost), nil
 }
 
-func (h *hostSet) namespace(name string) (ns *index.Namespace, known bool) {
+// Namespace returns a namespace, which has only its name if it is not known.
+func (h *HostSet) Namespace(name string) (ns *index.Namespace, known bool) {
 	if ns = h.namespaces.Get("", name); ns != nil {
 		return ns, true
 	}
@@ -160,20 +167,20 @@ func (h *hostSet) namespace(name string) (ns *index.Namespace, known bool) {
 }
 
 // decide gives a namespace whose labels would matter, and are not known, the benefit of the doubt.
-func (h *hostSet) decide(namespace, host string) domains.Decision {
-	ns, known := h.namespace(namespace)
-	d := h.domains().Check(host, ns)
-	if !d.Allowed && !known && h.domains().NeedsLabels(host) {
-		h.unlabelled.Insert(namespace)
-		return domains.Decision{Allowed: true, Shared: slices.ContainsFunc(h.domains().Deciding(host), func(g *domains.Grant) bool { return g.Shared })}
+func (h *HostSet) decide(namespace, host string) domains.Decision {
+	ns, known := h.Namespace(namespace)
+	d := h.Domains().Check(host, ns)
+	if !d.Allowed && !known && h.Domains().NeedsLabels(host) {
+		h.Unlabelled.Insert(namespace)
+		return domains.Decision{Allowed: true, Shared: slices.ContainsFunc(h.Domains().Deciding(host), func(g *domains.Grant) bool { return g.Shared })}
 	}
 	return d
 }
 
-func (h *hostSet) shares(host, namespace string) bool { return h.decide(namespace, host).Shared }
+func (h *HostSet) shares(host, namespace string) bool { return h.decide(namespace, host).Shared }
 
-// ungranted returns the refusal for the first of some hosts that a namespace may not use, or "".
-func (h *hostSet) ungranted(namespace string, names ...string) string {
+// Refusal returns the message for the first of some hosts that a namespace may not use, or "".
+func (h *HostSet) Refusal(namespace string, names ...string) string {
 	for _, host := range names {
 		if d := h.decide(namespace, host); !d.Allowed {
 			return d.Message
@@ -182,22 +189,49 @@ func (h *hostSet) ungranted(namespace string, names ...string) string {
 	return ""
 }
 
-func (h *hostSet) Ungranted(_ context.Context, namespace string, names []string) (string, error) {
-	return h.ungranted(namespace, names...), nil
+// Ungranted implements hosts.Namespaces.
+func (h *HostSet) Ungranted(_ context.Context, namespace string, names []string) (string, error) {
+	return h.Refusal(namespace, names...), nil
 }
 
-func (h *hostSet) WarnOnly(_ context.Context, namespace string) bool {
-	ns, _ := h.namespace(namespace)
-	return h.rules.WarnNamespaces != nil && h.rules.WarnNamespaces.Matches(ns.Labels)
+// WarnOnly implements hosts.Namespaces.
+func (h *HostSet) WarnOnly(_ context.Context, namespace string) bool {
+	ns, _ := h.Namespace(namespace)
+	return h.Rules.WarnNamespaces != nil && h.Rules.WarnNamespaces.Matches(ns.Labels)
 }
 
-func (w *world) describeHolder(o *hosts.Object) report.Object {
-	return w.describe(kind(o.Kind), &o.Meta)
+// DescribeHolder is Describe for an object that holds hosts.
+func (w *World) DescribeHolder(o *hosts.Object) report.Object {
+	return w.Describe(Kind(o.Kind), &o.Meta)
 }
 
-func (w *world) describeHolders(objects []*hosts.Object) (described []report.Object) {
+// DescribeHolders is DescribeHolder for several.
+func (w *World) DescribeHolders(objects []*hosts.Object) (described []report.Object) {
 	for _, o := range objects {
-		described = append(described, w.describeHolder(o))
+		described = append(described, w.DescribeHolder(o))
 	}
 	return described
+}
+
+// AddUnenforcedHolders adds the objects in the files whose kinds the server would not look at. One that
+// is malformed is left out, and fails nothing.
+func (w *World) AddUnenforcedHolders(src Source) {
+	if !w.Rules.Has(options.FQDN) {
+		return
+	}
+	w.readUnenforcedKinds()
+	for _, d := range w.Define(src.Files, src.Namespace, report.NewFindings("")) {
+		if k := hosts.Kind(d.Kind); slices.Contains(hosts.Kinds(), k) && !w.Hosts.Enforces(k) && w.Hosts.put(d.Kind, d.asStored()) == nil {
+			w.Origin[d.Identity] = d
+		}
+	}
+}
+
+// DescribeUnlabelled says what could not be decided about the unlabelled namespaces.
+func (h *HostSet) DescribeUnlabelled() string {
+	names := sets.List(h.Unlabelled)
+	if more := len(names) - hosts.MaxNamed; more > 0 {
+		names = append(slices.Clip(names[:hosts.MaxNamed]), fmt.Sprintf("and %d more", more))
+	}
+	return "whether a DomainGrant selects namespace " + strings.Join(names, ", ") + ", for lack of its labels"
 }

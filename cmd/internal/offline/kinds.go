@@ -9,14 +9,14 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// kind is a kind of object that some job reads.
-type kind string
+// Kind is a kind of object that some job reads.
+type Kind string
 
 // The kinds that several jobs read.
 const (
-	routeKind     kind = index.RouteKind
-	gatewayKind   kind = index.GatewayKind
-	namespaceKind kind = "Namespace"
+	RouteKind     Kind = index.RouteKind
+	GatewayKind   Kind = index.GatewayKind
+	NamespaceKind Kind = "Namespace"
 )
 
 // api says where and how a kind is served.
@@ -29,7 +29,7 @@ type api struct {
 
 // recognise returns the kind that an object has, or with exact false the one that it seems meant to
 // have. Another project's kind of the same name is neither.
-func (w *world) recognise(gvk schema.GroupVersionKind) (k kind, exact bool) {
+func (w *World) recognise(gvk schema.GroupVersionKind) (k Kind, exact bool) {
 	for k, a := range w.apis {
 		sameGroup := gvk.Group == a.resource.Group
 		// The Gateway API still serves its kinds, unchanged, as v1beta1.
@@ -42,7 +42,7 @@ func (w *world) recognise(gvk schema.GroupVersionKind) (k kind, exact bool) {
 }
 
 // isNeighbourGroup reports whether an API group is that of a kind that we read, and not the core's.
-func (w *world) isNeighbourGroup(group string) bool {
+func (w *World) isNeighbourGroup(group string) bool {
 	for _, a := range w.apis {
 		if group != "" && group == a.resource.Group {
 			return true

@@ -8,38 +8,40 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers/secrets"
 	"github.com/hostwarden/hostwarden/internal/sources"
 	"github.com/hostwarden/hostwarden/internal/store"
 )
 
-const secretKind kind = "Secret"
+// SecretKind is read only for its metadata and type.
+const SecretKind Kind = "Secret"
 
 // secretSet implements webhook.Secrets, for a user who may read every Secret.
 type secretSet struct {
 	store.Table[index.Secret]
-	scope sources.Scope
-	// chosen has the builds whose Secret hostwarden chose.
-	chosen []*sources.Object
+	Scope sources.Scope
+	// Chosen has the builds whose Secret hostwarden chose.
+	Chosen []*sources.Object
 }
 
-func (s *secretSet) apis() map[kind]api {
-	apis := map[kind]api{secretKind: {resource: index.SecretResource()}}
-	for _, k := range s.scope.Kinds {
-		apis[kind(k.Name)] = api{resource: k.Resource}
+func (s *secretSet) apis() map[Kind]api {
+	apis := map[Kind]api{SecretKind: {resource: index.SecretResource()}}
+	for _, k := range s.Scope.Kinds {
+		apis[Kind(k.Name)] = api{resource: k.Resource}
 	}
 	return apis
 }
 
-func (s *secretSet) put(k kind, data []byte) error {
+func (s *secretSet) put(k Kind, data []byte) error {
 	source, isBuild := sources.KindNamed(index.BuildKind(k))
 	if !isBuild {
 		return decodeInto(data, s.putSecret)
 	}
 	// The webhook only warns of a build that it cannot read, and so does check.
 	if build, err := source.Decode(data); err == nil && build.Chosen() != "" {
-		s.chosen = append(s.chosen, build)
+		s.Chosen = append(s.Chosen, build)
 	}
 	return nil
 }
@@ -49,7 +51,7 @@ func (s *secretSet) putSecret(secret *index.Secret) {
 	s.Put(types.NamespacedName{Namespace: secret.Namespace, Name: secret.Name}, secret, sources.IndexKeys(secret))
 }
 
-func (s *secretSet) Covers(namespace string) bool { return s.scope.HasNamespace(namespace) }
+func (s *secretSet) Covers(namespace string) bool { return s.Scope.HasNamespace(namespace) }
 
 // Cached also returns the Secrets whose type does not suit, so that the rule can say so.
 func (s *secretSet) Cached(namespace string, clone index.Clone) []*index.Secret {
@@ -70,14 +72,21 @@ func (*secretSet) MayGet(context.Context, authenticationv1.UserInfo, *index.Secr
 	return true, nil
 }
 
-// loadSecrets reads the metadata of the Secrets of some types, in a namespace or with "" in all.
-func (l *loader) loadSecrets(ctx context.Context, namespace string, secretTypes ...corev1.SecretType) bool {
+// LoadSecrets reads the metadata of the Secrets of some types, in a namespace or with "" in all.
+func (l *Loader) LoadSecrets(ctx context.Context, namespace string, secretTypes ...corev1.SecretType) bool {
 	return l.readIn(namespace, index.SecretResource(), func() error {
 		return secrets.Each(ctx, l.Client, namespace, secretTypes, func(s *index.Secret) {
 			if s.Type != sources.OtherType {
-				l.count(string(secretKind), index.SecretResource())
+				l.Count(string(SecretKind), index.SecretResource())
 			}
-			l.world.secrets.putSecret(s)
+			l.World.Secrets.putSecret(s)
 		})
 	})
+}
+
+// AddInvalidPatterns reports each pattern of a Secret that cannot be parsed.
+func AddInvalidPatterns(out *report.Findings, obj report.Object, secret *index.Secret) {
+	for _, invalid := range secret.Invalid {
+		out.Add(report.Failure, "pattern", obj, invalid.String())
+	}
 }

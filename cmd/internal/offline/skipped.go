@@ -17,7 +17,7 @@ import (
 )
 
 // skip counts an object that no job reads, and keeps a misspelt apiVersion or kind from passing for one.
-func (w *world) skip(obj manifest.Object, gvk schema.GroupVersionKind, out *report.Findings) {
+func (w *World) skip(obj manifest.Object, gvk schema.GroupVersionKind, out *report.Findings) {
 	if gvk.Kind == "" {
 		out.Skipped["without a kind"]++
 	} else {
@@ -46,14 +46,14 @@ func describeSkipped(obj manifest.Object) report.Object {
 }
 
 // noteUnrendered says once what has to be rendered first, and counts the files that gave no object.
-func (w *world) noteUnrendered(in manifest.Input, out *report.Findings) {
+func (w *World) noteUnrendered(in manifest.Input, out *report.Findings) {
 	for what, files := range map[string]int{"kustomize patch": in.Patches, "not a manifest": in.Foreign} {
 		if files > 0 {
 			out.Skipped[what] = files
 		}
 	}
 	if len(in.Kustomizations) > 0 || in.Patches > 0 {
-		out.NotChecked = append(out.NotChecked, "what a kustomization changes; render it first, as in kubectl kustomize FOLDER | hostwarden check -")
+		out.Omit("what a kustomization changes; render it first, as in kubectl kustomize FOLDER | hostwarden check -")
 	}
 	var templates []report.Object
 	for _, obj := range in.Objects {
@@ -68,7 +68,7 @@ func (w *world) noteUnrendered(in manifest.Input, out *report.Findings) {
 }
 
 // isTemplateOfOurs reports whether an object is an OpenShift Template that holds a kind that we read.
-func (w *world) isTemplateOfOurs(obj manifest.Object) bool {
+func (w *World) isTemplateOfOurs(obj manifest.Object) bool {
 	if obj.Kind != "Template" || obj.APIVersion != "template.openshift.io/v1" && obj.APIVersion != "v1" {
 		return false
 	}

@@ -1,5 +1,5 @@
-// Package offline owns hosts, check, audit and explain. It holds objects from files and from a cluster in
-// memory, and asks the server's own chains and generator about them. It never writes to a cluster.
+// Package offline holds objects from files and from a cluster in memory, in the shapes that the server's
+// own rules ask for. Each command that only reads is a package below it. None writes to a cluster.
 package offline
 
 import (
@@ -16,31 +16,32 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// identity is what makes two definitions one object.
-type identity struct {
-	kind            kind
-	namespace, name string
+// Identity is what makes two definitions one object.
+type Identity struct {
+	Kind            Kind
+	Namespace, Name string
 }
 
-// world is the objects that would be stored, in the shapes that the rules ask for.
-type world struct {
-	rules   options.Rules
-	hosts   *hostSet
-	auth    *authSet
-	secrets *secretSet
+// World is the objects that would be stored, in the shapes that the rules ask for.
+type World struct {
+	Rules   options.Rules
+	Hosts   *HostSet
+	Auth    *authSet
+	Secrets *secretSet
 	// apis has the kinds that the jobs read, and readers those jobs.
-	apis    map[kind]api
-	readers map[kind][]job
-	// json has a key for each object that the files name, and its stored form if it has one.
-	json map[identity][]byte
-	// origin has the objects whose stored form comes from the files.
-	origin map[identity]*definition
+	apis    map[Kind]api
+	readers map[Kind][]job
+	// Stored has a key for each object that the files name, and its stored form if it has one.
+	Stored map[Identity][]byte
+	// Origin has the objects whose stored form comes from the files.
+	Origin map[Identity]*Definition
 }
 
-func newWorld(rules options.Rules) *world {
-	w := &world{
-		rules: rules, hosts: newHosts(rules), auth: newAuthSet(rules), secrets: &secretSet{scope: rules.Sources},
-		apis: map[kind]api{}, readers: map[kind][]job{}, json: map[identity][]byte{}, origin: map[identity]*definition{},
+// NewWorld returns one with no object.
+func NewWorld(rules options.Rules) *World {
+	w := &World{
+		Rules: rules, Hosts: NewHosts(rules), Auth: newAuthSet(rules), Secrets: &secretSet{Scope: rules.Sources},
+		apis: map[Kind]api{}, readers: map[Kind][]job{}, Stored: map[Identity][]byte{}, Origin: map[Identity]*Definition{},
 	}
 	for _, j := range w.jobs() {
 		for k, a := range j.apis() {
@@ -50,15 +51,15 @@ func newWorld(rules options.Rules) *world {
 	return w
 }
 
-// put stores an object in place of the one of its name.
-func (w *world) put(id identity, data []byte) error {
-	for _, j := range w.readers[id.kind] {
-		if err := j.put(id.kind, data); err != nil {
+// Put stores an object in place of the one of its name.
+func (w *World) Put(id Identity, data []byte) error {
+	for _, j := range w.readers[id.Kind] {
+		if err := j.put(id.Kind, data); err != nil {
 			return err
 		}
 	}
-	if _, named := w.json[id]; named {
-		w.json[id] = data
+	if _, named := w.Stored[id]; named {
+		w.Stored[id] = data
 	}
 	return nil
 }
@@ -95,10 +96,10 @@ func openAPIType(t reflect.Type) string {
 	return "integer"
 }
 
-// describe names a stored object, with its place in the files or else its age.
-func (w *world) describe(k kind, meta *index.Meta) report.Object {
-	if d := w.origin[identity{k, meta.Namespace, meta.Name}]; d != nil {
-		return d.object()
+// Describe names a stored object, with its place in the files or else its age.
+func (w *World) Describe(k Kind, meta *index.Meta) report.Object {
+	if d := w.Origin[Identity{Kind: k, Namespace: meta.Namespace, Name: meta.Name}]; d != nil {
+		return d.Object()
 	}
 	obj := report.Object{Kind: string(k), Namespace: meta.Namespace, Name: meta.Name}
 	if meta.Created != 0 {
@@ -107,7 +108,8 @@ func (w *world) describe(k kind, meta *index.Meta) report.Object {
 	return obj
 }
 
-func fileErrors(in manifest.Input) (errs []report.Error) {
+// FileErrors returns what could not be read of the files.
+func FileErrors(in manifest.Input) (errs []report.Error) {
 	for _, err := range in.Errors {
 		errs = append(errs, report.Error{File: err.File, Line: err.Line, Message: err.Message})
 	}

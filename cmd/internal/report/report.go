@@ -48,7 +48,7 @@ type Header struct {
 	// Errors are what could not be read. With any, the rest of the report may be wrong.
 	Errors List[Error] `json:"errors"`
 	// NotChecked is what the command left out by design, or for lack of an API.
-	NotChecked List[string] `json:"notChecked"`
+	NotChecked List[Note] `json:"notChecked"`
 }
 
 // Settings says which of the server's settings a command has worked with.

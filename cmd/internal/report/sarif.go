@@ -75,7 +75,7 @@ func (f *Findings) sarif() sarifLog {
 		invocation.Notifications = append(invocation.Notifications, notification)
 	}
 	for _, what := range f.NotChecked {
-		invocation.Notifications = append(invocation.Notifications, sarifResult{Level: "note", Message: plainMessage("Not checked: " + what)})
+		invocation.Notifications = append(invocation.Notifications, sarifResult{Level: "note", Message: plainMessage("Not checked: " + what.String())})
 	}
 	run := sarifRun{Invocations: []sarifInvocation{invocation}}
 	driver := &run.Tool.Driver

@@ -183,23 +183,3 @@ func (s *Settings) describe() string {
 	}
 	return text
 }
-
-// grouped makes one note of those that differ only in the resource that the user may not read.
-func grouped(notes []string) []string {
-	var out []string
-	places := map[string]int{}
-	for _, note := range notes {
-		end := strings.IndexAny(note, ", ")
-		if end < 0 || !strings.Contains(note, ", which you may not ") {
-			out = append(out, note)
-			continue
-		}
-		resource, _, _ := strings.Cut(note[:end], ".")
-		if i, seen := places[note[end:]]; seen {
-			out[i] = strings.TrimSuffix(out[i], note[end:]) + ", " + resource + note[end:]
-		} else {
-			places[note[end:]], out = len(out), append(out, resource+note[end:])
-		}
-	}
-	return out
-}

@@ -1,4 +1,4 @@
-package offline
+package explain
 
 import (
 	"cmp"
@@ -13,16 +13,15 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
-
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 )
 
-// ExplainRequest says whether a request is sent to Authorino, and whose scheme judges it there.
-func ExplainRequest(ctx context.Context, src Source, method, address string) (*report.Request, error) {
+// Request says whether a request is sent to Authorino, and whose scheme judges it there.
+func Request(ctx context.Context, src offline.Source, method, address string) (*report.Request, error) {
 	req, err := parseRequest(method, address)
 	if err != nil {
 		return nil, err
@@ -31,16 +30,16 @@ func ExplainRequest(ctx context.Context, src Source, method, address string) (*r
 		return nil, errors.New("--features leaves out auth, the job that checks requests")
 	}
 	out := &report.Request{Header: report.Header{Command: "explain request"}, Method: req.Method, Host: req.Host, Path: req.Path, Verdict: report.Unknown}
-	w := src.picture(&out.Header, func(l *loader) { l.loadAuth(ctx, true) })
+	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) { l.LoadAuth(ctx, true) })}
 	if len(out.Errors) > 0 {
 		return out, nil
 	}
-	out.NotChecked = append(out.NotChecked, "AuthorizationPolicies and AuthConfigs that are not hostwarden's")
-	results := w.auth.Settle()
+	out.Omit("AuthorizationPolicies and AuthConfigs that are not hostwarden's")
+	results := w.Auth.Settle()
 	out.Verdict = report.NotServed
 	// The worst outcome on any Gateway is the verdict.
 	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Open}
-	for _, passage := range w.auth.Trace(results, req, portOf(address, req)) {
+	for _, passage := range w.Auth.Trace(results, req, portOf(address, req)) {
 		out.SkipsByPort = out.SkipsByPort || passage.SkipsByPort
 		if passage.Route == nil {
 			continue
@@ -57,7 +56,7 @@ func ExplainRequest(ctx context.Context, src Source, method, address string) (*r
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
 		out.Guard = w.guard(results, name)
 	}
-	if w.auth.partial && out.Verdict != report.Checked {
+	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
 	}
 	out.Unaccepted = w.unaccepted(name, results, out.Guard)
@@ -75,9 +74,9 @@ func portOf(address string, req auth.Request) int32 {
 	return 443
 }
 
-func (w *world) served(results map[string]*auth.Settled, p auth.Passage) report.Served {
+func (w explainer) served(results map[string]*auth.Settled, p auth.Passage) report.Served {
 	served := report.Served{
-		Route: w.describe(kind(auth.KindOf(p.Route)), &p.Route.Meta), Gateway: w.describeGateway(p.Gateway), Conditional: p.Conditional, Reason: p.Denied,
+		Route: w.Describe(offline.Kind(auth.KindOf(p.Route)), &p.Route.Meta), Gateway: w.DescribeGateway(p.Gateway), Conditional: p.Conditional, Reason: p.Denied,
 	}
 	switch {
 	case p.Denied != "":
@@ -92,10 +91,6 @@ func (w *world) served(results map[string]*auth.Settled, p auth.Passage) report.
 		served.Verdict, served.Judge = report.Checked, w.judge(results[p.Judge.Owner.String()], p.JudgedBy)
 	}
 	return served
-}
-
-func (w *world) describeGateway(name types.NamespacedName) report.Object {
-	return w.describe(gatewayKind, &index.Meta{Namespace: name.Namespace, Name: name.Name})
 }
 
 var (
@@ -125,7 +120,7 @@ func parseRequest(method, address string) (auth.Request, error) {
 	return auth.Request{Method: strings.ToUpper(method), Host: host, Path: cmp.Or(u.ResolveReference(u).EscapedPath(), "/")}, nil
 }
 
-func (w *world) sender(r *auth.Settled, s auth.Sender) report.Sender {
+func (w explainer) sender(r *auth.Settled, s auth.Sender) report.Sender {
 	rule := "spec.targetRef"
 	if s.Index >= 0 {
 		rule = fmt.Sprintf("spec.rules[%d]", s.Index)
@@ -133,8 +128,8 @@ func (w *world) sender(r *auth.Settled, s auth.Sender) report.Sender {
 		rule = "status.lastGood"
 	}
 	return report.Sender{
-		Policy:              w.describe(policyKind, &r.Policy.Meta),
-		Gateway:             w.describeGateway(s.Gateway),
+		Policy:              w.Describe(offline.PolicyKind, &r.Policy.Meta),
+		Gateway:             w.DescribeGateway(s.Gateway),
 		AuthorizationPolicy: generatedObject(&s.AuthorizationPolicy.Header),
 		Rule:                rule, Hosts: s.Rule.Hosts, Methods: s.Rule.Methods, Paths: s.Rule.Paths, NotPaths: s.Rule.NotPaths,
 	}
@@ -145,19 +140,19 @@ func generatedObject(h *auth.Header) report.Object {
 }
 
 // judge describes the policy whose AuthConfig Authorino picks by a host or a key.
-func (w *world) judge(result *auth.Settled, host string) *report.Policy {
+func (w explainer) judge(result *auth.Settled, host string) *report.Policy {
 	if result == nil || result.Config == nil {
 		return nil
 	}
-	policy := w.standing(result)
+	policy := w.Standing(result)
 	policy.Host, policy.AuthConfig = host, new(generatedObject(&result.Config.Header))
 	return &policy
 }
 
 // guard returns the policy that holds a host, or the narrowest wildcard over it.
-func (w *world) guard(results map[string]*auth.Settled, host string) *report.Policy {
+func (w explainer) guard(results map[string]*auth.Settled, host string) *report.Policy {
 	for _, form := range append([]string{host}, index.WiderHosts(host)...) {
-		if p, by := w.auth.Resolver().Judge(form); p != nil && by == form {
+		if p, by := w.Auth.Resolver().Judge(form); p != nil && by == form {
 			return w.judge(results[p.ID()], by)
 		}
 	}
@@ -166,30 +161,30 @@ func (w *world) guard(results map[string]*auth.Settled, host string) *report.Pol
 
 // unaccepted returns the policies, but for the guard, that are not accepted and may be meant for a
 // host: they or their target name it, or the target is not there to tell.
-func (w *world) unaccepted(host string, results map[string]*auth.Settled, guard *report.Policy) []report.Policy {
+func (w explainer) unaccepted(host string, results map[string]*auth.Settled, guard *report.Policy) []report.Policy {
 	var policies []report.Policy
 	for _, id := range slices.Sorted(maps.Keys(results)) {
 		r := results[id]
 		if r.Problem == nil || !slices.ContainsFunc(w.intendedHosts(r.Policy), func(wide string) bool { return index.HostCovers(wide, host) }) {
 			continue
 		}
-		if policy := w.standing(r); guard == nil || guard.Object != policy.Object {
+		if policy := w.Standing(r); guard == nil || guard.Object != policy.Object {
 			policies = append(policies, policy)
 		}
 	}
 	return policies
 }
 
-func (w *world) intendedHosts(p *index.AuthPolicy) []string {
+func (w explainer) intendedHosts(p *index.AuthPolicy) []string {
 	var hosts []string
 	for _, rule := range p.Spec.Rules {
 		hosts = append(hosts, rule.Hosts...)
 	}
 	ref := p.Spec.TargetRef
-	if route := w.auth.Objects().Route(p.Namespace, ref); route != nil {
+	if route := w.Auth.Objects().Route(p.Namespace, ref); route != nil {
 		return append(hosts, route.Hosts...)
 	}
-	if gateway := w.auth.Objects().Gateways.Get(p.Namespace, ref.Name); gateway != nil && ref.Kind == index.GatewayKind {
+	if gateway := w.Auth.Objects().Gateways.Get(p.Namespace, ref.Name); gateway != nil && ref.Kind == index.GatewayKind {
 		for _, listener := range gateway.Listeners {
 			hosts = append(hosts, listener.Host)
 		}
@@ -201,8 +196,8 @@ func (w *world) intendedHosts(p *index.AuthPolicy) []string {
 }
 
 // guardOf returns the policy that guards a host, and those that may be meant to and are not accepted.
-func (w *world) guardOf(host string) (*report.Policy, []report.Policy) {
-	results := w.auth.Settle()
+func (w explainer) guardOf(host string) (*report.Policy, []report.Policy) {
+	results := w.Auth.Settle()
 	guard := w.guard(results, host)
 	return guard, w.unaccepted(host, results, guard)
 }

@@ -1,34 +1,36 @@
-package offline
+package audit
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
-func (s *secretSet) audit(ctx context.Context, a auditor, l *loader) {
-	namespaces := s.scope.NamespacesToList()
+func (a auditor) auditSecrets(ctx context.Context, l *offline.Loader) {
+	s := a.Secrets
+	namespaces := s.Scope.NamespacesToList()
 	if l.Namespace != "" {
-		namespaces = slices.DeleteFunc([]string{l.Namespace}, func(own string) bool { return !s.scope.HasNamespace(own) })
+		namespaces = slices.DeleteFunc([]string{l.Namespace}, func(own string) bool { return !s.Scope.HasNamespace(own) })
 	}
 	for _, namespace := range namespaces {
 		// With the Secrets unread, each that was chosen would seem to be gone.
-		if !l.loadSecrets(ctx, namespace, sources.AllTypes()...) {
+		if !l.LoadSecrets(ctx, namespace, sources.AllTypes()...) {
 			continue
 		}
-		for _, k := range s.scope.Kinds {
-			l.ifAllowed(func() bool { return l.load(ctx, kind(k.Name), namespace) })
+		for _, k := range s.Scope.Kinds {
+			l.IfAllowed(func() bool { return l.Load(ctx, offline.Kind(k.Name), namespace) })
 		}
 	}
 	for _, secret := range s.All() {
 		if secret.Type != sources.OtherType {
-			addInvalidPatterns(a.out, a.describe(secretKind, &secret.Meta), secret)
+			offline.AddInvalidPatterns(a.out, a.Describe(offline.SecretKind, &secret.Meta), secret)
 		}
 	}
-	for _, build := range s.chosen {
+	for _, build := range s.Chosen {
 		a.auditChoice(build)
 	}
 }
@@ -37,18 +39,18 @@ func (s *secretSet) audit(ctx context.Context, a auditor, l *loader) {
 func (a auditor) auditChoice(build *sources.Object) {
 	name := build.Chosen()
 	fail := func(fault string, related ...report.Object) {
-		a.out.Add(report.Failure, "source-secret", a.describe(kind(build.Kind.Name), &build.Meta),
+		a.out.Add(report.Failure, "source-secret", a.Describe(offline.Kind(build.Kind.Name), &build.Meta),
 			fmt.Sprintf("the Secret %q that hostwarden chose %s; remove it together with the annotation hostwarden.io/source-secret to have it chosen again, or name another", name, fault),
 			related...)
 	}
-	secret := a.secrets.Get(build.Namespace, name)
+	secret := a.Secrets.Get(build.Namespace, name)
 	if secret == nil {
 		fail("is gone")
 		return
 	}
 	clone, err := build.Kind.Clone(build.URI)
 	_, matches := sources.MatchOf(secret, clone.Repository)
-	switch related := a.describe(secretKind, &secret.Meta); {
+	switch related := a.Describe(offline.SecretKind, &secret.Meta); {
 	case err != nil || !matches:
 		fail("no longer matches its repository", related)
 	case build.Exempt != "":

@@ -1,4 +1,4 @@
-package offline
+package explain
 
 import (
 	"context"
@@ -7,17 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
-// ExplainRepo says which Secret of src.Namespace a new build would get, and why each other one loses.
-func ExplainRepo(ctx context.Context, src Source, buildKind sources.Kind, uri string) (*report.Repo, error) {
+// Repo says which Secret of src.Namespace a new build would get, and why each other one loses.
+func Repo(ctx context.Context, src offline.Source, buildKind sources.Kind, uri string) (*report.Repo, error) {
 	clone, err := buildKind.Clone(uri)
 	if err != nil {
 		return nil, fmt.Errorf("the URI cannot be matched safely, so a build gets no Secret: %w", err)
@@ -29,31 +27,31 @@ func ExplainRepo(ctx context.Context, src Source, buildKind sources.Kind, uri st
 		Header: report.Header{Command: "explain repo"}, Repository: clone.Repository.String(), Namespace: src.Namespace, BuildKind: string(buildKind.Name),
 	}
 	covered := src.Rules.Sources.HasNamespace(src.Namespace)
-	w := src.picture(&out.Header, func(l *loader) {
-		if covered && l.loadSecrets(ctx, src.Namespace, sources.AllTypes()...) && len(l.world.secrets.All()) == 0 {
-			out.NamespaceMissing = l.lacksNamespace(ctx, src.Namespace)
+	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
+		if covered && l.LoadSecrets(ctx, src.Namespace, sources.AllTypes()...) && len(l.World.Secrets.All()) == 0 {
+			out.NamespaceMissing = l.LacksNamespace(ctx, src.Namespace)
 		}
-	})
+	})}
 	if out.NamespaceLeftOut = !covered; len(out.Errors) > 0 || !covered {
 		return out, nil
 	}
 	if !src.Rules.Sources.HasKind(buildKind.Name) {
-		out.NotChecked = append(out.NotChecked, "that --source-kinds leaves out "+out.BuildKind+", so this holds only once it is added there")
+		out.Omit("that --source-kinds leaves out " + out.BuildKind + ", so this holds only once it is added there")
 	}
 	ranked := map[*index.Secret]bool{}
-	matches := clone.Rank(w.secrets.Cached(src.Namespace, clone.Clone))
+	matches := clone.Rank(w.Secrets.Cached(src.Namespace, clone.Clone))
 	for i, match := range matches {
 		outcome, reason := report.Shorter, fmt.Sprintf("%s matches, but is shorter than %s", match.Pattern, matches[0].Pattern)
 		if i == 0 {
 			outcome, reason, out.Winner = report.Winner, fmt.Sprintf("%s matches", match.Pattern), &match.Secret.Name
-			out.NotChecked = append(out.NotChecked, "whether the user who creates the build may get the Secret; if not, the next that matches is tried")
+			out.Omit("whether the user who creates the build may get the Secret; if not, the next that matches is tried")
 		} else if match.Ties(matches[0]) {
 			outcome, reason = report.Tie, fmt.Sprintf("%s matches and is as long as the winner's, whose name comes first", match.Pattern)
 		}
 		ranked[match.Secret] = true
 		out.Secrets = append(out.Secrets, w.candidate(match.Secret, outcome, match.Pattern.String(), reason))
 	}
-	for _, secret := range slices.SortedFunc(slices.Values(w.secrets.All()), func(a, b *index.Secret) int { return strings.Compare(a.Name, b.Name) }) {
+	for _, secret := range slices.SortedFunc(slices.Values(w.Secrets.All()), func(a, b *index.Secret) int { return strings.Compare(a.Name, b.Name) }) {
 		if secret.Namespace == src.Namespace && secret.Annotated() && !ranked[secret] {
 			out.Secrets = append(out.Secrets, w.loser(secret, clone))
 		}
@@ -61,13 +59,7 @@ func ExplainRepo(ctx context.Context, src Source, buildKind sources.Kind, uri st
 	return out, nil
 }
 
-// lacksNamespace reports whether a namespace is known not to exist. Whoever may not look is not told.
-func (l *loader) lacksNamespace(ctx context.Context, name string) bool {
-	_, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, index.NamespaceResource()), "", name)
-	return apierrors.IsNotFound(err)
-}
-
-func (w *world) loser(secret *index.Secret, clone sources.Clone) report.Candidate {
+func (w explainer) loser(secret *index.Secret, clone sources.Clone) report.Candidate {
 	if match, matches := sources.MatchOf(secret, clone.Repository); matches {
 		return w.candidate(secret, report.WrongType, match.Pattern.String(), clone.WhyNot(match))
 	}
@@ -78,9 +70,9 @@ func (w *world) loser(secret *index.Secret, clone sources.Clone) report.Candidat
 	return w.candidate(secret, report.NoMatch, "", reasons...)
 }
 
-func (w *world) candidate(secret *index.Secret, outcome report.Outcome, pattern string, reasons ...string) report.Candidate {
+func (w explainer) candidate(secret *index.Secret, outcome report.Outcome, pattern string, reasons ...string) report.Candidate {
 	for _, invalid := range secret.Invalid {
 		reasons = append(reasons, invalid.String())
 	}
-	return report.Candidate{Object: w.describe(secretKind, &secret.Meta), Outcome: outcome, Pattern: pattern, Reasons: reasons}
+	return report.Candidate{Object: w.Describe(offline.SecretKind, &secret.Meta), Outcome: outcome, Pattern: pattern, Reasons: reasons}
 }

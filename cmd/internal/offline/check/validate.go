@@ -1,4 +1,4 @@
-package offline
+package check
 
 import (
 	"encoding/json"
@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 )
 
@@ -27,16 +28,16 @@ type faults struct {
 	other string
 }
 
-func (d *definition) validate() faults {
-	if schema := openapi.Own(string(d.kind)); schema != nil {
-		return d.validateOwn(schema)
+func validate(d *offline.Definition) faults {
+	if schema := openapi.Own(string(d.Kind)); schema != nil {
+		return validateOwn(d, schema)
 	}
-	return d.validateHosts()
+	return validateHosts(d)
 }
 
-func (d *definition) validateOwn(schema *openapi.Schema) faults {
+func validateOwn(d *offline.Definition, schema *openapi.Schema) faults {
 	var object map[string]any
-	_ = json.Unmarshal(d.written, &object) // read has decoded it before
+	_ = json.Unmarshal(d.Written, &object) // read has decoded it before
 	if depthOf(object) > maxDepth {
 		return faults{fatal: fmt.Sprintf("it is nested more than %d levels deep", maxDepth)}
 	}
@@ -52,10 +53,10 @@ func (d *definition) validateOwn(schema *openapi.Schema) faults {
 	}
 	problems := whole.Check(object, "")
 	switch {
-	case d.kind == policyKind && hasKuadrantLayout(object):
+	case d.Kind == offline.PolicyKind && hasKuadrantLayout(object):
 		return faults{fatal: "it has Kuadrant's layout; here the scheme belongs in spec.authScheme, and spec.rules is a list of the hosts, methods and paths to check"}
 	case problems.Unknown != nil:
-		return faults{fatal: unknownFields(problems) + fmt.Sprintf(": kubectl refuses that, and other tools drop it; see kubectl explain %s.spec --api-version=%s", strings.ToLower(string(d.kind)), object["apiVersion"])}
+		return faults{fatal: unknownFields(problems) + fmt.Sprintf(": kubectl refuses that, and other tools drop it; see kubectl explain %s.spec --api-version=%s", strings.ToLower(string(d.Kind)), object["apiVersion"])}
 	}
 	return faults{other: listProblems(problems.Invalid)}
 }
@@ -91,7 +92,7 @@ func depthOf(value any) int {
 var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
 
 // validateHosts looks at the hosts as they are written, since the rules see them in lower case.
-func (d *definition) validateHosts() faults {
+func validateHosts(d *offline.Definition) faults {
 	// No kind that we read has one of these fields with another meaning.
 	var spec struct {
 		VirtualHost struct{ FQDN string }
@@ -109,7 +110,7 @@ func (d *definition) validateHosts() faults {
 		}
 		wayOut := "write it in lower case"
 		if !hostName.MatchString(strings.ToLower(host)) {
-			if wayOut, understood = "write one such as shop.example.com", false; placeholder.MatchString(host) {
+			if wayOut, understood = "write one such as shop.example.com", false; offline.Placeholder.MatchString(host) {
 				wayOut = "fill in the placeholder first"
 			}
 		}

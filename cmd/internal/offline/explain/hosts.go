@@ -1,4 +1,4 @@
-package offline
+package explain
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
@@ -18,9 +19,9 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// ExplainHost says who holds and who guards a host, which may be given as a URL. ledger is the
+// Host says who holds and who guards a host, which may be given as a URL. ledger is the
 // namespace that hostwarden runs in.
-func ExplainHost(ctx context.Context, src Source, host, ledger string) (*report.Host, error) {
+func Host(ctx context.Context, src offline.Source, host, ledger string) (*report.Host, error) {
 	host, err := parseHost(host)
 	if err != nil {
 		return nil, err
@@ -28,27 +29,27 @@ func ExplainHost(ctx context.Context, src Source, host, ledger string) (*report.
 	out := &report.Host{Header: report.Header{Command: "explain host"}, Host: host}
 	var pending []*hosts.Object
 	authKnown := true
-	w := src.picture(&out.Header, func(l *loader) {
+	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
 		if src.Rules.Has(options.FQDN) {
-			l.loadHosts(ctx)
-			out.Partial = slices.ContainsFunc(src.Rules.HostKinds, func(k hosts.Kind) bool { return l.partial[kind(k)] })
-			if l.read(coordinationv1.SchemeGroupVersion.WithResource("leases"), func() (err error) {
+			l.LoadHosts(ctx)
+			out.Partial = slices.ContainsFunc(src.Rules.HostKinds, func(k hosts.Kind) bool { return l.Partial[offline.Kind(k)] })
+			if l.Read(coordinationv1.SchemeGroupVersion.WithResource("leases"), func() (err error) {
 				pending, err = reservations.ReadPendingObjects(ctx, l.Client, ledger)
 				return err
 			}) {
 				out.Ledger = ledger
 			}
 		}
-		authKnown = !src.Rules.Has(options.Auth) || l.loadAuth(ctx, false)
-	})
+		authKnown = !src.Rules.Has(options.Auth) || l.LoadAuth(ctx, false)
+	})}
 	for _, job := range []options.Feature{options.FQDN, options.Auth} {
 		if !src.Rules.Has(job) {
-			out.NotChecked = append(out.NotChecked, "the "+string(job)+" job, which --features leaves out")
+			out.Omit("the " + string(job) + " job, which --features leaves out")
 		}
 	}
 	if src.Cluster == nil {
-		out.NotChecked = append(out.NotChecked, "pending reservations, which only a cluster has")
-		w.addUnenforcedHolders(src)
+		out.Omit("pending reservations, which only a cluster has")
+		w.AddUnenforcedHolders(src)
 	}
 	out.Grants, out.Holders, out.Pending = w.grantsOver(host), w.holders(host), w.reserved(host, pending)
 	if authKnown {
@@ -74,24 +75,10 @@ func isHostName(host string) bool {
 	return validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")) == nil
 }
 
-// addUnenforcedHolders adds the objects in the files whose kinds the server would not look at. One that
-// is malformed is left out, and fails nothing.
-func (w *world) addUnenforcedHolders(src Source) {
-	if !w.rules.Has(options.FQDN) {
-		return
-	}
-	w.readUnenforcedKinds()
-	for _, d := range w.define(src.Files, src.Namespace, report.NewFindings("")) {
-		if k := hosts.Kind(d.kind); slices.Contains(hosts.Kinds(), k) && !w.hosts.enforces(k) && w.hosts.put(d.kind, d.asStored()) == nil {
-			w.origin[d.identity] = d
-		}
-	}
-}
-
-func (w *world) grantsOver(host string) (grants []report.Grant) {
-	for _, g := range w.hosts.domains().Deciding(host) {
+func (w explainer) grantsOver(host string) (grants []report.Grant) {
+	for _, g := range w.Hosts.Domains().Deciding(host) {
 		grant := report.Grant{
-			Object: w.describe(grantKind, &g.Meta), Domain: g.Domain, Namespaces: g.Namespaces, PerNamespace: g.PerNamespace, Shared: g.Shared, Problem: g.Problem,
+			Object: w.Describe(offline.GrantKind, &g.Meta), Domain: g.Domain, Namespaces: g.Namespaces, PerNamespace: g.PerNamespace, Shared: g.Shared, Problem: g.Problem,
 		}
 		if g.Selector != nil {
 			grant.Selector = new(g.Selector.String())
@@ -103,19 +90,19 @@ func (w *world) grantsOver(host string) (grants []report.Grant) {
 
 // holders includes those of the wildcards over the host. To Contour a wildcard stands for one label, and
 // to a Gateway for any number.
-func (w *world) holders(host string) []report.Holder {
+func (w explainer) holders(host string) []report.Holder {
 	var holders []report.Holder
 	_, parent, _ := strings.Cut(host, ".")
 	for _, name := range append([]string{host}, index.WiderHosts(host)...) {
-		objects := w.hosts.named(name, hosts.Kinds())
-		duplicates := w.hosts.competition().Duplicates(name, objects)
+		objects := w.Hosts.Named(name, hosts.Kinds())
+		duplicates := w.Hosts.Competition().Duplicates(name, objects)
 		type holding struct {
 			key hosts.Key
 			*hosts.Object
 		}
 		var held []holding
 		for _, o := range objects {
-			for _, key := range w.hosts.competition().Keys(o) {
+			for _, key := range w.Hosts.Competition().Keys(o) {
 				if key.Host == name && (name == host || name == "*."+parent || o.Parents != nil) {
 					held = append(held, holding{key, o})
 				}
@@ -132,11 +119,11 @@ func (w *world) holders(host string) []report.Holder {
 }
 
 // reserved leaves out a claim whose object is stored, and only waits to be pruned from the ledger.
-func (w *world) reserved(host string, pending []*hosts.Object) []report.Holder {
+func (w explainer) reserved(host string, pending []*hosts.Object) []report.Holder {
 	var holders []report.Holder
 	slices.SortFunc(pending, func(a, b *hosts.Object) int { return cmp.Or(cmp.Compare(a.Class, b.Class), hosts.OldestFirst(a, b)) })
 	for _, o := range pending {
-		for _, key := range w.hosts.competition().Gained(w.hosts.objects[o.Kind].Get(o.Namespace, o.Name), o) {
+		for _, key := range w.Hosts.Competition().Gained(w.Hosts.Objects[o.Kind].Get(o.Namespace, o.Name), o) {
 			if key.Host == host {
 				holders = append(holders, w.holder(o, key))
 			}
@@ -145,10 +132,10 @@ func (w *world) reserved(host string, pending []*hosts.Object) []report.Holder {
 	return slices.Compact(holders)
 }
 
-func (w *world) holder(o *hosts.Object, key hosts.Key) report.Holder {
+func (w explainer) holder(o *hosts.Object, key hosts.Key) report.Holder {
 	h := report.Holder{
-		Object: w.describeHolder(o), Host: key.Host, Class: o.Class, ClassAllowed: o.Kind != hosts.HTTPProxy || w.rules.Classes.Allows(o.Class),
-		Parent: key.Parent, Ungranted: w.hosts.ungranted(o.Namespace, key.Host) != "", Terminating: o.Terminating, Unenforced: !w.hosts.enforces(o.Kind),
+		Object: w.DescribeHolder(o), Host: key.Host, Class: o.Class, ClassAllowed: o.Kind != hosts.HTTPProxy || w.Rules.Classes.Allows(o.Class),
+		Parent: key.Parent, Ungranted: w.Hosts.Refusal(o.Namespace, key.Host) != "", Terminating: o.Terminating, Unenforced: !w.Hosts.Enforces(o.Kind),
 	}
 	if o.Parents != nil && key.Parent == "" {
 		if h.Class = key.Classes; h.Class == "" { // hosts are unique across the cluster

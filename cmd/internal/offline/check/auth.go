@@ -1,4 +1,4 @@
-package offline
+package check
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
@@ -23,29 +24,30 @@ type authCheck struct {
 	generatedBefore map[string]bool
 }
 
-func (s *authSet) prepare(ctx context.Context, c *checker, l *loader, _ []*definition) checkSteps {
-	routes := c.defines(policyKind, routeKind, gatewayKind, auth.GRPCRouteKind, auth.ListenerSetKind)
-	if l != nil && (routes || c.defines(append(optionalAuthKinds, namespaceKind)...)) {
-		l.loadAuth(ctx, c.defines(policyKind))
+func (c *checker) prepareAuth(ctx context.Context, l *offline.Loader) *job {
+	s := c.Auth
+	routes := c.defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, auth.GRPCRouteKind, auth.ListenerSetKind)
+	if l != nil && (routes || c.defines(append(offline.OptionalAuthKinds, offline.NamespaceKind)...)) {
+		l.LoadAuth(ctx, c.defines(offline.PolicyKind))
 	}
 	c.omit(l == nil && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
 	a := &authCheck{checker: c, live: l != nil, before: s.Settle(), generatedBefore: map[string]bool{}}
 	for id, settled := range a.before {
-		a.generatedBefore[id+string(encode(settled.Manifests()))] = true
+		a.generatedBefore[id+string(offline.Encode(settled.Manifests()))] = true
 	}
 	for _, filter := range s.Filters() {
-		a.generatedBefore[string(encode(filter))] = true
+		a.generatedBefore[string(offline.Encode(filter))] = true
 	}
-	return checkSteps{
-		chains: map[kind]webhook.Reviewer{policyKind: webhook.AuthChain(s.options, a.admit, c.schemes)},
-		stored: func(d *definition, _ []byte, _ webhook.Verdict) {
+	return &job{
+		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(s.Options, a.admit, c.schemes)},
+		stored: func(d *offline.Definition, _ []byte, _ webhook.Verdict) {
 			// The reconciler gives an admitted policy its hosts before the next one comes.
-			if d.kind == policyKind {
-				s.Sync(types.NamespacedName{Namespace: d.namespace, Name: d.name})
+			if d.Kind == offline.PolicyKind {
+				s.Sync(types.NamespacedName{Namespace: d.Namespace, Name: d.Name})
 			}
 		},
 		finish: func() {
-			c.omit(c.defines(policyKind) && c.schemes == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
+			c.omit(c.defines(offline.PolicyKind) && c.schemes == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
 			a.reconcile()
 		},
 	}
@@ -53,9 +55,9 @@ func (s *authSet) prepare(ctx context.Context, c *checker, l *loader, _ []*defin
 
 func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Admission, error) {
 	if old != nil {
-		old = a.auth.Objects().Policies.Get(old.Namespace, old.Name) // with the status that it has come to
+		old = a.Auth.Objects().Policies.Get(old.Namespace, old.Name) // with the status that it has come to
 	}
-	admission := a.auth.Resolver().Admit(p, old)
+	admission := a.Auth.Resolver().Admit(p, old)
 	for i, warning := range admission.Warnings {
 		admission.Warnings[i] = a.reworded(warning)
 	}
@@ -64,7 +66,7 @@ func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Adm
 
 // reworded does not claim that a Gateway does not exist, when only the files were looked at.
 func (a *authCheck) reworded(message string) string {
-	if head, _, found := strings.Cut(message, " names, "+auth.MissingGateway); found && a.auth.partial {
+	if head, _, found := strings.Cut(message, " names, "+auth.MissingGateway); found && a.Auth.Partial {
 		return head + " names, could not be read, so the policy's hosts are not checked"
 	} else if found && !a.live {
 		return head + " names, is not in the files, so the policy's hosts are not checked; add it, or use --cluster"
@@ -83,10 +85,10 @@ func (a *authCheck) reconcile() {
 	for _, finding := range a.out.Findings {
 		said[remark{finding.Object, finding.Message}] = true
 	}
-	after := a.auth.Settle()
+	after := a.Auth.Settle()
 	for _, id := range slices.Sorted(maps.Keys(after)) {
 		result, was := after[id], a.before[id]
-		obj := a.describe(policyKind, &result.Policy.Meta)
+		obj := a.Describe(offline.PolicyKind, &result.Policy.Meta)
 		inFiles := obj.File != ""
 		if problem := result.Problem; problem != nil && !said[remark{obj, a.reworded(problem.Message)}] {
 			// A live policy that lacks its target, or was at fault already, does not fail these files.
@@ -101,12 +103,12 @@ func (a *authCheck) reconcile() {
 		if result.Shadowed != nil && (was == nil || was.Shadowed == nil) {
 			a.out.Add(report.Failure, "auth-enforced", obj, "it would not be enforced: "+result.Shadowed.Message)
 		}
-		if objects := result.Manifests(); inFiles || !a.generatedBefore[id+string(encode(objects))] {
+		if objects := result.Manifests(); inFiles || !a.generatedBefore[id+string(offline.Encode(objects))] {
 			a.generated.Objects = append(a.generated.Objects, objects...)
 		}
 	}
-	for _, filter := range a.auth.Filters() {
-		if object := encode(filter); !a.generatedBefore[string(object)] {
+	for _, filter := range a.Auth.Filters() {
+		if object := offline.Encode(filter); !a.generatedBefore[string(object)] {
 			a.generated.Objects = append(a.generated.Objects, object)
 		}
 	}
@@ -114,8 +116,8 @@ func (a *authCheck) reconcile() {
 
 // targetInFiles points at the likely cause when a live policy is at fault.
 func (c *checker) targetInFiles(p *index.AuthPolicy) []report.Object {
-	if d := c.origin[identity{kind(p.Spec.TargetRef.Kind), p.Namespace, p.Spec.TargetRef.Name}]; d != nil {
-		return []report.Object{d.object()}
+	if d := c.Origin[offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}]; d != nil {
+		return []report.Object{d.Object()}
 	}
 	return nil
 }

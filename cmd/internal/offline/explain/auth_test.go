@@ -1,4 +1,4 @@
-package offline
+package explain
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
@@ -49,14 +50,14 @@ func FuzzParseArguments(f *testing.F) {
 }
 
 func TestWhichPolicyGuardsAHost(t *testing.T) {
-	src := source(t, gateway, route("wide", "'*.example.com'"), route("api", "api.example.com"), policy("wide", "wide"), policy("api", "api"), policy("late", "api"))
+	src := offlinetest.Files(t, offlinetest.Gateway, offlinetest.Route("wide", "'*.example.com'"), offlinetest.Route("api", "api.example.com"), offlinetest.Policy("wide", "wide"), offlinetest.Policy("api", "api"), offlinetest.Policy("late", "api"))
 	for host, want := range map[string]string{
 		"api.example.com":   "api, and 1 unaccepted",
 		"a.b.example.com":   "wide, and 0 unaccepted",
 		"example.com":       "none, and 0 unaccepted",
 		"other.example.org": "none, and 0 unaccepted",
 	} {
-		out, err := ExplainHost(t.Context(), src, host, "")
+		out, err := Host(t.Context(), src, host, "")
 		if err != nil {
 			t.Fatal(err)
 		}

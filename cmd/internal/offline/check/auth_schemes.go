@@ -1,4 +1,4 @@
-package offline
+package check
 
 import (
 	"context"
@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -18,27 +19,27 @@ import (
 type installedSchemes struct{ spec *openapi.Schema }
 
 // loadSchemes returns nil if the cluster does not tell what an AuthConfig may hold.
-func (l *loader) loadSchemes(ctx context.Context) webhook.SchemeChecker {
-	if l.cutOff {
+func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader) webhook.SchemeChecker {
+	if l.CutOff {
 		return nil
 	}
-	spec, err := l.authConfigSchema(ctx)
+	spec, err := authConfigSchema(ctx, l.Cluster)
 	if err != nil {
-		l.out.NotChecked = append(l.out.NotChecked, "the schema of AuthConfig, which cannot be read: "+err.Error())
+		c.out.Omit("the schema of AuthConfig, which cannot be read: " + err.Error())
 		return nil
 	}
-	l.out.NotChecked = append(l.out.NotChecked, "the CEL rules of the AuthConfig CRD (left to the webhook)")
+	c.out.Omit("the CEL rules of the AuthConfig CRD (left to the webhook)")
 	return installedSchemes{spec}
 }
 
-func (l *loader) authConfigSchema(ctx context.Context) (*openapi.Schema, error) {
-	version := authgen.AuthConfigResource().GroupVersion()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, l.Server.JoinPath("openapi/v3/apis", version.String()).String(), nil)
+func authConfigSchema(ctx context.Context, cluster *offline.Cluster) (*openapi.Schema, error) {
+	version := auth.AuthConfigResource().GroupVersion()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, cluster.Server.JoinPath("openapi/v3/apis", version.String()).String(), nil)
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Accept", "application/json")
-	resp, err := l.HTTP.Do(req)
+	resp, err := cluster.HTTP.Do(req)
 	if err != nil {
 		return nil, err
 	}

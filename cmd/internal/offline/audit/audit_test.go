@@ -1,4 +1,4 @@
-package offline
+package audit
 
 import (
 	"fmt"
@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/rest"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/informers"
 )
@@ -28,10 +30,10 @@ func TestALiveObjectThatDoesNotDecodeIsOnlyNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := Audit(t.Context(), source(t).Rules, &Cluster{Client: client, Progress: func(string, int) {}})
-	want := report.List[string]{
-		"HTTPProxy a/odd, which cannot be read: spec.virtualhost.fqdn must be a string; put it in quotes",
-		"the status of AuthPolicy a/p, which cannot be read",
+	out := Run(t.Context(), offlinetest.Files(t).Rules, &offline.Cluster{Client: client, Progress: func(string, int) {}})
+	want := report.List[report.Note]{
+		{Text: "HTTPProxy a/odd, which cannot be read: spec.virtualhost.fqdn must be a string; put it in quotes"},
+		{Text: "the status of AuthPolicy a/p, which cannot be read"},
 	}
 	if diff := cmp.Diff(want, out.NotChecked); diff != "" || out.Errors != nil || len(out.Findings) != 2 {
 		t.Errorf("%s\n%+v", diff, out)

@@ -1,0 +1,219 @@
+// Package check owns the command check, which judges files as if they were applied.
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/webhook"
+)
+
+type checker struct {
+	*offline.World
+	out *report.Findings
+	// jobs are those that are turned on, and judges has the one whose chain judges a kind.
+	jobs   []*job
+	judges map[offline.Kind]*job
+	// schemes is nil unless a cluster has told what an AuthConfig may hold.
+	schemes webhook.SchemeChecker
+	// invalid has the definitions that their CRD refuses, and says why. A rule gets the first word.
+	invalid map[*offline.Definition]string
+	// generated is filled whether or not it is shown.
+	generated report.Generated
+}
+
+// job is a job's part in one check. listen and obstacles may be nil.
+type job struct {
+	chains map[offline.Kind]webhook.Reviewer
+	// listen adds the job's trace listeners to the context of one review.
+	listen func(ctx context.Context) context.Context
+	// stored hears of each definition that is stored, with a zero verdict if no chain judges it.
+	stored func(d *offline.Definition, data []byte, v webhook.Verdict)
+	// obstacles returns the objects that a refusal names, since its message cannot say which file has them.
+	obstacles func(d *offline.Definition, data []byte, v webhook.Verdict) []report.Object
+	// finish runs once every definition has been judged.
+	finish func()
+}
+
+// Run judges the files as if they were applied, on top of the cluster if there is one.
+func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Findings {
+	c := &checker{World: offline.NewWorld(src.Rules), out: report.NewFindings("check"), judges: map[offline.Kind]*job{}}
+	defer c.out.Sort()
+	if showGenerated {
+		c.out.Generated = &c.generated
+	}
+	c.out.Errors = offline.FileErrors(src.Files)
+	definitions := c.withoutFatalFaults(c.Define(src.Files, src.Namespace, c.out))
+	c.noteRepeats(definitions)
+	for _, d := range definitions {
+		c.Stored[d.Identity] = nil
+	}
+	var l *offline.Loader
+	if src.Cluster != nil {
+		l = src.Cluster.Loader(c.World, &c.out.Header)
+		if c.defines(offline.PolicyKind) {
+			c.schemes = c.loadSchemes(ctx, l)
+		}
+	}
+	if c.Rules.Has(options.FQDN) {
+		c.add(c.prepareHosts(ctx, l))
+	}
+	if c.Rules.Has(options.Auth) {
+		c.add(c.prepareAuth(ctx, l))
+	}
+	if c.Rules.Has(options.SourceSecrets) {
+		c.add(c.prepareSecrets(ctx, l, definitions))
+	}
+
+	// What no rule judges goes first, and then one job's objects after another's: a policy is judged
+	// against the route that it will end up with.
+	for _, d := range definitions {
+		switch {
+		case c.judges[d.Kind] != nil:
+		case c.invalid[d] != "":
+			c.out.Add(report.Failure, "decode", d.Object(), c.invalid[d])
+		default:
+			c.admitted(d, d.Over(nil), webhook.Verdict{})
+		}
+	}
+	for _, j := range c.jobs {
+		c.admitAll(ctx, slices.DeleteFunc(slices.Clone(definitions), func(d *offline.Definition) bool { return c.judges[d.Kind] != j }))
+	}
+	for _, j := range c.jobs {
+		j.finish()
+	}
+	return c.out
+}
+
+func (c *checker) add(j *job) {
+	c.jobs = append(c.jobs, j)
+	for k := range j.chains {
+		c.judges[k] = j
+	}
+}
+
+// withoutFatalFaults reports and leaves out the definitions that no rule should see.
+func (c *checker) withoutFatalFaults(definitions []*offline.Definition) []*offline.Definition {
+	c.invalid = map[*offline.Definition]string{}
+	return slices.DeleteFunc(definitions, func(d *offline.Definition) bool {
+		faults := validate(d)
+		if fault := cmp.Or(faults.fatal, faults.upperCase); fault != "" {
+			c.out.Add(report.Failure, "decode", d.Object(), fault)
+		} else if faults.other != "" {
+			c.invalid[d] = faults.other
+		}
+		return faults.fatal != ""
+	})
+}
+
+func (c *checker) noteRepeats(definitions []*offline.Definition) {
+	latest := map[offline.Identity]*offline.Definition{}
+	for _, d := range definitions {
+		if earlier := latest[d.Identity]; earlier != nil && !d.IsPlaceholder() {
+			c.out.Add(report.Warning, "repeated", d.Object(), "it is defined more than once, and this definition replaces the earlier one", earlier.Object())
+		}
+		latest[d.Identity] = d
+	}
+}
+
+// defines reports whether the files have an object of one of the kinds.
+func (c *checker) defines(kinds ...offline.Kind) bool {
+	return slices.ContainsFunc(kinds, func(k offline.Kind) bool { return c.out.Checked[string(k)] > 0 })
+}
+
+// omit notes what the check leaves out, if that applies.
+func (c *checker) omit(applies bool, what string) {
+	if applies {
+		c.out.Omit(what)
+	}
+}
+
+// maxPasses bounds the retries, each of which may judge every refused object again.
+const maxPasses = 32
+
+// admitAll applies the definitions in order, and then the refused ones again for as long as that
+// helps, as a GitOps controller does. So a host can move between objects, but two cannot swap theirs.
+func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definition) {
+	first := map[*offline.Definition]webhook.Verdict{}
+	latest := map[offline.Identity]*offline.Definition{}
+	for _, d := range definitions {
+		latest[d.Identity] = d
+	}
+	for pass, progress := 1, true; len(definitions) > 0; pass++ {
+		final := !progress || pass == maxPasses
+		progress = false
+		var refused []*offline.Definition
+		for _, d := range definitions {
+			old := c.Stored[d.Identity]
+			data := d.Over(old)
+			v := c.review(ctx, d, data, old)
+			earlier, retried := first[d]
+			switch {
+			case v.Refusal == nil:
+				progress = progress || old != nil // only an update can free something
+				c.admitted(d, data, v)
+				if retried {
+					c.out.Add(report.Warning, "order", d.Object(), "it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
+				}
+			case final || latest[d.Identity] != d:
+				c.out.Add(report.Failure, v.Rule, d.Object(), v.Refusal.Message, c.obstacles(d, data, v)...)
+				c.warn(d, v)
+			default:
+				refused = append(refused, d)
+				if !retried {
+					first[d] = v
+				}
+			}
+		}
+		definitions = refused
+	}
+}
+
+func (c *checker) review(ctx context.Context, d *offline.Definition, data, old []byte) webhook.Verdict {
+	req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Namespace: d.Namespace, Name: d.Name, Object: runtime.RawExtension{Raw: data}}
+	if old != nil {
+		req.Operation, req.OldObject.Raw = admissionv1.Update, old
+	}
+	j := c.judges[d.Kind]
+	if j.listen != nil {
+		ctx = j.listen(ctx)
+	}
+	v := j.chains[d.Kind].Review(ctx, req)
+	if problem := c.invalid[d]; problem != "" && (v.Refusal == nil || v.Rule == "decode") {
+		return webhook.Verdict{Rule: "decode", Refusal: &metav1.Status{Message: problem}}
+	}
+	return v
+}
+
+func (c *checker) admitted(d *offline.Definition, data []byte, v webhook.Verdict) {
+	c.warn(d, v)
+	if err := c.Put(d.Identity, data); err != nil {
+		c.out.Add(report.Failure, "decode", d.Object(), err.Error())
+		return
+	}
+	c.Origin[d.Identity] = d
+	for _, j := range c.jobs {
+		j.stored(d, data, v)
+	}
+}
+
+func (c *checker) warn(d *offline.Definition, v webhook.Verdict) {
+	for _, warning := range v.Warnings {
+		c.out.Add(report.Warning, "admission", d.Object(), warning)
+	}
+}
+
+func (c *checker) obstacles(d *offline.Definition, data []byte, v webhook.Verdict) []report.Object {
+	if j := c.judges[d.Kind]; j.obstacles != nil {
+		return j.obstacles(d, data, v)
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/trace"
+	"github.com/hostwarden/hostwarden/webhook"
+)
+
+func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader) *job {
+	h := c.Hosts
+	chains := map[offline.Kind]webhook.Reviewer{}
+	var plurals []string
+	judges := false
+	for _, k := range h.Rules.HostKinds {
+		chains[offline.Kind(k)] = webhook.HostChain(k, h.Competition(), h, h, false)
+		plurals = append(plurals, plural(k))
+		judges = judges || c.defines(offline.Kind(k))
+	}
+	if l != nil && judges {
+		for _, k := range h.Rules.HostKinds {
+			l.Load(ctx, offline.Kind(k), "")
+		}
+		l.LoadGrants(ctx, h.Rules.WarnNamespaces != nil || c.defines(offline.GrantKind))
+	}
+	c.omit(l == nil && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")
+	c.omit(l == nil && judges && (c.defines(offline.GrantKind) || h.Rules.DenyUngranted), "live DomainGrants (needs --cluster)")
+	var outcome hosts.Outcome
+	return &job{
+		chains: chains,
+		listen: func(ctx context.Context) context.Context {
+			outcome = hosts.Outcome{}
+			return trace.Listen(ctx, func(heard hosts.Outcome) { outcome = heard })
+		},
+		stored: c.checkGrant,
+		obstacles: func(*offline.Definition, []byte, webhook.Verdict) []report.Object {
+			return c.DescribeHolders(outcome.Holders[:min(len(outcome.Holders), hosts.MaxNamed)])
+		},
+		finish: func() {
+			c.omit(l != nil && judges, "pending reservations (left to the webhook)")
+			c.omit(len(h.Unlabelled) > 0, h.DescribeUnlabelled())
+		},
+	}
+}
+
+func plural(k hosts.Kind) string {
+	switch k {
+	case hosts.HTTPProxy:
+		return "HTTPProxies"
+	case hosts.Ingress:
+		return "Ingresses"
+	}
+	return string(k) + "s"
+}
+
+// checkGrant refuses what the CRD's own rules would.
+func (c *checker) checkGrant(d *offline.Definition, _ []byte, _ webhook.Verdict) {
+	if d.Kind != offline.GrantKind {
+		return
+	}
+	if problem := c.Hosts.Grants.Get("", d.Name).Problem; problem != "" {
+		c.out.Add(report.Failure, "decode", d.Object(), problem)
+		c.Hosts.Grants.Remove(types.NamespacedName{Name: d.Name})
+	}
+}

@@ -1,0 +1,106 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/sources"
+	"github.com/hostwarden/hostwarden/internal/trace"
+	"github.com/hostwarden/hostwarden/webhook"
+)
+
+// secretCheck is the source-secrets job during one check.
+type secretCheck struct {
+	*checker
+	// fresh has the Secrets that the files create, each with its first definition.
+	fresh map[offline.Identity]*offline.Definition
+	// choice is what the latest review has reported.
+	choice sources.Choice
+}
+
+func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definitions []*offline.Definition) *job {
+	s := c.Secrets
+	builds := map[string][]offline.Kind{}
+	for _, d := range definitions {
+		if s.Scope.HasKind(index.BuildKind(d.Kind)) && s.Scope.HasNamespace(d.Namespace) && !slices.Contains(builds[d.Namespace], d.Kind) {
+			builds[d.Namespace] = append(builds[d.Namespace], d.Kind)
+		}
+	}
+	if l != nil {
+		loadForBuilds(ctx, l, builds)
+	}
+	c.omit(l == nil && len(builds) > 0, "live Secrets (needs --cluster)")
+	check := &secretCheck{checker: c, fresh: map[offline.Identity]*offline.Definition{}}
+	for _, d := range slices.Backward(definitions) {
+		if d.Kind == offline.SecretKind && s.Get(d.Namespace, d.Name) == nil {
+			check.fresh[d.Identity] = d
+		}
+	}
+	chains := map[offline.Kind]webhook.Reviewer{}
+	for _, k := range s.Scope.Kinds {
+		chains[offline.Kind(k.Name)] = webhook.BuildChain(k.Name, s)
+	}
+	return &job{
+		chains: chains,
+		listen: func(ctx context.Context) context.Context {
+			check.choice = sources.Choice{}
+			return trace.Listen(ctx, func(choice sources.Choice) { check.choice = choice })
+		},
+		stored: check.noteStored,
+		finish: func() {
+			c.omit(len(builds) > 0, "whether the user who creates a build may get its Secret (left to the webhook)")
+			for _, k := range sources.Kinds() {
+				c.omit(!s.Scope.HasKind(k.Name) && c.out.Skipped[string(k.Name)+"."+k.Resource.Group] > 0, "the kind "+string(k.Name)+", which --source-kinds leaves out")
+			}
+		},
+	}
+}
+
+// loadForBuilds reads no more than the definitions call for, so that it needs no more permissions either.
+func loadForBuilds(ctx context.Context, l *offline.Loader, builds map[string][]offline.Kind) {
+	for _, namespace := range slices.Sorted(maps.Keys(builds)) {
+		l.LoadSecrets(ctx, namespace, sources.AllTypes()...)
+		for _, k := range builds[namespace] {
+			l.Load(ctx, k, namespace)
+		}
+	}
+}
+
+func (c *secretCheck) noteStored(d *offline.Definition, data []byte, v webhook.Verdict) {
+	if d.Kind == offline.SecretKind {
+		c.checkSecret(d)
+	}
+	if !c.Secrets.Scope.HasKind(index.BuildKind(d.Kind)) {
+		return
+	}
+	build := report.Build{Object: d.Object(), Reason: cmp.Or(v.Reason, strings.Join(v.Warnings, "; "))}
+	if match := c.choice.Match; match.Secret != nil {
+		build.Secret, build.Pattern, build.Reason = match.Secret.Name, match.Pattern.String(), ""
+		if secret := c.fresh[offline.Identity{Kind: offline.SecretKind, Namespace: d.Namespace, Name: build.Secret}]; secret != nil && secret.Order > d.Order {
+			c.out.Add(report.Warning, "order", d.Object(), "its Secret comes later in the files, so kubectl apply would create the build without it; put the Secret first", secret.Object())
+		}
+	}
+	c.generated.Builds = append(c.generated.Builds, build)
+	// A later definition is an update of the build as the webhook has left it.
+	if patched, err := c.choice.Patch.Apply(data); err == nil {
+		c.Stored[d.Identity] = patched
+	}
+}
+
+func (c *secretCheck) checkSecret(d *offline.Definition) {
+	secret := c.Secrets.Get(d.Namespace, d.Name)
+	offline.AddInvalidPatterns(c.out, d.Object(), secret)
+	switch {
+	case !secret.Annotated():
+	case !c.Secrets.Scope.HasNamespace(d.Namespace):
+		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: --source-namespaces leaves out its namespace")
+	case !slices.Contains(index.SecretTypes(), secret.Type):
+		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: "+index.Clone{}.Objection(secret.Type))
+	}
+}

@@ -1,0 +1,53 @@
+package report
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Note is something that a command has not checked. In JSON it is its text.
+type Note struct {
+	Cause Cause
+	// Resource is what the user may not read, if the Cause is Forbidden. Text then follows its name.
+	Resource schema.GroupResource
+	Text     string
+}
+
+// Cause is why something was not checked.
+type Cause int
+
+// The values of Cause.
+const (
+	LeftOut Cause = iota
+	NotInstalled
+	Forbidden
+)
+
+func (n Note) String() string { return n.Resource.String() + n.Text }
+
+// MarshalText implements encoding.TextMarshaler.
+func (n Note) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
+// Omit notes something that the command has left out.
+func (h *Header) Omit(what string) { h.NotChecked = append(h.NotChecked, Note{Text: what}) }
+
+// grouped words the notes, and makes one of those that differ only in the resource that the user may not read.
+func grouped(notes []Note) []string {
+	resources := map[string][]string{}
+	for _, note := range notes {
+		if note.Cause == Forbidden {
+			resources[note.Text] = append(resources[note.Text], note.Resource.Resource)
+		}
+	}
+	var lines []string
+	for _, note := range notes {
+		if note.Cause != Forbidden {
+			lines = append(lines, note.String())
+		} else if names, pending := resources[note.Text]; pending {
+			lines = append(lines, strings.Join(names, ", ")+note.Text)
+			delete(resources, note.Text)
+		}
+	}
+	return lines
+}
