@@ -36,6 +36,9 @@ type Gateway struct {
 	Generation int64
 	// Listeners holds only those for HTTP and HTTPS.
 	Listeners []Listener
+	// TLSListeners are those for TLSRoutes, whose namespaces RoutesFrom selects there.
+	TLSListeners []Listener
+	Marks        *Marks
 	// StreamPorts are those of the TCP and TLS listeners.
 	StreamPorts []int32
 	Class       string
@@ -88,6 +91,7 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 		return err
 	}
 	g.Meta, g.Generation, g.Class = wire.Metadata.slim(), wire.Metadata.Generation, shared(wire.Spec.GatewayClassName)
+	g.Marks = wire.Metadata.marks()
 	g.ListenerSetsFrom = wire.Spec.AllowedListeners.Namespaces.selector("None", g.Namespace)
 	if parent := wire.Spec.ParentRef; parent.Name != "" {
 		g.Parent = types.NamespacedName{Namespace: cmp.Or(parent.Namespace, g.Namespace), Name: parent.Name}
@@ -102,7 +106,12 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 				Name: l.Name, Host: cmp.Or(l.Hostname, AnyHost), Port: l.Port, HTTPS: l.Protocol == "HTTPS",
 				RoutesFrom: l.AllowedRoutes.selector(RouteKind, g.Namespace), GRPCRoutesFrom: l.AllowedRoutes.selector(grpcRouteKind, g.Namespace),
 			})
-		case "TCP", "TLS":
+		case "TLS":
+			g.TLSListeners = append(g.TLSListeners, Listener{
+				Name: l.Name, Host: cmp.Or(l.Hostname, AnyHost), Port: l.Port, RoutesFrom: l.AllowedRoutes.selector("TLSRoute", g.Namespace),
+			})
+			fallthrough
+		case "TCP":
 			g.StreamPorts = append(g.StreamPorts, l.Port)
 		}
 	}

@@ -51,6 +51,7 @@ type wireMeta struct {
 	UID               types.UID         `json:"uid"`
 	ResourceVersion   string            `json:"resourceVersion"`
 	CreationTimestamp metav1.Time       `json:"creationTimestamp"`
+	DeletionTimestamp string            `json:"deletionTimestamp"`
 	Annotations       map[string]string `json:"annotations"`
 }
 
@@ -63,6 +64,8 @@ func (w *wireMeta) slim() Meta {
 	}
 	return m
 }
+
+func (w *wireMeta) marks() *Marks { return MarksOf(w.Annotations, w.DeletionTimestamp) }
 
 // shared returns a common copy of a string that many objects repeat.
 func shared(s string) string { return unique.Make(s).Value() }

@@ -17,9 +17,6 @@ const (
 	contourClassAnnotation = "projectcontour.io/ingress.class"
 	ingressClassAnnotation = "kubernetes.io/ingress.class"
 	handoverAnnotation     = "hostwarden.io/handover"
-
-	// maxValue is longer than any class or "namespace/name", and bounds what is kept of an annotation.
-	maxValue = 320
 )
 
 // Proxy is what hostwarden keeps of an HTTPProxy.

@@ -32,6 +32,9 @@ type Route struct {
 	// RuleNames has one entry for each rule, which is empty if the rule has no name.
 	RuleNames []string
 	GRPC      bool
+	// SolvesOrRedirects says that every rule only answers ACME challenges, or redirects to the same host and path.
+	SolvesOrRedirects bool
+	Marks             *Marks
 }
 
 // Parent is a route's reference to a Gateway. An empty Section or a zero Port allows any listener.
@@ -39,6 +42,8 @@ type Parent struct {
 	Gateway types.NamespacedName
 	Section string
 	Port    int32
+	// NoNamespace says that the reference leaves its namespace out.
+	NoNamespace bool
 }
 
 // RouteMatch is one way in which a request can match a route. An empty Method allows any.
@@ -66,6 +71,7 @@ const (
 )
 
 type wireRouteRule struct {
+	wireAction
 	Name    string      `json:"name"`
 	Matches []wireMatch `json:"matches"`
 }
@@ -150,14 +156,16 @@ func (r *Route) Fill(decode func(wire any) error) error {
 	for _, ref := range wire.Spec.ParentRefs {
 		name := types.NamespacedName{Namespace: shared(cmp.Or(ref.Namespace, r.Namespace)), Name: shared(ref.Name)}
 		if ref.Kind = cmp.Or(ref.Kind, GatewayKind); ref.is(GatewayKind) {
-			r.Parents = append(r.Parents, Parent{name, ref.SectionName, ref.Port})
+			r.Parents = append(r.Parents, Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""})
 			continue
 		}
 		if r.OtherParents = append(r.OtherParents, ref.Kind+" "+ref.Name); ref.is("ListenerSet") {
-			r.ListenerSets = append(r.ListenerSets, Parent{name, ref.SectionName, ref.Port})
+			r.ListenerSets = append(r.ListenerSets, Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""})
 		}
 	}
+	r.Marks, r.SolvesOrRedirects = wire.Metadata.marks(), true
 	for i, rule := range orOne(wire.Spec.Rules, wireRouteRule{}) {
+		r.SolvesOrRedirects = r.SolvesOrRedirects && rule.solvesOrRedirects()
 		r.RuleNames = append(r.RuleNames, rule.Name)
 		for _, match := range orOne(rule.Matches, wireMatch{}) {
 			m, err := match.slim()

@@ -1,0 +1,38 @@
+package index
+
+import (
+	"regexp"
+	"slices"
+)
+
+// challengePath has no character that a controller could take for a pattern, or use to leave the folder.
+var challengePath = regexp.MustCompile(`^/\.well-known/acme-challenge(/[-_A-Za-z0-9]*)?$`)
+
+// IsChallengePath reports whether a path or a prefix is only for ACME's HTTP-01 challenges.
+func IsChallengePath(path string) bool { return challengePath.MatchString(path) }
+
+// wireAction is what a rule of a route does with a request.
+type wireAction struct {
+	BackendRefs []struct{}   `json:"backendRefs"`
+	Filters     []wireFilter `json:"filters"`
+}
+
+type wireFilter struct {
+	RequestRedirect *struct {
+		Hostname string    `json:"hostname"`
+		Path     *struct{} `json:"path"`
+	} `json:"requestRedirect"`
+}
+
+// solvesOrRedirects reports whether a rule only answers ACME challenges, or only changes the scheme or the port.
+func (w wireRouteRule) solvesOrRedirects() bool {
+	if len(w.BackendRefs) == 0 && len(w.Filters) == 1 {
+		redirect := w.Filters[0].RequestRedirect
+		if redirect != nil && redirect.Hostname == "" && redirect.Path == nil {
+			return true
+		}
+	}
+	return len(w.Matches) > 0 && !slices.ContainsFunc(w.Matches, func(m wireMatch) bool {
+		return m.Path.Type == "RegularExpression" || !IsChallengePath(m.Path.Value)
+	})
+}
