@@ -20,6 +20,8 @@ type Pattern struct {
 	path string
 }
 
+const sshExample = "ssh://example.com/org/* for git@example.com:org/app"
+
 // parsePattern reads an annotation's value. No error quotes it, since it may hold a password.
 func parsePattern(value string) (Pattern, error) {
 	p := Pattern{text: strings.TrimSpace(value)}
@@ -34,19 +36,19 @@ func parsePattern(value string) (Pattern, error) {
 	case len(p.text) > maxURI:
 		return p, fmt.Errorf("it is longer than %d characters", maxURI)
 	case !hasScheme:
-		return p, errors.New("it has no scheme; write scheme://host/path, such as ssh://example.com/org/* for git@example.com:org/app")
+		return p, errors.New("it has no scheme; write scheme://host/path, such as " + sshExample)
 	case strings.Contains(rest, "://"):
 		return p, errors.New("it holds more than one pattern; give each an annotation of its own")
 	case strings.ContainsFunc(p.text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }):
 		return p, errors.New("it holds white space or a control character; write a space in the path as %20")
 	case p.scheme != "*" && defaultPort(p.scheme) == 0:
-		return p, errors.New("its scheme is not git, http, https, ssh or *")
+		return p, errors.New("its scheme is not git, http, https, ssh, oci or *")
 	case strings.Contains(authority, "@"):
 		return p, errors.New("it holds user info; remove all before the host, up to the @")
 	}
 	if err := p.setAuthority(authority); err != nil {
 		if errors.Is(err, errPort) && strings.ContainsFunc(authority[strings.LastIndexByte(authority, ':')+1:], unicode.IsLetter) {
-			err = errors.New("a colon after its host begins a port; put a slash there, as in ssh://example.com/org/* for git@example.com:org/app")
+			err = errors.New("a colon after its host begins a port; put a slash there, as in " + sshExample)
 		}
 		return p, err
 	}
@@ -57,7 +59,8 @@ func parsePattern(value string) (Pattern, error) {
 }
 
 func (p *Pattern) setAuthority(authority string) (err error) {
-	if p.host, p.port, err = splitPort(authority); err != nil || p.host == "*" {
+	p.host, p.port, err = splitPort(authority)
+	if err != nil || p.host == "*" {
 		return err
 	}
 	if address, ok := ipv6(p.host); ok {
@@ -105,7 +108,7 @@ func (p Pattern) String() string { return p.text }
 // "port" or "path". It is empty for a match.
 func (p Pattern) Mismatch(r Repository) string {
 	switch {
-	case p.scheme != "*" && p.scheme != r.scheme:
+	case !p.coversScheme(r.scheme):
 		return "scheme"
 	case !p.coversHost(r.host):
 		return "host"
@@ -115,6 +118,11 @@ func (p Pattern) Mismatch(r Repository) string {
 		return "path"
 	}
 	return ""
+}
+
+// coversScheme keeps * to git's schemes, so that a pattern for a forge does not also open its registry.
+func (p Pattern) coversScheme(scheme string) bool {
+	return p.scheme == scheme || p.scheme == "*" && scheme != "oci"
 }
 
 func (p Pattern) coversHost(host string) bool {
@@ -132,7 +140,8 @@ func (p Pattern) coversPath(path string) bool {
 	}
 	rest, ok := strings.CutPrefix(path, part)
 	for ok {
-		if part, parts, more = cutAtStar(parts); !more {
+		part, parts, more = cutAtStar(parts)
+		if !more {
 			return strings.HasSuffix(rest, part)
 		}
 		_, rest, ok = strings.Cut(rest, part)

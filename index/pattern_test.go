@@ -16,6 +16,9 @@ func patternCases() []struct{ pattern, uri, mismatch string } {
 		{" https://example.com/*\r\n", "https://example.com", ""},
 		{"HTTPS://Example.COM/*", "https://EXAMPLE.com/a", ""},
 		{"https://example.com/*", "http://example.com/a", "scheme"},
+		{"oci://example.com/org/*", "oci://example.com:443/org/app", ""},
+		{"*://*/*", "oci://example.com/org/app", "scheme"},
+		{"oci://example.com/*", "https://example.com/a", "scheme"},
 		{"https://example.com/*", "git@example.com:a", "scheme"},
 
 		{"https://*.example.com/*", "https://example.com/a", ""},

@@ -47,8 +47,9 @@ func parseURL(scheme, rest string) (r Repository, err error) {
 	if scheme == "git+ssh" || scheme == "ssh+git" {
 		scheme = "ssh"
 	}
-	if r.scheme = scheme; defaultPort(scheme) == 0 {
-		return r, errors.New("its scheme is not git, http, https or ssh")
+	r.scheme = scheme
+	if defaultPort(scheme) == 0 {
+		return r, errors.New("its scheme is not git, http, https, ssh or oci")
 	}
 	authority, path, _ := strings.Cut(rest, "/")
 	if err := r.setAuthority(authority); err != nil {
@@ -61,7 +62,8 @@ func parseURL(scheme, rest string) (r Repository, err error) {
 	switch {
 	case err != nil:
 		return r, errors.New("its path holds a % that is not followed by two hex digits")
-	case strings.Count(decoded, "/") != strings.Count(path, "/") || strings.Contains(decoded, `\`) || strings.ContainsFunc(decoded, unicode.IsControl):
+	case strings.Count(decoded, "/") != strings.Count(path, "/"), strings.Contains(decoded, `\`),
+		strings.ContainsFunc(decoded, unicode.IsControl):
 		return r, errors.New("its path holds an encoded slash, backslash or control character")
 	case !r.overHTTP() && strings.Contains(decoded, "@["):
 		return r, errBracketInPath
@@ -96,7 +98,8 @@ func (r *Repository) setAuthority(authority string) (err error) {
 	if r.ambiguous(authority[:max(at, 0)]) {
 		return errors.New("its user info holds a character that makes the host ambiguous")
 	}
-	if r.host, r.port, err = splitPort(authority[at+1:]); err != nil {
+	r.host, r.port, err = splitPort(authority[at+1:])
+	if err != nil {
 		return err
 	}
 	if r.port == 0 {
@@ -143,7 +146,12 @@ func (r *Repository) setPath(path string) error {
 	return nil
 }
 
-func (r *Repository) overHTTP() bool { return r.scheme == "http" || r.scheme == "https" }
+func (r *Repository) overHTTP() bool {
+	return r.scheme == "http" || r.scheme == "https" || r.scheme == "oci"
+}
+
+// Scheme returns git, http, https, ssh or oci.
+func (r Repository) Scheme() string { return r.scheme }
 
 // String returns the URL that patterns are matched against, for people to read.
 func (r Repository) String() string {
@@ -164,7 +172,7 @@ func defaultPort(scheme string) uint16 {
 		return 9418
 	case "http":
 		return 80
-	case "https":
+	case "https", "oci":
 		return 443
 	case "ssh":
 		return 22

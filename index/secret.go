@@ -28,7 +28,7 @@ func SecretResource() schema.GroupVersionResource {
 
 // SecretTypes returns the types of Secret that a build can be given.
 func SecretTypes() []corev1.SecretType {
-	return []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeOpaque}
+	return []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeOpaque, corev1.SecretTypeDockerConfigJson}
 }
 
 // Secret is what hostwarden keeps of a Secret: never its data, and no annotation but valid patterns.
@@ -68,8 +68,9 @@ func (s *Secret) Fill(decode func(wire any) error) error {
 		size += len(value)
 	}
 	if len(annotations) > maxPatterns || size > maxPatternBytes {
-		s.Invalid = []InvalidPattern{{patternPrefix + "*", fmt.Sprintf(
-			"the Secret has %d patterns of %d bytes, and may have %d of %d; use wildcards, or several Secrets", len(annotations), size, maxPatterns, maxPatternBytes)}}
+		problem := fmt.Sprintf("the Secret has %d patterns of %d bytes, and may have %d of %d; use wildcards, or several Secrets",
+			len(annotations), size, maxPatterns, maxPatternBytes)
+		s.Invalid = []InvalidPattern{{patternPrefix + "*", problem}}
 		return nil
 	}
 	for name, value := range annotations {
@@ -79,12 +80,10 @@ func (s *Secret) Fill(decode func(wire any) error) error {
 			s.Patterns = append(s.Patterns, pattern)
 		}
 	}
-	slices.SortFunc(s.Patterns, func(a, b Pattern) int { return cmp.Or(longerFirst(a, b), cmp.Compare(a.text, b.text)) })
+	slices.SortFunc(s.Patterns, func(a, b Pattern) int { return cmp.Or(len(b.text)-len(a.text), cmp.Compare(a.text, b.text)) })
 	slices.SortFunc(s.Invalid, func(a, b InvalidPattern) int { return cmp.Compare(a.Annotation, b.Annotation) })
 	return nil
 }
-
-func longerFirst(a, b Pattern) int { return cmp.Compare(len(b.text), len(a.text)) }
 
 // Annotated reports whether the Secret has a pattern, valid or not.
 func (s *Secret) Annotated() bool { return len(s.Patterns)+len(s.Invalid) > 0 }

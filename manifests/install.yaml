@@ -666,6 +666,35 @@ metadata:
     app.kubernetes.io/name: hostwarden
     app.kubernetes.io/version: "0.3.0"
 webhooks:
+# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
+- name: chosen.buildconfigs.hostwarden.io
+  failurePolicy: Fail
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/mutate
+  rules:
+  - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: chosen-by-hostwarden
+    expression: >-
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') ||
+      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue(''))
+  - name: copied-or-moved
+    expression: >-
+      oldObject == null || (object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') ?
+      object.?spec.?source.?git.?uri != oldObject.?spec.?source.?git.?uri :
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') != oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue(''))
+  - name: not-named-by-a-manifest
+    expression: >-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' &&
+      m.?fieldsV1[?'f:spec'][?'f:source'][?'f:sourceSecret'].hasValue() &&
+      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
 - name: buildconfigs.hostwarden.io
   failurePolicy: Ignore
   sideEffects: None
@@ -680,17 +709,43 @@ webhooks:
   rules:
   - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE, UPDATE]}
   matchConditions:
-  - name: new-or-chosen-by-hostwarden
-    expression: >-
-      oldObject == null || oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(
-      oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ')
-  - name: secret-missing-or-repository-changes
+  - name: secret-or-record-may-change
     expression: >-
       !object.?spec.?source.?sourceSecret.hasValue() ? object.?spec.?source.?git.?uri.hasValue() &&
-      (oldObject == null || !object.metadata.?annotations[?'hostwarden.io/source-secret'].hasValue()) :
-      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].hasValue() &&
-      object.?spec.?source.?sourceSecret.?name == oldObject.?spec.?source.?sourceSecret.?name &&
-      (object.?spec.?source.?git.?uri != oldObject.?spec.?source.?git.?uri)
+      (oldObject == null || object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ')) :
+      oldObject != null && (object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue('')) ||
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && (object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
+      !(object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('')) && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('')))
+# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
+- name: chosen.builds.hostwarden.io
+  failurePolicy: Fail
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/mutate
+  rules:
+  - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: chosen-by-hostwarden
+    expression: >-
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') ||
+      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue(''))
+  - name: copied-or-moved
+    expression: >-
+      oldObject == null || (object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') ?
+      object.?spec.?source.?git.?url != oldObject.?spec.?source.?git.?url :
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') != oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue(''))
+  - name: not-named-by-a-manifest
+    expression: >-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' &&
+      m.?fieldsV1[?'f:spec'][?'f:source'][?'f:git'][?'f:cloneSecret'].hasValue() &&
+      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
 - name: builds.hostwarden.io
   failurePolicy: Ignore
   sideEffects: None
@@ -705,17 +760,14 @@ webhooks:
   rules:
   - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE, UPDATE]}
   matchConditions:
-  - name: new-or-chosen-by-hostwarden
-    expression: >-
-      oldObject == null || oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(
-      oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ')
-  - name: secret-missing-or-repository-changes
+  - name: secret-or-record-may-change
     expression: >-
       !object.?spec.?source.?git.?cloneSecret.hasValue() ? object.?spec.?source.?git.?url.hasValue() &&
-      (oldObject == null || !object.metadata.?annotations[?'hostwarden.io/source-secret'].hasValue()) :
-      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].hasValue() &&
-      object.?spec.?source.?git.?cloneSecret == oldObject.?spec.?source.?git.?cloneSecret &&
-      (object.?spec.?source.?git.?url != oldObject.?spec.?source.?git.?url)
+      (oldObject == null || object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ')) :
+      oldObject != null && (object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue('')) ||
+      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && (object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
+      !(object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('')) && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('')))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

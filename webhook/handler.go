@@ -32,7 +32,7 @@ type reviewHandler struct {
 	routes  Routes
 	limits  *limits
 	observe Observer
-	// mutating handlers never refuse for lack of room: the jobs behind them are conveniences.
+	// mutating handlers seldom refuse for lack of room: the jobs behind them are conveniences.
 	mutating bool
 }
 
@@ -80,7 +80,7 @@ func (h reviewHandler) review(ctx context.Context, req *admissionv1.AdmissionReq
 	leave, err := h.limits.enter(req.Namespace)
 	if err != nil {
 		v := slowDown("%v", err)
-		if h.mutating {
+		if h.mutating && mayPassUnjudged(reviewer, req) {
 			v = warn("%v; the object is admitted unchanged", err)
 		}
 		v.Rule = "overload"

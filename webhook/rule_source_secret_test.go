@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
 // fakeSecrets lets the user read every Secret whose name does not hold "hidden".
@@ -32,13 +33,20 @@ func (f *fakeSecrets) call(name string) error {
 	return nil
 }
 
-func (f *fakeSecrets) Cached(string, index.Clone) []*index.Secret { return f.cached }
+func buildChainOf(name string, secrets Secrets) Reviewer {
+	kind, _ := sources.KindNamed(name)
+	return BuildChain(kind, secrets)
+}
+
+func (*fakeSecrets) Covers(string) bool { return true }
+
+func (f *fakeSecrets) Cached(string, index.Repository) []*index.Secret { return f.cached }
 
 func (f *fakeSecrets) Unchanged(_ context.Context, s *index.Secret) (bool, error) {
 	return slices.Contains(f.live, s), f.call("confirm " + s.Name)
 }
 
-func (f *fakeSecrets) Live(context.Context, string, index.Clone) ([]*index.Secret, error) {
+func (f *fakeSecrets) Current(context.Context, string, index.Repository, bool) ([]*index.Secret, error) {
 	return f.live, f.call("list")
 }
 
@@ -111,7 +119,7 @@ func TestSourceSecretChoice(t *testing.T) {
 		"a failed list": {secrets: fakeSecrets{live: list(broad), failing: "list"}, warning: failure, calls: "list"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			v := BuildChain(index.OpenShiftBuild, &c.secrets).Review(t.Context(), buildCreation(plainBuildConfig))
+			v := buildChainOf("BuildConfig", &c.secrets).Review(t.Context(), buildCreation(plainBuildConfig))
 			_, chosen, _ := strings.Cut(string(v.Patch), `{"name":"`)
 			chosen, _, _ = strings.Cut(chosen, `"`)
 			got := []string{chosen, strings.Join(v.Warnings, "\n"), strings.Join(c.secrets.calls, ", ")}
@@ -127,7 +135,7 @@ func TestSourceSecretBoundsItsAccessReviews(t *testing.T) {
 	for i := range 1000 {
 		secrets.cached = append(secrets.cached, annotatedSecret(t, fmt.Sprint("hidden-", i), "*://*/*"))
 	}
-	v := BuildChain(index.OpenShiftBuild, &secrets).Review(t.Context(), buildCreation(plainBuildConfig))
+	v := buildChainOf("BuildConfig", &secrets).Review(t.Context(), buildCreation(plainBuildConfig))
 	if len(secrets.calls) != maxAccessReviews || v.Outcome() != "warned" || strings.Contains(v.Warnings[0], "hidden") {
 		t.Errorf("got %+v after %d calls", v, len(secrets.calls))
 	}
@@ -142,27 +150,27 @@ func TestSourceSecretPatch(t *testing.T) {
 		return strings.Replace(plainBuildConfig, "{}", `{"annotations": {"a": "`+value+`"}}`, 1)
 	}
 	for name, c := range map[string]struct {
-		kind                   index.BuildKind
+		kind                   string
 		object, patch, warning string
 	}{
 		"no annotations": {object: plainBuildConfig, patch: `[` + openShift + `,{"op":"add","path":"/metadata/annotations","value":{"hostwarden.io/source-secret":` + record + `}}]`},
 		"annotations":    {object: annotated("b"), patch: `[` + openShift + `,{"op":"add","path":"/metadata/annotations/hostwarden.io~1source-secret","value":` + record + `}]`},
 		"no room":        {object: annotated(strings.Repeat("b", 256<<10-10)), patch: `[` + openShift + `]`},
 		"Shipwright": {
-			kind: index.ShipwrightBuild, object: `{"metadata": {}, "spec": {"source": {"git": {"url": "https://example.com/a"}}}}`,
+			kind: "Build", object: `{"metadata": {}, "spec": {"source": {"git": {"url": "https://example.com/a"}}}}`,
 			patch: `[{"op":"add","path":"/spec/source/git/cloneSecret","value":"s"},{"op":"add","path":"/metadata/annotations","value":{"hostwarden.io/source-secret":` + record + `}}]`,
 		},
 		"an explicit choice":      {object: `{"spec": {"source": {"git": {"uri": "https://example.com/a"}, "sourceSecret": {"name": "mine"}}}}`},
-		"an empty choice":         {kind: index.ShipwrightBuild, object: `{"spec": {"source": {"git": {"url": "https://example.com/a", "cloneSecret": ""}}}}`},
+		"an empty choice":         {kind: "Build", object: `{"spec": {"source": {"git": {"url": "https://example.com/a", "cloneSecret": ""}}}}`},
 		"no git source":           {object: `{"spec": {"source": {"dockerfile": "FROM scratch"}}}`},
-		"the other kind's fields": {kind: index.ShipwrightBuild, object: plainBuildConfig},
+		"the other kind's fields": {kind: "Build", object: plainBuildConfig},
 		"a wrong type":            {object: `{"spec": {"source": {"git": {"uri": 5}}}}`, warning: "spec.source.git.uri must not be a JSON number"},
 		"no object":               {object: "null", warning: "request.object is missing"},
 		"an ambiguous URI":        {object: `{"spec": {"source": {"git": {"uri": "https://a#@example.com/"}}}}`, warning: "cannot be matched safely: its user info"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			secrets := &fakeSecrets{live: []*index.Secret{annotatedSecret(t, "s", "https://*/*")}}
-			v := BuildChain(cmp.Or(c.kind, index.OpenShiftBuild), secrets).Review(t.Context(), buildCreation(c.object))
+			v := buildChainOf(cmp.Or(c.kind, "BuildConfig"), secrets).Review(t.Context(), buildCreation(c.object))
 			if diff := gocmp.Diff(c.patch, string(v.Patch)); diff != "" {
 				t.Error(diff)
 			}
@@ -186,7 +194,7 @@ func TestSourceSecretLeavesAlone(t *testing.T) {
 		"no namespace, which would list them all": {secrets, nowhere, "warned"},
 		"a panic": {nil, buildCreation(plainBuildConfig), "warned"},
 	} {
-		if v := BuildChain(index.OpenShiftBuild, c.secrets).Review(t.Context(), c.req); v.Outcome() != c.want {
+		if v := buildChainOf("BuildConfig", c.secrets).Review(t.Context(), c.req); v.Outcome() != c.want {
 			t.Errorf("%s: got %+v, want it %s", name, v, c.want)
 		}
 	}

@@ -15,6 +15,8 @@ func TestSourceSecretOnUpdate(t *testing.T) {
 	const (
 		record   = `"hostwarden.io/source-secret": "old matches https://a.example/*"`
 		withdraw = `[{"op":"remove","path":"/spec/source/git/cloneSecret"},{"op":"remove","path":"/metadata/annotations"}]`
+		disown   = `[{"op":"remove","path":"/metadata/annotations/hostwarden.io~1source-secret"}]`
+		always   = `, "hostwarden.io/choose-source-secret": "true"`
 		removed  = `hostwarden removed the source secret "old" that it had chosen: `
 	)
 	build := func(url, secret, annotations string) string {
@@ -41,7 +43,17 @@ func TestSourceSecretOnUpdate(t *testing.T) {
 		"a URL that takes no credential":           {object: build("HTTPS://a.example/app", "old", record), patch: withdraw, warning: removed + `Secret "old" does not suit`},
 		"in doubt the Secret goes":                 {object: build("https://a.example/other", "old", record), failing: "list", patch: withdraw, warning: removed + "no answer"},
 		"a record of another Secret is not ours":   {object: build("https://c.example/app", "old", strings.Replace(record, "old", "older", 1))},
-		"a manifest that names it makes it theirs": {object: build("https://c.example/app", "old", record+fmt.Sprintf(`, "kubectl.kubernetes.io/last-applied-configuration": %q`, build("", "old", "")))},
+		"a manifest that names it makes it theirs": {object: build("https://c.example/app", "old", record+fmt.Sprintf(`, "kubectl.kubernetes.io/last-applied-configuration": %q`, build("", "old", ""))), patch: disown},
+		"on request a better Secret comes at once": {
+			object: build("https://a.example/org/app", "old", record+always),
+			patch: `[{"op":"add","path":"/spec/source/git/cloneSecret","value":"newer"},` +
+				`{"op":"add","path":"/metadata/annotations/hostwarden.io~1source-secret","value":"newer matches https://a.example/org/*"}]`,
+		},
+		"in doubt it stays on its own URL": {
+			object: build("https://a.example/org/app", "old", record+always), failing: "list",
+			warning: `hostwarden left the source secret "old" as it is: no answer`,
+		},
+		"a Secret that the user named is never chosen again": {object: build("https://a.example/org/app", "mine", record+always)},
 		"an applied copy of the object does not": {
 			object: build("https://c.example/app", "old", record+fmt.Sprintf(`, "kubectl.kubernetes.io/last-applied-configuration": %q`, build("", "old", record))),
 			patch:  strings.Replace(withdraw, "annotations", "annotations/hostwarden.io~1source-secret", 1), warning: removed + "no Secret matches",
@@ -50,7 +62,7 @@ func TestSourceSecretOnUpdate(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			req := buildCreation(c.object)
 			req.Operation, req.OldObject.Raw = admissionv1.Update, []byte(build("https://a.example/org/app", "old", record))
-			v := BuildChain(index.ShipwrightBuild, &fakeSecrets{live: stored, failing: c.failing}).Review(t.Context(), req)
+			v := buildChainOf("Build", &fakeSecrets{live: stored, failing: c.failing}).Review(t.Context(), req)
 			if diff := cmp.Diff(c.patch, string(v.Patch)); diff != "" {
 				t.Error(diff)
 			}
@@ -58,5 +70,28 @@ func TestSourceSecretOnUpdate(t *testing.T) {
 				t.Errorf("got refusal %v and warning %q, want only the warning %q", v.Refusal, got, c.warning)
 			}
 		})
+	}
+}
+
+func TestOverloadLetsNoChosenSecretMove(t *testing.T) {
+	const chosen = `{"metadata": {"annotations": {"hostwarden.io/source-secret": "s matches https://a.example/*"%s}},
+		"spec": {"source": {"git": {"url": "https://%s/", "cloneSecret": "s"}}}}`
+	stored, moved := fmt.Sprintf(chosen, "", "a.example"), fmt.Sprintf(chosen, "", "b.example")
+	for _, c := range []struct {
+		old, object string
+		passes      bool
+	}{
+		{"", `{"spec": {"source": {"git": {"url": "https://a.example/"}}}}`, true},
+		{stored, fmt.Sprintf(chosen, `, "hostwarden.io/choose-source-secret": "true"`, "a.example"), true},
+		{stored, moved, false},
+		{"", moved, false},
+	} {
+		req := buildCreation(c.object)
+		if c.old != "" {
+			req.Operation, req.OldObject.Raw = admissionv1.Update, []byte(c.old)
+		}
+		if got := mayPassUnjudged(buildChainOf("Build", nil), req); got != c.passes {
+			t.Errorf("from %q to %s: got %v", c.old, c.object, got)
+		}
 	}
 }

@@ -26,7 +26,8 @@ type cache struct {
 func newCache(client *informers.Client, namespace string, onChange func(before, after *index.Secret)) *cache {
 	c := &cache{byType: map[corev1.SecretType]*informers.Informer[index.Secret]{}, counts: map[string]int{}}
 	for _, secretType := range sources.AllTypes() {
-		informer := informers.NewInformer(metadata(client), ofType(namespace, secretType), informers.Indexes[index.Secret]{byPattern: sources.IndexKeys})
+		indexes := informers.Indexes[index.Secret]{byPattern: sources.IndexKeys}
+		informer := informers.NewInformer(metadata(client), ofType(namespace, secretType), indexes)
 		informer.OnChange(c.recount)
 		if secretType != sources.OtherType {
 			informer.OnChange(onChange)
@@ -43,7 +44,8 @@ func (c *cache) recount(before, after *index.Secret) {
 	case before == nil:
 		c.counts[after.Namespace]++
 	case after == nil:
-		if c.counts[before.Namespace]--; c.counts[before.Namespace] == 0 {
+		c.counts[before.Namespace]--
+		if c.counts[before.Namespace] == 0 {
 			delete(c.counts, before.Namespace)
 		}
 	}
@@ -65,9 +67,9 @@ func (c *cache) err() error {
 }
 
 // find returns copies, with their types set, of the Secrets that may match a repository.
-func (c *cache) find(namespace string, repository index.Repository, types []corev1.SecretType) []*index.Secret {
+func (c *cache) find(namespace string, repository index.Repository) []*index.Secret {
 	var found []*index.Secret
-	for _, secretType := range types {
+	for _, secretType := range sources.AllTypes() {
 		informer := c.byType[secretType]
 		for key := range repository.SecretKeys(namespace) {
 			for _, cached := range informer.ByIndex(byPattern, key) {

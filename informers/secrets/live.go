@@ -34,10 +34,10 @@ func ofType(namespace string, secretType corev1.SecretType) informers.Selection 
 	return informers.Selection{Namespace: namespace, Fields: selector.String()}
 }
 
-// Each visits the Secrets of some types, in a namespace or with "" in all. It reads their metadata
+// Each visits the Secrets in a namespace or with "" in all. It reads their metadata
 // live, one type at a time, because only the selector can tell a Secret's type.
-func Each(ctx context.Context, client *informers.Client, namespace string, types []corev1.SecretType, visit func(*index.Secret)) error {
-	for _, secretType := range types {
+func Each(ctx context.Context, client *informers.Client, namespace string, visit func(*index.Secret)) error {
+	for _, secretType := range sources.AllTypes() {
 		if _, err := metadata(client).Each(ctx, ofType(namespace, secretType), func(s *index.Secret) {
 			s.Type = secretType
 			visit(s)
@@ -46,25 +46,6 @@ func Each(ctx context.Context, client *informers.Client, namespace string, types
 		}
 	}
 	return nil
-}
-
-// EachOther is Each for the Secrets that no build can get. Their type stays empty.
-func EachOther(ctx context.Context, client *informers.Client, namespace string, visit func(*index.Secret)) error {
-	_, err := metadata(client).Each(ctx, ofType(namespace, sources.OtherType), visit)
-	return err
-}
-
-// Live implements webhook.Secrets.
-func (s *Store) Live(ctx context.Context, namespace string, clone index.Clone) ([]*index.Secret, error) {
-	var found []*index.Secret
-	if err := Each(ctx, s.client, namespace, clone.Types(), func(secret *index.Secret) {
-		if len(secret.Patterns) > 0 {
-			found = append(found, secret)
-		}
-	}); err != nil {
-		return nil, listError(ctx, namespace, err)
-	}
-	return found, nil
 }
 
 // listError keeps from the user the name of a Secret that the API server cannot decode.
@@ -99,7 +80,8 @@ func (s *Store) MayGet(ctx context.Context, user authenticationv1.UserInfo, secr
 	for key, values := range user.Extra {
 		extra[key] = authorizationv1.ExtraValue(values)
 	}
-	reviews := informers.NewResource[authorizationv1.SubjectAccessReview](s.client, authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews"))
+	resource := authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews")
+	reviews := informers.NewResource[authorizationv1.SubjectAccessReview](s.client, resource)
 	review, err := reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra,
 		ResourceAttributes: &authorizationv1.ResourceAttributes{

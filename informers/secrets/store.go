@@ -33,20 +33,14 @@ type Store struct {
 	mu sync.Mutex
 	// waiting is why the caches have not been started, and nil once they have.
 	waiting error
+	// nextList has a key for each namespace that is being listed, and the reviews that wait for the list after that.
+	nextList map[string]*sharedList
 }
 
-// NewStore returns a store that passes each invalid pattern to warn. It does nothing until Run.
-func NewStore(client *informers.Client, warn func(informers.Warning)) *Store {
-	return newStore(client, sources.DefaultScope(), func(before, after *index.Secret) { warnOfEach(before, after, warn) })
-}
-
-// NewScopedStore is NewStore for some kinds and namespaces, with one warning for a Secret.
-func NewScopedStore(client *informers.Client, scope sources.Scope, warn func(informers.Warning)) *Store {
-	return newStore(client, scope, func(before, after *index.Secret) { warnOnce(before, after, warn) })
-}
-
-func newStore(client *informers.Client, scope sources.Scope, onChange func(before, after *index.Secret)) *Store {
+// NewStore returns a store that passes to warn each Secret with an invalid pattern. It does nothing until Run.
+func NewStore(client *informers.Client, scope sources.Scope, warn func(informers.Warning)) *Store {
 	s := &Store{client: client, scope: scope, caches: map[string]*cache{}, waiting: errors.New("looking for a build API")}
+	s.nextList = map[string]*sharedList{}
 	var names []string
 	for _, kind := range scope.Kinds {
 		names = append(names, kind.Title())
@@ -56,7 +50,7 @@ func newStore(client *informers.Client, scope sources.Scope, onChange func(befor
 		s.errNoBuildAPI = fmt.Errorf("the API of %s is %w", names[0], informers.ErrNotInstalled)
 	}
 	for _, namespace := range scope.NamespacesToList() {
-		s.caches[namespace] = newCache(client, namespace, onChange)
+		s.caches[namespace] = newCache(client, namespace, func(before, after *index.Secret) { warnOnce(before, after, warn) })
 	}
 	return s
 }
@@ -163,9 +157,9 @@ func (s *Store) warm(namespace string) *cache {
 }
 
 // Cached implements webhook.Secrets.
-func (s *Store) Cached(namespace string, clone index.Clone) []*index.Secret {
+func (s *Store) Cached(namespace string, repository index.Repository) []*index.Secret {
 	if c := s.warm(namespace); c != nil {
-		return c.find(namespace, clone.Repository, clone.Types())
+		return c.find(namespace, repository)
 	}
 	return nil
 }

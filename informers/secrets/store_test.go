@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,11 +18,13 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
+	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
 func must[T any](value T, err error) T {
@@ -42,7 +45,7 @@ func newSecret(namespace, name string, secretType corev1.SecretType, patterns ..
 func storeOn(t testing.TB, api http.HandlerFunc) *Store {
 	server := httptest.NewServer(api)
 	t.Cleanup(server.Close)
-	return NewStore(must(informers.NewClient(&rest.Config{Host: server.URL})), func(informers.Warning) {})
+	return NewStore(must(informers.NewClient(&rest.Config{Host: server.URL})), sources.Scope{Kinds: sources.Kinds()}, func(informers.Warning) {})
 }
 
 // warmStore returns a running store whose informers have listed the Secrets.
@@ -76,7 +79,7 @@ func warmStore(t testing.TB, secrets []corev1.Secret) *Store {
 	return store
 }
 
-func describe(matches []index.Match) []string {
+func describe(matches []sources.Match) []string {
 	var lines []string
 	for _, m := range matches {
 		lines = append(lines, m.Secret.ID()+" "+m.Pattern.String())
@@ -112,9 +115,9 @@ func TestIndexAgreesWithScan(t *testing.T) {
 	matched := 0
 	for range 1000 {
 		namespace, uri := pick("team", "team-b"), pick("https://", "http://", "ssh://git@")+host()+path("./")
-		clone := must(index.NewClone(index.BuildKinds()[random.IntN(2)], uri))
+		clone := must(sources.Kinds()[random.IntN(2)].Clone(uri))
 		want := describe(clone.Rank(scanned[namespace]))
-		if diff := cmp.Diff(want, describe(clone.Rank(store.Cached(namespace, clone)))); diff != "" {
+		if diff := cmp.Diff(want, describe(clone.Rank(store.Cached(namespace, clone.Repository)))); diff != "" {
 			t.Fatalf("%s in %s: %s", uri, namespace, diff)
 		}
 		matched += min(len(want), 1)
@@ -140,7 +143,7 @@ func TestLookupDoesNotScanAHost(t *testing.T) {
 	secrets, uris := repositorySecrets(300)
 	store := warmStore(t, secrets)
 	for i, uri := range uris {
-		if found := store.Cached("team", must(index.NewClone(index.OpenShiftBuild, uri))); len(found) != 1 || found[0].Name != secrets[i].Name {
+		if found := store.Cached("team", must(index.ParseRepository(uri))); len(found) != 1 || found[0].Name != secrets[i].Name {
 			t.Fatalf("%s: got %d candidates, want only %s", uri, len(found), secrets[i].Name)
 		}
 	}
@@ -152,8 +155,8 @@ func BenchmarkLookup(b *testing.B) {
 			secrets, uris := repositorySecrets(n)
 			store := warmStore(b, secrets)
 			for i := 0; b.Loop(); i++ {
-				clone := must(index.NewClone(index.OpenShiftBuild, uris[i%n]))
-				if matches := clone.Rank(store.Cached("team", clone)); len(matches) != 1 {
+				clone := must(sources.Kinds()[0].Clone(uris[i%n]))
+				if matches := clone.Rank(store.Cached("team", clone.Repository)); len(matches) != 1 {
 					b.Fatalf("got %d matches", len(matches))
 				}
 			}
@@ -181,5 +184,40 @@ func TestMayGetSendsTheWholeIdentityAndHidesTheName(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, <-asked); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestReviewsShareAListThatBeginsAfterThem(t *testing.T) {
+	var lists atomic.Int32
+	var created atomic.Bool
+	begun, proceed := make(chan struct{}), make(chan struct{})
+	store := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		list := metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}
+		if r.URL.Query().Get("fieldSelector") == "type=Opaque" {
+			if created.Load() {
+				list.Items = []metav1.PartialObjectMetadata{{ObjectMeta: newSecret("team", "new", "", "https://7.example/*").ObjectMeta}}
+			}
+			if lists.Add(1) == 1 {
+				close(begun)
+				<-proceed
+			}
+		}
+		_ = json.NewEncoder(w).Encode(list)
+	})
+	join := func(i int) *sharedList {
+		return store.joinNextList(t.Context(), "team", must(index.ParseRepository(fmt.Sprintf("https://%d.example/app", i))))
+	}
+	first := join(7)
+	<-begun
+	created.Store(true)
+	later := sets.New[*sharedList]()
+	for i := range 100 {
+		later.Insert(join(i))
+	}
+	close(proceed)
+	second := later.UnsortedList()[0]
+	<-second.done
+	if len(later) != 1 || lists.Load() != 2 || len(first.found) != 0 || len(second.found) != 1 {
+		t.Errorf("%d lists for %d groups found %v, and then %v", lists.Load(), len(later), first.found, second.found)
 	}
 }

@@ -13,7 +13,10 @@ import (
 const maxNamed = 3
 
 func warnOnce(before, after *index.Secret, warn func(informers.Warning)) {
-	if after == nil || len(after.Invalid) == 0 || before != nil && before.UID == after.UID && slices.Equal(before.Invalid, after.Invalid) {
+	if after == nil || len(after.Invalid) == 0 {
+		return
+	}
+	if told := before != nil && before.UID == after.UID && slices.Equal(before.Invalid, after.Invalid); told {
 		return
 	}
 	var faults []string
@@ -23,20 +26,6 @@ func warnOnce(before, after *index.Secret, warn func(informers.Warning)) {
 	if more := len(after.Invalid) - maxNamed; more > 0 {
 		faults = append(faults, fmt.Sprintf("hostwarden audit lists %d more", more))
 	}
-	warn(invalidPattern(after, strings.Join(faults, ". And ")))
-}
-
-func warnOfEach(before, after *index.Secret, warn func(informers.Warning)) {
-	if after == nil {
-		return
-	}
-	for _, invalid := range after.Invalid {
-		if before == nil || before.UID != after.UID || !slices.Contains(before.Invalid, invalid) {
-			warn(invalidPattern(after, invalid.String()))
-		}
-	}
-}
-
-func invalidPattern(secret *index.Secret, message string) informers.Warning {
-	return informers.Warning{APIVersion: "v1", Kind: "Secret", Object: secret.Meta, Reason: "InvalidPattern", Topic: message, Message: message}
+	message := strings.Join(faults, ". And ")
+	warn(informers.Warning{APIVersion: "v1", Kind: "Secret", Object: after.Meta, Reason: "InvalidPattern", Topic: message, Message: message})
 }

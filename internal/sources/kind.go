@@ -1,41 +1,43 @@
-// Package sources owns the kinds of object that clone a repository: where each keeps its URL and its
-// Secret, which Secrets it can use, and what an update means for a Secret that hostwarden chose.
+// Package sources owns the kinds of object that fetch from a repository: where each keeps its URL and its
+// Secret, which Secrets it can use, and what a write means for a Secret that hostwarden chose.
 //
 // To add a kind, write a kind_*.go file, name it in Kinds, and give it a row in the chart's _source-secrets.tpl.
 package sources
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/hostwarden/hostwarden/index"
 )
 
-// Kind is a kind of object that clones a repository.
+// Kind is a kind of object that fetches from a repository.
 type Kind struct {
-	Name     index.BuildKind
+	Name     string
 	Resource schema.GroupVersionResource
+	// title names the kind for people, if its Name says too little.
+	title string
+	// URLField and SecretField are paths from the top of the object. Reference says that the latter holds {name: ...}.
+	URLField, SecretField []string
+	Reference             bool
+	// Exposing are the other fields that decide where a credential is sent, and Deciding those that
+	// only decide whether one is of use. Source.Exempt follows from these alone.
+	Exposing, Deciding [][]string
 	// source reads the kind's own fields from an object.
 	source func(object []byte) (Source, error)
-	// secretField is the path of the field that names the Secret, and reference says that it holds {name: ...}.
-	secretField []string
-	reference   bool
-	// clonesLike is the kind whose rules for a Secret's type apply, and objection, if set, adds to them.
-	clonesLike index.BuildKind
-	objection  func(uri string, secretType corev1.SecretType) string
+	// types are those of the Secrets that it can use for some URL.
+	types []corev1.SecretType
+	// urlFault says why the kind's controller refuses a URL, and what to write.
+	urlFault func(c Clone) string
+	// objection, if set, says why one of its types does not suit a URL.
+	objection func(c Clone, secretType corev1.SecretType) string
 }
 
-// Title names the kind for people, to whom "Build" alone says little.
-func (k Kind) Title() string {
-	if k.Name == index.ShipwrightBuild {
-		return "Shipwright's Build"
-	}
-	return string(k.Name)
-}
+// Title names the kind for people.
+func (k Kind) Title() string { return cmp.Or(k.title, k.Name) }
 
-// Source is what an object clones, and with which Secret.
+// Source is what an object fetches, and with which Secret.
 type Source struct {
 	// URI is empty without a git source.
 	URI string
@@ -45,11 +47,21 @@ type Source struct {
 	Exempt string
 }
 
+// nameOf returns nil if there is no reference.
+func nameOf(ref *corev1.LocalObjectReference) *string {
+	if ref == nil {
+		return nil
+	}
+	return &ref.Name
+}
+
 // Kinds returns every kind.
-func Kinds() []Kind { return []Kind{buildConfig(), build(), buildRun(), gitRepository()} }
+func Kinds() []Kind {
+	return []Kind{buildConfig(), build(), buildRun(), gitRepository(), helmRepository(), ociRepository()}
+}
 
 // KindNamed returns a kind, and whether there is one of that name.
-func KindNamed(name index.BuildKind) (Kind, bool) {
+func KindNamed(name string) (Kind, bool) {
 	for _, k := range Kinds() {
 		if k.Name == name {
 			return k, true
@@ -65,12 +77,22 @@ type Scope struct {
 	Namespaces []string
 }
 
-// DefaultScope is OpenShift's and Shipwright's builds in every namespace.
-func DefaultScope() Scope { return Scope{Kinds: []Kind{buildConfig(), build()}} }
-
 // HasKind reports whether the job acts on a kind.
-func (s Scope) HasKind(name index.BuildKind) bool {
+func (s Scope) HasKind(name string) bool {
 	return slices.ContainsFunc(s.Kinds, func(k Kind) bool { return k.Name == name })
+}
+
+// Objection says why none of the kinds can use a Secret of a type, and is empty if one can.
+func (s Scope) Objection(secretType corev1.SecretType) string {
+	var types []corev1.SecretType
+	for _, k := range s.Kinds {
+		for _, t := range k.types {
+			if !slices.Contains(types, t) {
+				types = append(types, t)
+			}
+		}
+	}
+	return notAmong(types, secretType)
 }
 
 // HasNamespace reports whether the job acts in a namespace.

@@ -1,23 +1,46 @@
 package sources
 
-import "github.com/hostwarden/hostwarden/index"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hostwarden/hostwarden/index"
+)
 
 // buildConfig is OpenShift's BuildConfig.
 func buildConfig() Kind {
+	type wire struct {
+		Spec struct {
+			Source struct {
+				SourceSecret *corev1.LocalObjectReference `json:"sourceSecret"`
+				Git          struct {
+					URI string `json:"uri"`
+				} `json:"git"`
+			} `json:"source"`
+		} `json:"spec"`
+	}
 	return Kind{
-		Name:        index.OpenShiftBuild,
-		Resource:    index.OpenShiftBuild.Resource(),
-		source:      buildSource(index.OpenShiftBuild),
-		secretField: []string{"spec", "source", "sourceSecret"},
-		reference:   true,
-		clonesLike:  index.OpenShiftBuild,
+		Name:        "BuildConfig",
+		Resource:    schema.GroupVersionResource{Group: "build.openshift.io", Version: "v1", Resource: "buildconfigs"},
+		URLField:    []string{"spec", "source", "git", "uri"},
+		SecretField: []string{"spec", "source", "sourceSecret"},
+		Reference:   true,
+		source: func(object []byte) (Source, error) {
+			b, err := index.Decode[wire](object)
+			return Source{URI: b.Spec.Source.Git.URI, Secret: nameOf(b.Spec.Source.SourceSecret)}, err
+		},
+		types:    gitTypes(),
+		urlFault: gitURLFault,
 	}
 }
 
-func buildSource(kind index.BuildKind) func([]byte) (Source, error) {
-	return func(object []byte) (Source, error) {
-		b, err := index.Decode[index.Build](object)
-		uri, secret := b.Source(kind)
-		return Source{URI: uri, Secret: secret}, err
+func gitTypes() []corev1.SecretType {
+	return []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeOpaque}
+}
+
+func gitURLFault(c Clone) string {
+	if c.Repository.Scheme() == "oci" {
+		return "git cannot clone an oci:// URL; write that of a git repository"
 	}
+	return ""
 }

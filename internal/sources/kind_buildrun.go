@@ -1,23 +1,29 @@
 package sources
 
-import "github.com/hostwarden/hostwarden/index"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hostwarden/hostwarden/index"
+)
 
 // buildRun is Shipwright's BuildRun, for the Build that it embeds. One that names a Build has no source.
 func buildRun() Kind {
 	type wire struct {
 		Spec struct {
-			Build index.Build `json:"build"`
+			Build shipwrightBuild `json:"build"`
 		} `json:"spec"`
 	}
 	return Kind{
-		Name:     "BuildRun",
-		Resource: index.ShipwrightBuild.Resource().GroupVersion().WithResource("buildruns"),
+		Name:        "BuildRun",
+		Resource:    schema.GroupVersionResource{Group: "shipwright.io", Version: "v1beta1", Resource: "buildruns"},
+		URLField:    []string{"spec", "build", "spec", "source", "git", "url"},
+		SecretField: []string{"spec", "build", "spec", "source", "git", "cloneSecret"},
 		source: func(object []byte) (Source, error) {
 			run, err := index.Decode[wire](object)
-			uri, secret := run.Spec.Build.Source(index.ShipwrightBuild)
-			return Source{URI: uri, Secret: secret}, err
+			return run.Spec.Build.source(), err
 		},
-		secretField: []string{"spec", "build", "spec", "source", "git", "cloneSecret"},
-		clonesLike:  index.ShipwrightBuild,
+		types:     gitTypes(),
+		urlFault:  gitURLFault,
+		objection: shipwrightObjection,
 	}
 }

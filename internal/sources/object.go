@@ -2,6 +2,7 @@ package sources
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,8 +11,12 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// recordAnnotation says on an object which Secret it was given, as "NAME matches PATTERN".
-const recordAnnotation = "hostwarden.io/source-secret"
+const (
+	// recordAnnotation says on an object which Secret it was given, as "NAME matches PATTERN".
+	recordAnnotation = "hostwarden.io/source-secret"
+	// ChooseAnnotation, if "true", has the Secret chosen again at every write.
+	ChooseAnnotation = "hostwarden.io/choose-source-secret"
+)
 
 // Object is what decides the Secret of an object of some Kind.
 type Object struct {
@@ -31,7 +36,8 @@ func (k Kind) Decode(data []byte) (*Object, error) {
 		return nil, err
 	}
 	meta := &wire.Metadata
-	obj := &Object{Meta: index.Meta{Namespace: meta.Namespace, Name: meta.Name}, Kind: k, annotations: meta.Annotations, managedFields: meta.ManagedFields}
+	obj := &Object{Kind: k, annotations: meta.Annotations, managedFields: meta.ManagedFields}
+	obj.Namespace, obj.Name = meta.Namespace, meta.Name
 	if !meta.CreationTimestamp.IsZero() {
 		obj.Created = meta.CreationTimestamp.Unix()
 	}
@@ -39,19 +45,40 @@ func (k Kind) Decode(data []byte) (*Object, error) {
 	return obj, err
 }
 
+func (o *Object) record() string { return o.annotations[recordAnnotation] }
+
+func (o *Object) keepsChoosing() bool { return o.annotations[ChooseAnnotation] == "true" }
+
+// recordFits reports whether the record names the Secret that the object has.
+func (o *Object) recordFits() bool {
+	return o.Secret != nil && strings.HasPrefix(o.record(), *o.Secret+" matches ")
+}
+
 // Chosen returns the name of the object's Secret if hostwarden chose it, and otherwise "".
 func (o *Object) Chosen() string {
-	if o.Secret != nil && strings.HasPrefix(o.annotations[recordAnnotation], *o.Secret+" matches ") && !o.appliedWithSecret() {
+	if o.recordFits() && !o.appliedWithSecret() {
 		return *o.Secret
 	}
 	return ""
+}
+
+// LacksSecret reports whether a stored object could have a Secret and has none, though nobody removed one.
+func (o *Object) LacksSecret() bool {
+	removed := o.record() != "" && !o.keepsChoosing()
+	return o.Secret == nil && o.URI != "" && o.Exempt == "" && !removed
+}
+
+func (o *Object) isAppliedBy(manager string) bool {
+	return slices.ContainsFunc(o.managedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply && entry.Manager == manager
+	})
 }
 
 // appliedWithSecret reports whether someone's manifest names the Secret, which makes it their choice
 // although our record is still there. A manifest that has the record too is only a copy of the object.
 func (o *Object) appliedWithSecret() bool {
 	names := func(document []byte, prefix string) bool {
-		return hasField(document, prefix, o.Kind.secretField) && !hasField(document, prefix, recordField())
+		return hasField(document, prefix, o.Kind.SecretField) && !hasField(document, prefix, recordField())
 	}
 	for _, entry := range o.managedFields {
 		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil && names(entry.FieldsV1.GetRawBytes(), "f:") {
@@ -70,45 +97,4 @@ func hasField(document json.RawMessage, prefix string, path []string) bool {
 		document = fields[prefix+name]
 	}
 	return document != nil && string(document) != "null"
-}
-
-// Plan is what a write calls for.
-type Plan struct {
-	// Leave says why the object is left alone, and is empty if a Secret is to be chosen.
-	Leave string
-	// Previous is the Secret that hostwarden had chosen. Unless it is chosen again, it goes.
-	Previous string
-	// Restore says that the repository is the same, so Previous comes first if it still matches.
-	Restore bool
-}
-
-// PlanFor looks at an object that is created, with a nil old, or updated.
-func PlanFor(old, obj *Object) Plan {
-	if old == nil {
-		switch {
-		case obj.Secret != nil:
-			return Plan{Leave: "the build makes its own choice"}
-		case obj.URI == "":
-			return Plan{Leave: "no git source"}
-		}
-		return Plan{Leave: obj.Exempt}
-	}
-	previous := old.Chosen()
-	_, recorded := obj.annotations[recordAnnotation]
-	same := old.URI == obj.URI && old.Exempt == obj.Exempt
-	switch {
-	case previous == "":
-		return Plan{Leave: "an update is left alone unless hostwarden chose its Secret"}
-	case obj.Secret == nil && recorded:
-		return Plan{Leave: "its Secret is removed on purpose"}
-	case obj.Secret == nil && obj.URI == "":
-		return Plan{Leave: "no git source"}
-	case obj.Secret == nil:
-		return Plan{Previous: previous, Restore: same} // a replace has dropped both
-	case obj.Chosen() != previous:
-		return Plan{Leave: "the build makes its own choice"}
-	case same:
-		return Plan{Leave: "its repository does not change"}
-	}
-	return Plan{Previous: previous}
 }

@@ -34,7 +34,7 @@ func TestWhichTypesSuit(t *testing.T) {
 		secret("basic", corev1.SecretTypeBasicAuth, "*://*/*"), secret("key", corev1.SecretTypeSSHAuth, "*://*/*"),
 		secret("opaque", corev1.SecretTypeOpaque, "*://*/*"), secret("other", OtherType, "*://*/*"), secret("elsewhere", OtherType, "*://elsewhere/*"),
 	}
-	names := func(matches []index.Match) string {
+	names := func(matches []Match) string {
 		var names []string
 		for _, m := range matches {
 			names = append(names, m.Secret.Name)
@@ -64,11 +64,30 @@ func TestWhichTypesSuit(t *testing.T) {
 func TestGiveAndWithdraw(t *testing.T) {
 	s := secret("git", corev1.SecretTypeBasicAuth, "*://*/*")
 	for _, k := range Kinds() {
-		data := must(must(k.Decode([]byte("{}"))).Give(index.Match{Secret: s, Pattern: s.Patterns[0]}).Patch.Apply([]byte("{}")))
+		data := must(must(k.Decode([]byte("{}"))).Give(Match{Secret: s, Pattern: s.Patterns[0]}).Patch.Apply([]byte("{}")))
 		given := must(k.Decode(data))
 		withdrawn := must(k.Decode(must(given.Withdraw().Patch.Apply(data))))
 		if given.Chosen() != "git" || withdrawn.Secret != nil || len(withdrawn.annotations) > 0 {
 			t.Errorf("%s: got %+v, and then %+v", k.Name, given, withdrawn)
+		}
+	}
+}
+
+// The chart watches the fields that a kind declares, so its source must depend on just those.
+func TestDeclaredFieldsAreThoseThatAreRead(t *testing.T) {
+	for _, k := range Kinds() {
+		const url = "oci://example.com/a"
+		object := must(Patch{{k.URLField, url}, {[]string{"spec", "type"}, "oci"}}.Apply([]byte("{}")))
+		if got := must(k.Decode(object)).Source; got != (Source{URI: url}) {
+			t.Errorf("%s: got %+v", k.Name, got)
+		}
+		for name, value := range map[string]any{"provider": "aws", "type": "default", "insecure": true, "passCredentials": true} {
+			field := []string{"spec", name}
+			exempt := must(k.Decode(must(Patch{{field, value}}.Apply(object)))).Exempt
+			declared := slices.ContainsFunc(slices.Concat(k.Exposing, k.Deciding), func(f []string) bool { return slices.Equal(f, field) })
+			if declared != (exempt != "") {
+				t.Errorf("%s: spec.%s is declared: %v, and gives the exemption %q", k.Name, name, declared, exempt)
+			}
 		}
 	}
 }

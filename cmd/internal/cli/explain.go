@@ -10,7 +10,6 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/explain"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/index"
 )
 
 func explainCommand() command {
@@ -28,10 +27,12 @@ func explainCommand() command {
 			var q question
 			common := bindOffline(flags, "of the build, and of objects in the files that name none"+kubectlDefault)
 			common.bindFiles("to read in place of the cluster")
-			buildKind := flags.String("build-kind", string(index.OpenShiftBuild), "for repo: the `kind` that clones it; if --source-kinds lacks the default, the first there")
+			buildKind := flags.String("build-kind", "BuildConfig",
+				"for repo: the `kind` that fetches it; unless this is given, the first in --source-kinds that can")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {
 				kind, err := options.ParseSourceKind(*buildKind)
-				switch q.cluster = common.files == nil; {
+				q.cluster = common.files == nil
+				switch {
 				case err != nil:
 					return exitCannotRun, fmt.Errorf("--build-kind: %w", err)
 				case len(args) == 2 && args[0] == "host":
@@ -44,8 +45,8 @@ func explainCommand() command {
 					}
 				case len(args) == 2 && args[0] == "repo":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						if !common.given("build-kind") && !src.Rules.Sources.HasKind(kind.Name) {
-							kind = src.Rules.Sources.Kinds[0]
+						if !common.given("build-kind") {
+							kind = explain.LikelyKind(src.Rules.Sources, args[1])
 						}
 						return explain.Repo(ctx, src, kind, args[1])
 					}

@@ -22,8 +22,8 @@ const SecretKind Kind = "Secret"
 type secretSet struct {
 	store.Table[index.Secret]
 	Scope sources.Scope
-	// Chosen has the builds whose Secret hostwarden chose.
-	Chosen []*sources.Object
+	// Builds has the objects of the scope's kinds.
+	Builds map[Identity]*sources.Object
 }
 
 func (s *secretSet) apis() map[Kind]api {
@@ -35,13 +35,13 @@ func (s *secretSet) apis() map[Kind]api {
 }
 
 func (s *secretSet) put(k Kind, data []byte) error {
-	source, isBuild := sources.KindNamed(index.BuildKind(k))
+	source, isBuild := sources.KindNamed(string(k))
 	if !isBuild {
 		return decodeInto(data, s.putSecret)
 	}
 	// The webhook only warns of a build that it cannot read, and so does check.
-	if build, err := source.Decode(data); err == nil && build.Chosen() != "" {
-		s.Chosen = append(s.Chosen, build)
+	if build, err := source.Decode(data); err == nil {
+		s.Builds[Identity{k, build.Namespace, build.Name}] = build
 	}
 	return nil
 }
@@ -53,17 +53,16 @@ func (s *secretSet) putSecret(secret *index.Secret) {
 
 func (s *secretSet) Covers(namespace string) bool { return s.Scope.HasNamespace(namespace) }
 
-// Cached also returns the Secrets whose type does not suit, so that the rule can say so.
-func (s *secretSet) Cached(namespace string, clone index.Clone) []*index.Secret {
+func (s *secretSet) Cached(namespace string, repository index.Repository) []*index.Secret {
 	var found []*index.Secret
-	for key := range clone.Repository.SecretKeys(namespace) {
+	for key := range repository.SecretKeys(namespace) {
 		found = append(found, s.Find(key)...)
 	}
 	return found
 }
 
-func (s *secretSet) Live(_ context.Context, namespace string, clone index.Clone) ([]*index.Secret, error) {
-	return s.Cached(namespace, clone), nil
+func (s *secretSet) Current(_ context.Context, namespace string, repository index.Repository, _ bool) ([]*index.Secret, error) {
+	return s.Cached(namespace, repository), nil
 }
 
 func (*secretSet) Unchanged(context.Context, *index.Secret) (bool, error) { return true, nil }
@@ -72,15 +71,24 @@ func (*secretSet) MayGet(context.Context, authenticationv1.UserInfo, *index.Secr
 	return true, nil
 }
 
-// LoadSecrets reads the metadata of the Secrets of some types, in a namespace or with "" in all.
-func (l *Loader) LoadSecrets(ctx context.Context, namespace string, secretTypes ...corev1.SecretType) bool {
+// LoadSecrets reads the metadata of the Secrets in a namespace or with "" in all.
+func (l *Loader) LoadSecrets(ctx context.Context, namespace string) bool {
 	return l.readIn(namespace, index.SecretResource(), func() error {
-		return secrets.Each(ctx, l.Client, namespace, secretTypes, func(s *index.Secret) {
+		return secrets.Each(ctx, l.Client, namespace, func(s *index.Secret) {
 			if s.Type != sources.OtherType {
 				l.Count(string(SecretKind), index.SecretResource())
 			}
 			l.World.Secrets.putSecret(s)
 		})
+	})
+}
+
+// LoadBuilds reads the objects of the scope's kinds that the cluster has and the user may list.
+func (l *Loader) LoadBuilds(ctx context.Context, namespace string) {
+	l.ifInstalled(func() {
+		for _, k := range l.World.Secrets.Scope.Kinds {
+			l.IfAllowed(func() bool { return l.Load(ctx, Kind(k.Name), namespace) })
+		}
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
 // Identity is what makes two definitions one object.
@@ -40,8 +41,9 @@ type World struct {
 // NewWorld returns one with no object.
 func NewWorld(rules options.Rules) *World {
 	w := &World{
-		Rules: rules, Hosts: NewHosts(rules), Auth: newAuthSet(rules), Secrets: &secretSet{Scope: rules.Sources},
-		apis: map[Kind]api{}, readers: map[Kind][]job{}, Stored: map[Identity][]byte{}, Origin: map[Identity]*Definition{},
+		Rules: rules, Hosts: NewHosts(rules), Auth: newAuthSet(rules),
+		Secrets: &secretSet{Scope: rules.Sources, Builds: map[Identity]*sources.Object{}},
+		apis:    map[Kind]api{}, readers: map[Kind][]job{}, Stored: map[Identity][]byte{}, Origin: map[Identity]*Definition{},
 	}
 	for _, j := range w.jobs() {
 		for k, a := range j.apis() {

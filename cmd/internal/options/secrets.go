@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
@@ -45,7 +44,7 @@ func bindSecretRules(flags *flag.FlagSet) func() (SecretRules, error) {
 
 // ParseSourceKind reads the name of a kind that clones a repository.
 func ParseSourceKind(name string) (sources.Kind, error) {
-	kind, known := sources.KindNamed(index.BuildKind(name))
+	kind, known := sources.KindNamed(name)
 	if !known {
 		return kind, fmt.Errorf("%q is unknown; choose from %s", name, sourceKindNames())
 	}
@@ -55,7 +54,7 @@ func ParseSourceKind(name string) (sources.Kind, error) {
 func sourceKindNames() string {
 	var names []string
 	for _, kind := range sources.Kinds() {
-		names = append(names, string(kind.Name))
+		names = append(names, kind.Name)
 	}
 	return strings.Join(names, ", ")
 }

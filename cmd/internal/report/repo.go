@@ -14,6 +14,31 @@ type Repo struct {
 	Winner *string `json:"winner"`
 	// Secrets has those that match first, the best at the top, and then the others by name.
 	Secrets List[Candidate] `json:"secrets"`
+	// Fault says why the kind cannot fetch from the URI at all.
+	Fault string `json:"fault,omitempty"`
+	// Stored are the objects that fetch from the repository already.
+	Stored List[StoredSource] `json:"stored"`
+}
+
+// StoredSource is an object with the Secret that it has.
+type StoredSource struct {
+	Object Object  `json:"object"`
+	Secret *string `json:"secret"`
+	// Chosen says that hostwarden chose the Secret, and Exempt why it would choose none.
+	Chosen bool   `json:"chosen"`
+	Exempt string `json:"exempt,omitempty"`
+}
+
+func (s StoredSource) has() string {
+	switch {
+	case s.Chosen:
+		return "Secret " + *s.Secret + ", which hostwarden chose"
+	case s.Secret != nil:
+		return "Secret " + *s.Secret + ", which it names itself"
+	case s.Exempt != "":
+		return "no Secret: " + s.Exempt
+	}
+	return "no Secret"
 }
 
 // Outcome is how a Secret fares in the choice.
@@ -56,12 +81,17 @@ func (r *Repo) text(p *printer) {
 		}
 	}
 	switch {
+	case r.Fault != "":
+		p.line("  %s", r.Fault)
 	case r.NamespaceMissing:
 		p.line("  the namespace does not exist")
 	case r.NamespaceLeftOut:
 		p.line("  --source-namespaces leaves out the namespace")
 	case len(r.Secrets) == 0 && r.Status() == OK:
 		p.line("  no Secret there has a pattern")
+	}
+	for _, s := range r.Stored {
+		p.line("%s%s has %s", s.Object.lead(), s.Object, s.has())
 	}
 	p.footer(&r.Header)
 }

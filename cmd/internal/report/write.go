@@ -132,7 +132,12 @@ var userInfo = regexp.MustCompile(`://(?:[^/\s"\\]|\\.)*@`)
 // JSON, since the escapes are its own.
 func Safe(text string) string {
 	if strings.Contains(text, "@") {
-		text = userInfo.ReplaceAllLiteralString(text, "://...@")
+		text = userInfo.ReplaceAllStringFunc(text, func(found string) string {
+			if found == "://git@" { // every forge's SSH user
+				return found
+			}
+			return "://...@"
+		})
 	}
 	var out strings.Builder
 	for _, r := range text {

@@ -8,10 +8,10 @@ import (
 
 func (s *Server) addSourceSecrets() error {
 	scope := s.opts.Sources
-	store := secrets.NewScopedStore(s.client, scope, s.events.Add)
+	store := secrets.NewStore(s.client, scope, s.events.Add)
 	s.addCaches(string(options.SourceSecrets), store)
 	for _, kind := range scope.Kinds {
-		s.webhook.Mutators[kind.Resource.GroupResource()] = webhook.BuildChain(kind.Name, store)
+		s.webhook.Mutators[kind.Resource.GroupResource()] = webhook.BuildChain(kind, store)
 	}
 	return nil
 }

@@ -26,53 +26,83 @@
   verbs: [create]
 {{- end }}
 
-{{/* For each kind: its API, and as CEL its URL, its Secret's field and name, and what else decides. */}}
+{{/* For each kind: its API, and the fields that its Kind in internal/sources declares. */}}
 {{- define "hostwarden.source-secrets.table" }}
-BuildConfig:
-  api: [build.openshift.io, v1, buildconfigs]
-  url: .?spec.?source.?git.?uri
-  secret: .?spec.?source.?sourceSecret
-  name: .?name
-Build:
-  api: [shipwright.io, v1beta1, builds]
-  url: .?spec.?source.?git.?url
-  secret: .?spec.?source.?git.?cloneSecret
-BuildRun:
-  api: [shipwright.io, v1beta1, buildruns]
-  url: .?spec.?build.?spec.?source.?git.?url
-  secret: .?spec.?build.?spec.?source.?git.?cloneSecret
-GitRepository:
-  api: [source.toolkit.fluxcd.io, v1, gitrepositories]
-  url: .?spec.?url
-  secret: .?spec.?secretRef
-  name: .?name
-  also: .?spec.?provider
+BuildConfig: {api: [build.openshift.io, v1, buildconfigs], url: spec.source.git.uri, secret: spec.source.sourceSecret, reference: true}
+Build: {api: [shipwright.io, v1beta1, builds], url: spec.source.git.url, secret: spec.source.git.cloneSecret}
+BuildRun: {api: [shipwright.io, v1beta1, buildruns], url: spec.build.spec.source.git.url, secret: spec.build.spec.source.git.cloneSecret}
+GitRepository: {api: [source.toolkit.fluxcd.io, v1, gitrepositories], url: spec.url, secret: spec.secretRef, reference: true,
+  deciding: [spec.provider]}
+HelmRepository: {api: [source.toolkit.fluxcd.io, v1, helmrepositories], url: spec.url, secret: spec.secretRef, reference: true,
+  exposing: [spec.passCredentials, spec.insecure], deciding: [spec.provider, spec.type]}
+OCIRepository: {api: [source.toolkit.fluxcd.io, v1, ocirepositories], url: spec.url, secret: spec.secretRef, reference: true,
+  exposing: [spec.insecure], deciding: [spec.provider]}
 {{- end }}
 
+{{/* Takes dotted fields, and gives CEL for whether an update changes any. */}}
+{{- define "hostwarden.source-secrets.changes" }}
+{{- range $i, $field := . }}
+{{- $path := print "." $field | replace "." ".?" }}
+{{- if $i }} || {{ end }}object{{ $path }} != oldObject{{ $path }}
+{{- end }}
+{{- end }}
+
+{{/* Takes the root context and a row of the table. */}}
+{{- define "hostwarden.source-secrets.hook" }}
+{{- $ := first . }}{{ $api := (last .).api -}}
+sideEffects: None
+{{ include "hostwarden.webhookClient" (list $ "/v1/mutate" ($.Values.sourceSecrets).namespaces) }}
+rules:
+- {apiGroups: [{{ first $api }}], apiVersions: [{{ index $api 1 }}], resources: [{{ last $api }}], operations: [CREATE, UPDATE]}
+{{- end }}
+
+{{/* The conditions pick the writes for which PlanFor in internal/sources may have something to do. */}}
 {{- define "hostwarden.source-secrets.webhooks" }}
 {{- $table := include "hostwarden.source-secrets.table" . | fromYaml }}
-{{- $record := ".metadata.?annotations[?'hostwarden.io/source-secret']" }}
+{{- $record := ".metadata.?annotations[?'hostwarden.io/source-secret'].orValue('')" }}
+{{- $always := "object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true'" }}
+{{- $applies := "object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' &&" }}
 {{- range include "hostwarden.source-secrets.kinds" . | splitList "," }}
 {{- with get $table . }}
-{{- $name := print .secret (.name | default "") }}
+{{- $secret := print "." .secret | replace "." ".?" }}
+{{- $name := print $secret (.reference | default false | ternary ".?name" "") ".orValue('')" }}
+{{- $chosen := printf "object%s.startsWith(object%s + ' matches ')" $record $name }}
+{{- $wasChosen := $chosen | replace "object" "oldObject" }}
+{{- $kept := printf "object%s == oldObject%s" $name $name }}
+{{- $pruned := printf "object%s == '' && %s && %s && %s m.manager == request.?options.?fieldManager.orValue(''))" $record $kept $wasChosen $applies }}
+# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
+- name: chosen.{{ last .api }}.hostwarden.io
+  failurePolicy: Fail
+  {{- include "hostwarden.source-secrets.hook" (list $ .) | nindent 2 }}
+  matchConditions:
+  - name: chosen-by-hostwarden
+    expression: >-
+      {{ $chosen }} ||
+      oldObject != null && {{ $pruned }}
+  - name: copied-or-moved
+    expression: >-
+      oldObject == null || ({{ $kept }} ?
+      {{ include "hostwarden.source-secrets.changes" (prepend (.exposing | default list) .url) }} :
+      object{{ $record }} != oldObject{{ $record }})
+  - name: not-named-by-a-manifest
+    expression: >-
+      !{{ $applies }}
+      m.?fieldsV1[?'f:{{ .secret | replace "." "'][?'f:" }}'].hasValue() &&
+      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
 - name: {{ last .api }}.hostwarden.io
   failurePolicy: Ignore
-  sideEffects: None
-  {{- include "hostwarden.webhookClient" (list $ "/v1/mutate" ($.Values.sourceSecrets).namespaces) | nindent 2 }}
-  rules:
-  - {apiGroups: [{{ first .api }}], apiVersions: [{{ index .api 1 }}], resources: [{{ last .api }}], operations: [CREATE, UPDATE]}
+  {{- include "hostwarden.source-secrets.hook" (list $ .) | nindent 2 }}
   matchConditions:
-  - name: new-or-chosen-by-hostwarden
+  - name: secret-or-record-may-change
     expression: >-
-      oldObject == null || oldObject{{ $record }}.orValue('').startsWith(
-      oldObject{{ $name }}.orValue('') + ' matches ')
-  - name: secret-missing-or-repository-changes
-    expression: >-
-      !object{{ .secret }}.hasValue() ? object{{ .url }}.hasValue() &&
-      (oldObject == null || !object{{ $record }}.hasValue()) :
-      oldObject != null && object{{ $record }}.hasValue() &&
-      object{{ $name }} == oldObject{{ $name }} &&
-      (object{{ .url }} != oldObject{{ .url }}{{ with .also }} || object{{ . }} != oldObject{{ . }}{{ end }})
+      !object{{ $secret }}.hasValue() ? object{{ print "." .url | replace "." ".?" }}.hasValue() &&
+      (oldObject == null || {{ $always }} ||
+      object{{ $record }} == '' && {{ $wasChosen }}) :
+      oldObject != null && ({{ $pruned }} ||
+      {{ $chosen }} && ({{ $always }} ||
+      !({{ $kept }}) && object{{ $record }} == oldObject{{ $record }}
+      {{- with .deciding }} ||
+      {{ include "hostwarden.source-secrets.changes" . }}{{ end }}))
 {{- end }}
 {{- end }}
 {{- end }}

@@ -1,9 +1,6 @@
 package install
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -11,7 +8,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
-	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // installation is a control plane of its own, for helm and the manual's commands.
@@ -19,25 +15,11 @@ type installation struct {
 	*e2e.Suite
 	t          *testing.T
 	deployment *cluster.Deployment
-	// dir is where commands run. It holds the chart, and whatever files they write.
-	dir string
-	env []string
 }
 
 func newInstallation(t *testing.T, crds ...cluster.CRD) *installation {
 	t.Parallel()
-	in := &installation{Suite: e2e.Own(t, crds...), t: t, dir: t.TempDir()}
-	e2e.Must(t, os.Symlink(tools.Path("manifests"), filepath.Join(in.dir, "manifests")))
-	path := os.Getenv("PATH")
-	for _, program := range []string{"kubectl", "helm"} {
-		found, err := tools.Find(t.Context(), program)
-		e2e.Must(t, err)
-		path = filepath.Dir(found) + ":" + path
-	}
-	binary, err := tools.Hostwarden(t.Context())
-	e2e.Must(t, err)
-	in.env = []string{"KUBECONFIG=" + in.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(in.dir, "cache"), "PATH=" + path, "BINARY=" + binary}
-	return in
+	return &installation{Suite: e2e.Own(t, crds...), t: t}
 }
 
 func installWithHelm(t *testing.T) *installation {
@@ -76,60 +58,30 @@ func (in *installation) reconnect() {
 	in.deployment.Service.Drain()
 }
 
-// shell runs commands as a reader would type them.
-func (in *installation) shell(commands string) (string, error) {
-	return tools.Run(in.t.Context(), in.dir, in.env, "sh", "-ec", `hostwarden() { "$BINARY" "$@"; }; `+commands)
-}
-
-func (in *installation) mustShell(commands string) string {
-	in.t.Helper()
-	out, err := in.shell(commands)
-	if err != nil {
-		in.t.Fatalf("%v\n%s", err, out)
-	}
-	return out
-}
-
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-
-// blocks returns the blocks of shell commands in a section of a page, whatever its level.
-func blocks(t *testing.T, page, heading string) (found []string) {
-	t.Helper()
-	_, text, _ := strings.Cut(read(t, page), "# "+heading+"\n")
-	text, _, _ = strings.Cut(text, "\n##")
-	for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
-		found = append(found, block[1])
-	}
-	if found == nil {
-		t.Fatalf("%s has no commands under %q", page, heading)
-	}
-	return found
-}
-
 func TestChangingTheCertificatesSource(t *testing.T) {
 	in := installWithHelm(t)
 	crt, key := selfSigned(t)
-	mount(t, in.dir, map[string][]byte{"tls.crt": crt, "tls.key": key, "ca.crt": crt})
-	steps := blocks(t, "docs/install.md", "Changing the source")
+	mount(t, in.ShellDir(t), map[string][]byte{"tls.crt": crt, "tls.key": key, "ca.crt": crt})
+	steps := e2e.Blocks(t, "docs/install.md", "Changing the source")
 
 	// hostwarden owns the bundle's field, so server-side apply must be told to take it over.
-	if _, err := in.shell(strings.ReplaceAll(steps[0], "--force-conflicts", "--server-side=true")); err == nil || !strings.Contains(err.Error(), "caBundle") {
+	if _, err := in.Shell(t, strings.ReplaceAll(steps[0], "--force-conflicts", "--server-side=true")); err == nil || !strings.Contains(err.Error(), "caBundle") {
 		t.Fatalf("without --force-conflicts: %v", err)
 	}
-	in.mustShell("kubectl -n hostwarden delete secret hostwarden-tls\n" + steps[0])
+	in.MustShell(t, "kubectl -n hostwarden delete secret hostwarden-tls\n"+steps[0])
 	in.reconnect()
 	enforces(t, in.Suite) // by the replica with the old certificate
-	in.roll("--tls-cert-file="+in.dir+"/tls.crt", "--tls-key-file="+in.dir+"/tls.key")
+	in.roll("--tls-cert-file="+in.ShellDir(t)+"/tls.crt", "--tls-key-file="+in.ShellDir(t)+"/tls.key")
 	enforces(t, in.Suite)
 
-	in.mustShell(steps[1])
+	in.MustShell(t, steps[1])
 	in.reconnect()
 	enforces(t, in.Suite)
 	if bundle := in.Bundle(t, "Validating"); string(bundle) != string(crt) {
 		t.Errorf("the bundle still has the old CA:\n%s", bundle)
 	}
 
-	in.mustShell(steps[2])
+	in.MustShell(t, steps[2])
 	in.roll()
 	enforces(t, in.Suite)
 }
@@ -141,11 +93,11 @@ func TestReinstallUnderAnotherNameAndNamespace(t *testing.T) {
 	in.MustApply(t, "%s", cluster.Policy("kept"))
 	in.MustHelm(t, "uninstall", "hostwarden")
 
-	command := blocks(t, "docs/install.md", "Reinstalling under another name")[0]
-	if _, err := in.shell(strings.ReplaceAll(command, "--take-ownership", "")); err == nil || !strings.Contains(err.Error(), "cannot be imported") {
+	command := e2e.Blocks(t, "docs/install.md", "Reinstalling under another name")[0]
+	if _, err := in.Shell(t, strings.ReplaceAll(command, "--take-ownership", "")); err == nil || !strings.Contains(err.Error(), "cannot be imported") {
 		t.Fatalf("without --take-ownership: %v", err)
 	}
-	in.mustShell(command)
-	in.mustShell("helm upgrade warden manifests/chart --namespace platform --reuse-values")
+	in.MustShell(t, command)
+	in.MustShell(t, "helm upgrade warden manifests/chart --namespace platform --reuse-values")
 	e2e.Contains(t, in.MustKubectl(t, "", "get", "authpolicies.hostwarden.io"), "kept")
 }

@@ -20,11 +20,11 @@ func TestRunbook(t *testing.T) {
 	typed := 0
 	block := func(heading string, i int) string {
 		typed++
-		return blocks(t, page, heading)[i]
+		return e2e.Blocks(t, page, heading)[i]
 	}
 	// No Authorino reports the policy ready, which an audit finds.
 	withAudit := func(commands string) {
-		out, err := in.shell(commands)
+		out, err := in.Shell(t, commands)
 		if e2e.Contains(t, out, "[auth-enforced]"); err == nil || !strings.Contains(err.Error(), "exit status 1") {
 			t.Fatalf("got %v\n%s", err, out)
 		}
@@ -32,10 +32,10 @@ func TestRunbook(t *testing.T) {
 
 	// A port-forward needs a kubelet, so curl goes straight to the replica.
 	_, curl, _ := strings.Cut(block("Runbook", 0), "sleep 2;")
-	e2e.Contains(t, in.mustShell(strings.Replace(curl, "localhost:8080", in.deployment.Replicas[0].OpsAddress, 1)), "[+] certificate: ok")
+	e2e.Contains(t, in.MustShell(t, strings.Replace(curl, "localhost:8080", in.deployment.Replicas[0].OpsAddress, 1)), "[+] certificate: ok")
 
 	const blocked = "When the webhook blocks the cluster"
-	in.mustShell(block(blocked, 0))
+	in.MustShell(t, block(blocked, 0))
 	in.reconnect()
 	in.Create(t, cluster.Proxy("default", "unchecked", "contour", "a.example.com")).Admitted(t)
 	withAudit(block(blocked, 1))
@@ -48,34 +48,34 @@ func TestRunbook(t *testing.T) {
 	awaitBundle(nil)
 	enforces(t, in.Suite)
 
-	e2e.Contains(t, in.mustShell(block("Alerts", 0)), `"claims"`)
-	in.mustShell(block("Logs", 0))
+	e2e.Contains(t, in.MustShell(t, block("Alerts", 0)), `"claims"`)
+	in.MustShell(t, block("Logs", 0))
 	in.MustKubectl(t, cluster.Policy("api"), "delete", "-f", "-")
-	in.mustShell(block("Upgrading", 0))
+	in.MustShell(t, block("Upgrading", 0))
 	e2e.Contains(t, in.MustHelm(t, "get", "manifest", "hostwarden"), "-v=2")
-	in.mustShell(block("Rolling back", 0))
-	in.mustShell(block("Rolling back", 1))
+	in.MustShell(t, block("Rolling back", 0))
+	in.MustShell(t, block("Rolling back", 1))
 	old := in.Bundle(t, "Validating")
-	in.mustShell(block("Replacing the CA", 0))
+	in.MustShell(t, block("Replacing the CA", 0))
 	awaitBundle(old)
 	enforces(t, in.Suite)
 
 	in.MustApply(t, "%s", cluster.Policy("api"))
 	e2e.Eventually(t, func() error { return errorUnless(strings.Count(generated(), "\n") == 2, "the policy has no objects") })
-	in.mustShell(block("Uninstalling", 0))
+	in.MustShell(t, block("Uninstalling", 0))
 	in.deployment.Replicas[0].Stop()
 	in.MustKubectl(t, "", "apply", "-f", "manifests/install.yaml")
 	// No controller manager empties the namespace, so kubectl must not wait for that.
-	in.mustShell(strings.Replace(block("Uninstalling", 1), "delete namespace", "delete --wait=false namespace", 1))
+	in.MustShell(t, strings.Replace(block("Uninstalling", 1), "delete namespace", "delete --wait=false namespace", 1))
 	if left := in.MustKubectl(t, "", "get", "validatingwebhookconfigurations,clusterroles", "-o", "name"); strings.Contains(left, "/hostwarden") || generated() == "" {
 		t.Errorf("uninstalling has left %s, and the generated objects %q", left, generated())
 	}
-	in.mustShell(block("Uninstalling", 2))
+	in.MustShell(t, block("Uninstalling", 2))
 	if left := generated(); left != "" {
 		t.Errorf("it has left %s", left)
 	}
 
-	if all := len(shellBlock.FindAllString(read(t, page), -1)); typed != all {
+	if all := len(e2e.ShellBlock.FindAllString(read(t, page), -1)); typed != all {
 		t.Errorf("%s has %d blocks of commands, and this test types %d", page, all, typed)
 	}
 }

@@ -16,8 +16,9 @@ func TestChosenSecretsOfEveryKind(t *testing.T) {
 --- {apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, stringData: {password: x}, metadata: {name: b, annotations: {build.openshift.io/source-secret-match-uri-1: "https://b.example/*"}}}
 --- {apiVersion: build.openshift.io/v1, kind: BuildConfig, metadata: {name: sound}, spec: {source: {git: {uri: "https://a.example/app"}}}}
 --- {apiVersion: shipwright.io/v1beta1, kind: BuildRun, metadata: {name: orphan}, spec: {build: {spec: {source: {git: {url: "https://b.example/app"}}}}}}
---- {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: moved}, spec: {url: "https://a.example/app"}}
---- {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: named}, spec: {url: "https://c.example/app", secretRef: {name: gone}}}
+--- {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: moved}, spec: {interval: 1m, url: "https://a.example/app"}}
+--- {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: named}, spec: {interval: 1m, url: "https://c.example/app", secretRef: {name: gone}}}
+--- {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: early}, spec: {interval: 1m, url: "https://c.example/app"}}
 `
 	run := func(stdin string, args ...string) outcome {
 		return hostwarden(t, suite.Kubeconfig, stdin, append(args, "--features=source-secrets", "--source-kinds=BuildConfig,BuildRun,GitRepository", "--source-namespaces="+ns)...)
@@ -40,11 +41,15 @@ func TestChosenSecretsOfEveryKind(t *testing.T) {
 
 	d.Replicas[0].Stop()
 	suite.MustKubectl(t, "", "delete", "secret", "b", "-n", ns)
-	suite.MustKubectl(t, "", "patch", "gitrepositories", "moved", "-n", ns, "--type=merge", "-p", `{"spec": {"url": "https://c.example/app"}}`)
+	suite.MustKubectl(t, "", "annotate", "secret", "a", "-n", ns, "--overwrite", "build.openshift.io/source-secret-match-uri-1=https://c.example/*")
 	out := run("", "audit")
-	e2e.Contains(t, out.stdout, `/orphan: the Secret "b" that hostwarden chose is gone`, `/moved: the Secret "a" that hostwarden chose no longer matches`, ": 2 errors")
+	e2e.Contains(t, out.stdout, `/orphan: the Secret "b" that hostwarden chose is gone`, `/moved: the Secret "a" that hostwarden chose no longer matches`,
+		`/early: it has no Secret, and "a" now matches`, ": 3 errors, 1 warning")
 
-	e2e.Contains(t, run("", "explain", "repo", "https://a.example/app", "--build-kind=GitRepository", "-n", ns).stdout, "A GitRepository in", "gets Secret a")
+	e2e.Contains(t, run("", "explain", "repo", "https://C.example:443/app", "--build-kind=GitRepository", "-n", ns).stdout,
+		"A GitRepository in", "gets Secret a", "/early has no Secret\n", "/named has Secret gone, which it names itself")
+	e2e.Contains(t, run("", "explain", "repo", "https://a.example/app", "-n", ns).stdout, "gets no Secret", "/moved has Secret a, which hostwarden chose")
+	e2e.Contains(t, run("", "explain", "repo", "git@a.example:app", "--build-kind=GitRepository", "-n", ns).stdout, "write it as ssh://git@a.example/app")
 	e2e.Contains(t, run("", "explain", "repo", "https://a.example/app", "-n", "other").stdout, "gets no Secret", "--source-namespaces leaves out")
 	e2e.Contains(t, hostwarden(t, suite.Kubeconfig, "", "explain", "repo", "https://a.example/app", "-n", "misspelt").stdout, "the namespace does not exist")
 }

@@ -19,7 +19,8 @@ import (
 var suite e2e.Suite
 
 func TestMain(m *testing.M) {
-	os.Exit(suite.Main(m, cluster.BuildConfigs, cluster.Builds, cluster.BuildRuns, cluster.GitRepositories))
+	os.Exit(suite.Main(m, cluster.BuildConfigs, cluster.Builds, cluster.BuildRuns,
+		cluster.GitRepositories, cluster.HelmRepositories, cluster.OCIRepositories))
 }
 
 const (
@@ -28,6 +29,7 @@ const (
 	basic    = corev1.SecretTypeBasicAuth
 	sshKey   = corev1.SecretTypeSSHAuth
 	opaque   = corev1.SecretTypeOpaque
+	pull     = corev1.SecretTypeDockerConfigJson
 )
 
 func secret(t *testing.T, namespace, name string, secretType corev1.SecretType, patterns ...string) *unstructured.Unstructured {
@@ -39,6 +41,9 @@ func secret(t *testing.T, namespace, name string, secretType corev1.SecretType, 
 		annotations[fmt.Sprint("build.openshift.io/source-secret-match-uri-", i+1)] = pattern
 	}
 	obj.SetAnnotations(annotations)
+	if secretType == pull {
+		obj.Object["data"] = map[string]any{corev1.DockerConfigJsonKey: base64.StdEncoding.EncodeToString([]byte("{}"))}
+	}
 	return obj
 }
 
@@ -60,18 +65,26 @@ func createAsDev(t *testing.T, obj *unstructured.Unstructured) e2e.Result {
 
 // fields has, for each kind, the path of its URL and that of its Secret's name.
 var fields = map[string]struct{ apiVersion, url, secret string }{
-	"BuildConfig":   {"build.openshift.io/v1", "spec.source.git.uri", "spec.source.sourceSecret.name"},
-	"Build":         {"shipwright.io/v1beta1", "spec.source.git.url", "spec.source.git.cloneSecret"},
-	"BuildRun":      {"shipwright.io/v1beta1", "spec.build.spec.source.git.url", "spec.build.spec.source.git.cloneSecret"},
-	"GitRepository": {"source.toolkit.fluxcd.io/v1", "spec.url", "spec.secretRef.name"},
+	"BuildConfig":    {"build.openshift.io/v1", "spec.source.git.uri", "spec.source.sourceSecret.name"},
+	"Build":          {"shipwright.io/v1beta1", "spec.source.git.url", "spec.source.git.cloneSecret"},
+	"BuildRun":       {"shipwright.io/v1beta1", "spec.build.spec.source.git.url", "spec.build.spec.source.git.cloneSecret"},
+	"GitRepository":  {"source.toolkit.fluxcd.io/v1", "spec.url", "spec.secretRef.name"},
+	"HelmRepository": {"source.toolkit.fluxcd.io/v1", "spec.url", "spec.secretRef.name"},
+	"OCIRepository":  {"source.toolkit.fluxcd.io/v1", "spec.url", "spec.secretRef.name"},
 }
 
-const allKinds = "sourceSecrets.kinds={BuildConfig,Build,BuildRun,GitRepository}"
+const allKinds = "sourceSecrets.kinds={BuildConfig,Build,BuildRun,GitRepository,HelmRepository,OCIRepository}"
 
 // source returns an object of any kind, which names a Secret unless that is "".
 func source(t *testing.T, kind, namespace, name, uri, secret string) *unstructured.Unstructured {
 	t.Helper()
 	obj := e2e.Object(t, "{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", fields[kind].apiVersion, kind, namespace, name)
+	if strings.HasSuffix(kind, "Repository") {
+		obj.Object["spec"] = map[string]any{"interval": "1m"}
+	}
+	if kind == "OCIRepository" {
+		uri = strings.Replace(uri, "https://", "oci://", 1)
+	}
 	e2e.Must(t, unstructured.SetNestedField(obj.Object, uri, strings.Split(fields[kind].url, ".")...))
 	if secret != "" {
 		e2e.Must(t, unstructured.SetNestedField(obj.Object, secret, strings.Split(fields[kind].secret, ".")...))
@@ -96,7 +109,7 @@ func store(t *testing.T, d *cluster.Deployment, secrets ...*unstructured.Unstruc
 	t.Helper()
 	e2e.Must(t, suite.Apply(t.Context(), secrets...))
 	want := 1 // the CA has a cache of its own
-	for _, secretType := range []corev1.SecretType{basic, sshKey, opaque} {
+	for _, secretType := range []corev1.SecretType{basic, sshKey, opaque, pull} {
 		list, err := suite.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(t.Context(), metav1.ListOptions{FieldSelector: "type=" + string(secretType)})
 		e2e.Must(t, err)
 		want += len(list.Items)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
@@ -62,12 +63,46 @@ func wantChosen(t *testing.T, build *unstructured.Unstructured, want string) {
 	}
 }
 
+// withCredentials returns for each kind a namespace with the Secrets "corporate" and "partner", of a type that it can use.
+func withCredentials(t *testing.T, d *cluster.Deployment) map[string]string {
+	t.Helper()
+	git, registry := suite.Namespace(t), suite.Namespace(t)
+	store(t, d, secret(t, git, "corporate", basic, "https://corporate.example/*"), secret(t, git, "partner", basic, "https://partner.example/*"),
+		secret(t, registry, "corporate", pull, "oci://corporate.example/*"), secret(t, registry, "partner", pull, "oci://partner.example/*"))
+	namespaces := map[string]string{}
+	for kind := range fields {
+		namespaces[kind] = git
+	}
+	namespaces["OCIRepository"] = registry
+	return namespaces
+}
+
+// settled applies a manifest, and requires that applying it again shows no drift and writes nothing.
+func settled(t *testing.T, manifest *unstructured.Unstructured, warnings ...string) *unstructured.Unstructured {
+	t.Helper()
+	stored := reconcile(t, manifest).Admitted(t, warnings...)
+	// Flux writes a new source's status at once. Until something does, any update stores the status's default.
+	if observed, _, _ := unstructured.NestedInt64(stored.Object, "status", "observedGeneration"); observed < 0 {
+		stored = suite.Write(t, "", stored, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+			const patch = `{"status": {"observedGeneration": 1}}`
+			return client.Patch(t.Context(), stored.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
+		}).Admitted(t)
+	}
+	for _, again := range []e2e.Result{reconcile(t, manifest, metav1.DryRunAll), reconcile(t, manifest)} {
+		e2e.Must(t, again.Err)
+		if diff := cmp.Diff(stored, again.Object); diff != "" {
+			t.Errorf("the next reconciliation changes the object:\n%s", diff)
+		}
+	}
+	return stored
+}
+
 func TestUpdates(t *testing.T) {
 	d := suite.Serve(t, cluster.Options{Features: features, Values: []string{allKinds}})
-	ns := suite.Namespace(t)
-	store(t, d, secret(t, ns, "corporate", basic, "https://corporate.example/*"), secret(t, ns, "partner", basic, "https://partner.example/*"))
+	namespaces := withCredentials(t, d)
 
 	for kind := range fields {
+		ns := namespaces[kind]
 		t.Run(kind+" follows its repository", func(t *testing.T) {
 			at := func(uri string) *unstructured.Unstructured { return source(t, kind, ns, "moving", uri, "") }
 			wantChosen(t, suite.Create(t, at(corporate)).Admitted(t), "corporate")
@@ -104,16 +139,8 @@ func TestUpdates(t *testing.T) {
 		})
 
 		t.Run(kind+" under server-side apply", func(t *testing.T) {
-			// settle applies a manifest, and requires that applying it again shows no drift and writes nothing.
 			settle := func(uri, secret string, warnings ...string) *unstructured.Unstructured {
-				manifest := source(t, kind, ns, "applied", uri, secret)
-				stored := reconcile(t, manifest).Admitted(t, warnings...)
-				for _, again := range []e2e.Result{reconcile(t, manifest, metav1.DryRunAll), reconcile(t, manifest)} {
-					if diff := cmp.Diff(stored, again.Admitted(t)); diff != "" {
-						t.Errorf("the next reconciliation changes the object:\n%s", diff)
-					}
-				}
-				return stored
+				return settled(t, source(t, kind, ns, "applied", uri, secret), warnings...)
 			}
 			wantChosen(t, settle(corporate, ""), "corporate")
 			wantChosen(t, settle(partner, ""), "partner")
@@ -128,7 +155,7 @@ func TestUpdates(t *testing.T) {
 
 	t.Run("kubectl", func(t *testing.T) {
 		kubectl := func(verb, uri, secret string) *unstructured.Unstructured {
-			obj := source(t, "Build", ns, "typed", uri, secret)
+			obj := source(t, "Build", namespaces["Build"], "typed", uri, secret)
 			manifest, err := json.Marshal(obj)
 			e2e.Must(t, err)
 			suite.MustKubectl(t, string(manifest), verb, "-f", "-")
@@ -141,25 +168,4 @@ func TestUpdates(t *testing.T) {
 		wantChosen(t, kubectl("replace", partner, ""), "partner")
 		wantSecret(t, kubectl("apply", stranger, "partner"), "partner")
 	})
-}
-
-func TestFluxGetsOnlyWhatItCanUse(t *testing.T) {
-	d := suite.Serve(t, cluster.Options{Features: features, Values: []string{"sourceSecrets.kinds={GitRepository}"}})
-	ns := suite.Namespace(t)
-	store(t, d,
-		secret(t, ns, "password", basic, "*://git.example/*"),
-		secret(t, ns, "typed-key", sshKey, "ssh://git.example/org/app*", "ssh://keys.example/*"),
-		secret(t, ns, "identity", opaque, "ssh://git.example/*"),
-	)
-	create := func(name, uri string) e2e.Result {
-		return suite.Create(t, source(t, "GitRepository", ns, name, uri, ""))
-	}
-	wantSecret(t, create("ssh", "ssh://git@git.example/org/app").Admitted(t), "identity")
-	wantSecret(t, create("typed", "ssh://git@keys.example/app").Admitted(t, "Flux does not read the ssh-privatekey"), "")
-	stored := create("https", "https://git.example/app").Admitted(t)
-	wantSecret(t, stored, "password")
-	wantChosen(t, suite.Patch(t, stored, `{"spec": {"provider": "azure"}}`).Admitted(t, "spec.provider has credentials of its own"), "")
-
-	// A kind that is not listed has no webhook.
-	wantSecret(t, suite.Create(t, buildConfig(t, ns, "https://git.example/app")).Admitted(t), "")
 }

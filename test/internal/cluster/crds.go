@@ -52,6 +52,8 @@ func (crd CRD) files(ctx context.Context) ([]string, error) {
 		module, file = tools.ContourModule, "examples/contour/01-crds.yaml"
 	case group == "gateway.networking.k8s.io":
 		module, file = "sigs.k8s.io/gateway-api@v1.6.3", "config/crd/standard/"+group+"_"+plural+".yaml"
+	case group == "source.toolkit.fluxcd.io": // its module api has the types, but not the CRDs
+		module, file = "github.com/fluxcd/source-controller@v1.9.1", "config/crd/bases/"+group+"_"+plural+".yaml"
 	case strings.HasSuffix(group, ".istio.io"):
 		module, file = "istio.io/api@v1.32.0", "kubernetes/customresourcedefinitions.gen.yaml"
 	default:

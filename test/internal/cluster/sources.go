@@ -10,8 +10,10 @@ import (
 
 // The CRDs of the kinds that --source-kinds can add.
 const (
-	BuildRuns       CRD = "buildruns.shipwright.io"
-	GitRepositories CRD = "gitrepositories.source.toolkit.fluxcd.io"
+	BuildRuns        CRD = "buildruns.shipwright.io"
+	GitRepositories  CRD = "gitrepositories.source.toolkit.fluxcd.io"
+	HelmRepositories CRD = "helmrepositories.source.toolkit.fluxcd.io"
+	OCIRepositories  CRD = "ocirepositories.source.toolkit.fluxcd.io"
 )
 
 // StoreUnreadableSecret puts into etcd what a Secret is to an API server that has lost its encryption key.

@@ -18,7 +18,7 @@ func (a auditor) auditSecrets(ctx context.Context, l *offline.Loader) {
 	}
 	for _, namespace := range namespaces {
 		// With the Secrets unread, each that was chosen would seem to be gone.
-		if !l.LoadSecrets(ctx, namespace, sources.AllTypes()...) {
+		if !l.LoadSecrets(ctx, namespace) {
 			continue
 		}
 		for _, k := range s.Scope.Kinds {
@@ -30,18 +30,38 @@ func (a auditor) auditSecrets(ctx context.Context, l *offline.Loader) {
 			offline.AddInvalidPatterns(a.out, a.Describe(offline.SecretKind, &secret.Meta), secret)
 		}
 	}
-	for _, build := range s.Chosen {
-		a.auditChoice(build)
+	for _, build := range s.Builds {
+		if build.Chosen() != "" {
+			a.auditChoice(build)
+		} else if build.LacksSecret() {
+			a.auditLack(build)
+		}
 	}
 }
 
-// auditChoice finds what the webhook cannot: it fails open, and hears of no change to a Secret.
+// chooseAgain is the way out of every finding about a build's Secret.
+const chooseAgain = "annotate it with " + sources.ChooseAnnotation + "=true and apply it again"
+
+// auditLack only warns, since the repository may be public.
+func (a auditor) auditLack(build *sources.Object) {
+	clone, err := build.Kind.Clone(build.URI)
+	if err != nil {
+		return
+	}
+	if matches := clone.Rank(a.Secrets.Cached(build.Namespace, clone.Repository)); len(matches) > 0 {
+		secret := matches[0].Secret
+		a.out.Add(report.Warning, "source-secret", a.Describe(offline.Kind(build.Kind.Name), &build.Meta),
+			fmt.Sprintf("it has no Secret, and %q now matches its repository; %s, or name a Secret", secret.Name, chooseAgain),
+			a.Describe(offline.SecretKind, &secret.Meta))
+	}
+}
+
+// auditChoice finds what the webhook cannot: it hears of no change to a Secret.
 func (a auditor) auditChoice(build *sources.Object) {
 	name := build.Chosen()
 	fail := func(fault string, related ...report.Object) {
 		a.out.Add(report.Failure, "source-secret", a.Describe(offline.Kind(build.Kind.Name), &build.Meta),
-			fmt.Sprintf("the Secret %q that hostwarden chose %s; remove it together with the annotation hostwarden.io/source-secret to have it chosen again, or name another", name, fault),
-			related...)
+			fmt.Sprintf("the Secret %q that hostwarden chose %s; %s, or name another", name, fault, chooseAgain), related...)
 	}
 	secret := a.Secrets.Get(build.Namespace, name)
 	if secret == nil {

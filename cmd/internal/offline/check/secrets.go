@@ -9,7 +9,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/sources"
 	"github.com/hostwarden/hostwarden/internal/trace"
 	"github.com/hostwarden/hostwarden/webhook"
@@ -28,7 +27,7 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 	s := c.Secrets
 	builds := map[string][]offline.Kind{}
 	for _, d := range definitions {
-		if s.Scope.HasKind(index.BuildKind(d.Kind)) && s.Scope.HasNamespace(d.Namespace) && !slices.Contains(builds[d.Namespace], d.Kind) {
+		if s.Scope.HasKind(string(d.Kind)) && s.Scope.HasNamespace(d.Namespace) && !slices.Contains(builds[d.Namespace], d.Kind) {
 			builds[d.Namespace] = append(builds[d.Namespace], d.Kind)
 		}
 	}
@@ -44,7 +43,7 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 	}
 	chains := map[offline.Kind]webhook.Reviewer{}
 	for _, k := range s.Scope.Kinds {
-		chains[offline.Kind(k.Name)] = webhook.BuildChain(k.Name, s)
+		chains[offline.Kind(k.Name)] = webhook.BuildChain(k, s)
 	}
 	return &job{
 		chains: chains,
@@ -56,7 +55,8 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 		finish: func() {
 			c.omit(len(builds) > 0, "whether the user who creates a build may get its Secret (left to the webhook)")
 			for _, k := range sources.Kinds() {
-				c.omit(!s.Scope.HasKind(k.Name) && c.out.Skipped[string(k.Name)+"."+k.Resource.Group] > 0, "the kind "+string(k.Name)+", which --source-kinds leaves out")
+				skipped := c.out.Skipped[k.Name+"."+k.Resource.Group] > 0
+				c.omit(skipped && !s.Scope.HasKind(k.Name), "the kind "+k.Name+", which --source-kinds leaves out")
 			}
 		},
 	}
@@ -65,7 +65,7 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 // loadForBuilds reads no more than the definitions call for, so that it needs no more permissions either.
 func loadForBuilds(ctx context.Context, l *offline.Loader, builds map[string][]offline.Kind) {
 	for _, namespace := range slices.Sorted(maps.Keys(builds)) {
-		l.LoadSecrets(ctx, namespace, sources.AllTypes()...)
+		l.LoadSecrets(ctx, namespace)
 		for _, k := range builds[namespace] {
 			l.Load(ctx, k, namespace)
 		}
@@ -76,15 +76,20 @@ func (c *secretCheck) noteStored(d *offline.Definition, data []byte, v webhook.V
 	if d.Kind == offline.SecretKind {
 		c.checkSecret(d)
 	}
-	if !c.Secrets.Scope.HasKind(index.BuildKind(d.Kind)) {
+	if !c.Secrets.Scope.HasKind(string(d.Kind)) {
 		return
 	}
 	build := report.Build{Object: d.Object(), Reason: cmp.Or(v.Reason, strings.Join(v.Warnings, "; "))}
 	if match := c.choice.Match; match.Secret != nil {
 		build.Secret, build.Pattern, build.Reason = match.Secret.Name, match.Pattern.String(), ""
-		if secret := c.fresh[offline.Identity{Kind: offline.SecretKind, Namespace: d.Namespace, Name: build.Secret}]; secret != nil && secret.Order > d.Order {
-			c.out.Add(report.Warning, "order", d.Object(), "its Secret comes later in the files, so kubectl apply would create the build without it; put the Secret first", secret.Object())
+		secret := c.fresh[offline.Identity{Kind: offline.SecretKind, Namespace: d.Namespace, Name: build.Secret}]
+		if secret != nil && secret.Order > d.Order {
+			c.out.Add(report.Warning, "order", d.Object(),
+				"its Secret comes later in the files, so kubectl apply would create the build without it; put the Secret first", secret.Object())
 		}
+	}
+	if value, set := d.Metadata.Annotations[sources.ChooseAnnotation]; set && value != "true" && value != "false" {
+		c.out.Add(report.Warning, "source-secret", d.Object(), "the annotation "+sources.ChooseAnnotation+` has no effect; write "true"`)
 	}
 	c.generated.Builds = append(c.generated.Builds, build)
 	// A later definition is an update of the build as the webhook has left it.
@@ -100,7 +105,7 @@ func (c *secretCheck) checkSecret(d *offline.Definition) {
 	case !secret.Annotated():
 	case !c.Secrets.Scope.HasNamespace(d.Namespace):
 		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: --source-namespaces leaves out its namespace")
-	case !slices.Contains(index.SecretTypes(), secret.Type):
-		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: "+index.Clone{}.Objection(secret.Type))
+	case c.Secrets.Scope.Objection(secret.Type) != "":
+		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: "+c.Secrets.Scope.Objection(secret.Type))
 	}
 }

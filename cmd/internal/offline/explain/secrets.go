@@ -24,22 +24,29 @@ func Repo(ctx context.Context, src offline.Source, buildKind sources.Kind, uri s
 		return nil, errors.New("--features leaves out source-secrets, the job that chooses Secrets")
 	}
 	out := &report.Repo{
-		Header: report.Header{Command: "explain repo"}, Repository: clone.Repository.String(), Namespace: src.Namespace, BuildKind: string(buildKind.Name),
+		Header:     report.Header{Command: "explain repo"},
+		Repository: clone.Repository.String(), Namespace: src.Namespace, BuildKind: buildKind.Name, Fault: clone.Fault(),
 	}
 	covered := src.Rules.Sources.HasNamespace(src.Namespace)
 	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
-		if covered && l.LoadSecrets(ctx, src.Namespace, sources.AllTypes()...) && len(l.World.Secrets.All()) == 0 {
+		if !covered || !l.LoadSecrets(ctx, src.Namespace) {
+			return
+		}
+		l.LoadBuilds(ctx, src.Namespace)
+		if len(l.World.Secrets.All()) == 0 {
 			out.NamespaceMissing = l.LacksNamespace(ctx, src.Namespace)
 		}
 	})}
-	if out.NamespaceLeftOut = !covered; len(out.Errors) > 0 || !covered {
+	out.NamespaceLeftOut = !covered
+	if len(out.Errors) > 0 || !covered {
 		return out, nil
 	}
 	if !src.Rules.Sources.HasKind(buildKind.Name) {
 		out.Omit("that --source-kinds leaves out " + out.BuildKind + ", so this holds only once it is added there")
 	}
+	out.Stored = w.stored(src.Namespace, clone.Repository)
 	ranked := map[*index.Secret]bool{}
-	matches := clone.Rank(w.Secrets.Cached(src.Namespace, clone.Clone))
+	matches := clone.Rank(w.Secrets.Cached(src.Namespace, clone.Repository))
 	for i, match := range matches {
 		outcome, reason := report.Shorter, fmt.Sprintf("%s matches, but is shorter than %s", match.Pattern, matches[0].Pattern)
 		if i == 0 {
@@ -51,12 +58,36 @@ func Repo(ctx context.Context, src offline.Source, buildKind sources.Kind, uri s
 		ranked[match.Secret] = true
 		out.Secrets = append(out.Secrets, w.candidate(match.Secret, outcome, match.Pattern.String(), reason))
 	}
-	for _, secret := range slices.SortedFunc(slices.Values(w.Secrets.All()), func(a, b *index.Secret) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b *index.Secret) int { return strings.Compare(a.Name, b.Name) }
+	for _, secret := range slices.SortedFunc(slices.Values(w.Secrets.All()), byName) {
 		if secret.Namespace == src.Namespace && secret.Annotated() && !ranked[secret] {
 			out.Secrets = append(out.Secrets, w.loser(secret, clone))
 		}
 	}
 	return out, nil
+}
+
+// LikelyKind returns the first of the job's kinds that can fetch from a URI, or else the very first.
+func LikelyKind(scope sources.Scope, uri string) sources.Kind {
+	for _, k := range scope.Kinds {
+		if clone, err := k.Clone(uri); err == nil && clone.Fault() == "" {
+			return k
+		}
+	}
+	return scope.Kinds[0]
+}
+
+// stored returns the objects of a namespace that fetch from a repository, however they spell it.
+func (w explainer) stored(namespace string, repository index.Repository) (stored []report.StoredSource) {
+	for id, build := range w.Secrets.Builds {
+		if its, err := index.ParseRepository(build.URI); err == nil && its == repository && id.Namespace == namespace {
+			source := report.StoredSource{Object: w.Describe(id.Kind, &build.Meta), Secret: build.Secret}
+			source.Chosen, source.Exempt = build.Chosen() != "", build.Exempt
+			stored = append(stored, source)
+		}
+	}
+	slices.SortFunc(stored, func(a, b report.StoredSource) int { return strings.Compare(a.Object.String(), b.Object.String()) })
+	return stored
 }
 
 func (w explainer) loser(secret *index.Secret, clone sources.Clone) report.Candidate {
