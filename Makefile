@@ -53,14 +53,14 @@ manifests: ## Render manifests/install.yaml from the chart
 golden: ## Rewrite the expected output of check, audit and explain
 	go test -count=1 ./test/e2e/offline -update
 
-promises: ## List again what the release promises; needs git history
+promises: ## List again what the latest release promises; needs git history
 	go run ./test/promises -write
 
-stored: ## Record again what the release stores; needs git history
+stored: ## Record what a new release stores; needs git history
 	go test -tags history -count=1 -run TestRecord ./test/e2e/upgrade
 
-upgrade: ## Roll three replicas from the release to the checkout and back; needs git history
-	go test -tags history -count=1 -timeout 20m -v -run TestRollForwardAndBack ./test/e2e/upgrade
+upgrade: ## Roll three replicas from each release to the checkout and back; needs git history
+	go test -tags history -count=1 -timeout 30m -v -run TestRollForwardAndBack ./test/e2e/upgrade
 
 conformance: build ## Have Istio's own code judge the generated objects; the first build takes ten minutes
 	HOSTWARDEN_BINARY=$${HOSTWARDEN_BINARY:-$(CURDIR)/bin/hostwarden} go -C test/conformance test -count=1 -timeout 1h . $(CONFORMANCEFLAGS)

@@ -18,10 +18,51 @@ import (
 	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
-// TestRecord writes what the release stores to a file, for `make stored`.
+// TestRecord writes what each release stores to a file, for `make stored`. A file that is there stays as it is.
 func TestRecord(t *testing.T) {
-	release, err := tools.Releases()[0].Build(t.Context())
+	record := func(name string, release tools.Release, fill func(*testing.T, tools.Built) *e2e.Suite) {
+		t.Run(name, func(t *testing.T) {
+			if _, err := os.Stat(storedFile(name)); err == nil {
+				return
+			}
+			built, err := release.Build(t.Context())
+			e2e.Must(t, err)
+			e2e.Must(t, os.WriteFile(storedFile(name), dump(t, fill(t, built)), 0o644))
+		})
+	}
+	for _, release := range tools.Releases() {
+		record(release.Version, release, withDefaults)
+	}
+	record(optionsRecord, tools.Releases()[1], withOptions)
+}
+
+func withOptions(t *testing.T, release tools.Built) *e2e.Suite {
+	s := e2e.Own(t, optionalCRDs()...)
+	d := s.Serve(t, cluster.Options{
+		Binary: release.Binary, Chart: release.Chart, Values: optionValues(), Args: []string{"--reservation-ttl=1h", "--ca-lifetime=175200h"},
+	})
+	s.MustApply(t, `{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: api},
+		spec: {domain: api.corp.example, namespaces: [platform, status, orders, backoffice], shared: true}}`)
+	s.MustKubectl(t, "", "apply", "-f", "manifests/examples/auth/shared-host.yaml")
+	s.MustApply(t, "%s", read(t, "testdata/options.yaml"))
+	awaitSharedHost(t, s)
+	stop, err := s.StartBystander(t.Context(), func(string) bool { return false })
 	e2e.Must(t, err)
+	defer func() { e2e.Must(t, stop()) }()
+	vetoed := edgeRoute(t, "orders", "sale", "sale.example.com")
+	vetoed.SetLabels(map[string]string{cluster.BystanderLabel: ""})
+	s.Create(t, vetoed).Refused(t, "vetoed")
+	e2e.Eventually(t, func() error {
+		if l := readLedger(t, s); len(l.Claims) != 1 || l.Claims[0]["name"] != "sale" || l.Version != 2 {
+			return errors.New("the ledger has not settled")
+		}
+		return nil
+	})
+	d.Replicas[0].Stop()
+	return s
+}
+
+func withDefaults(t *testing.T, release tools.Built) *e2e.Suite {
 	s := e2e.Own(t, cluster.NeighbourCRDs()...)
 	d := s.Serve(t, cluster.Options{Binary: release.Binary, Chart: release.Chart, Args: []string{"--reservation-ttl=1h", "--ca-lifetime=58000h"}})
 	// That CA has less than a third of the new lifetime left, so it is retired, and both last for years.
@@ -34,12 +75,17 @@ func TestRecord(t *testing.T) {
 	recordLedger(t, s)
 	recordPolicies(t, s)
 	r.Stop()
+	return s
+}
 
+// dump returns what matters of a cluster, in the order in which it was written.
+func dump(t *testing.T, s *e2e.Suite) []byte {
+	custom := strings.Fields(s.MustKubectl(t, "", "get", "crds", "-o", "jsonpath={.items[*].metadata.name}"))
 	var objects []*unstructured.Unstructured
 	for _, args := range [][]string{
-		{"namespaces", "gateways", "shop", "blog", cluster.Namespace},
-		{"leases,secrets", "-n", cluster.Namespace},
-		{"httpproxies,gateways,httproutes,authpolicies.hostwarden.io,authconfigs,authorizationpolicies", "--all-namespaces"},
+		{"namespaces", "-l", "kubernetes.io/metadata.name notin (default,kube-system,kube-public,kube-node-lease)"},
+		{"leases", "-n", cluster.Namespace},
+		{"secrets," + strings.Join(custom, ","), "--all-namespaces"},
 	} {
 		var list unstructured.UnstructuredList
 		e2e.Must(t, list.UnmarshalJSON([]byte(s.MustKubectl(t, "", append([]string{"get", "-o", "json", "--show-managed-fields"}, args...)...))))
@@ -56,7 +102,7 @@ func TestRecord(t *testing.T) {
 		e2e.Must(t, err)
 		out.Write(line)
 	}
-	e2e.Must(t, os.WriteFile(storedFile, out.Bytes(), 0o644))
+	return out.Bytes()
 }
 
 // recordLedger leaves a floor, and the claims of a create and of an update that another webhook refused.

@@ -36,8 +36,16 @@ type rollout struct {
 // TestRollForwardAndBack is `make upgrade`. As in a cluster, helm changes the CRDs, roles and webhooks
 // first, so each version also runs under the other's.
 func TestRollForwardAndBack(t *testing.T) {
-	release, err := tools.Releases()[0].Build(t.Context())
-	e2e.Must(t, err)
+	for _, release := range tools.Releases() {
+		t.Run(release.Version, func(t *testing.T) {
+			built, err := release.Build(t.Context())
+			e2e.Must(t, err)
+			rollForwardAndBack(t, built)
+		})
+	}
+}
+
+func rollForwardAndBack(t *testing.T, release tools.Built) {
 	checkout, err := tools.Hostwarden(t.Context())
 	e2e.Must(t, err)
 	r := &rollout{t: t, Suite: e2e.Own(t, append(cluster.NeighbourCRDs(), cluster.GRPCRoutes, cluster.ListenerSets, cluster.EnvoyFilters)...)}

@@ -17,12 +17,13 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
-// storedFile has one object a line, as the release's API server returned it. Its CA was made for it alone.
-const storedFile = "testdata/stored.jsonl"
+// storedFile has one object a line, as a release's API server returned it. Its CA was made for it alone.
+func storedFile(name string) string { return "testdata/stored-" + name + ".jsonl" }
 
-// ledger is the release's format.
+// ledger is the releases' format.
 type ledger struct {
 	Version         int
 	LeaseUID, Floor string
@@ -54,22 +55,33 @@ func (o opened) ofKind(kinds ...string) []*unstructured.Unstructured {
 	return slices.DeleteFunc(slices.Clone(o.stored), func(obj *unstructured.Unstructured) bool { return !slices.Contains(kinds, obj.GetKind()) })
 }
 
-func TestOpensWhatTheReleaseStored(t *testing.T) {
-	stored, err := cluster.Parse(strings.TrimPrefix(read(t, storedFile), "---\n"))
+// seeded returns a control plane with a release's objects, on which no hostwarden runs yet.
+func seeded(t *testing.T, name string, crds ...cluster.CRD) opened {
+	stored, err := cluster.Parse(strings.TrimPrefix(read(t, storedFile(name)), "---\n"))
 	e2e.Must(t, err)
 	c, err := cluster.StartWith(t.Context(), stored)
 	e2e.Must(t, err)
 	t.Cleanup(c.Stop)
-	e2e.Must(t, c.InstallCRDs(t.Context(), append(cluster.NeighbourCRDs(), cluster.AuthPolicies)...))
+	e2e.Must(t, c.InstallCRDs(t.Context(), append(crds, cluster.AuthPolicies, "domaingrants.hostwarden.io")...))
 	o := opened{Suite: &e2e.Suite{Cluster: c}, stored: stored}
-	// Our CRD must keep every field, and the others are here to show that the seeding is exact.
-	for _, want := range o.ofKind("AuthPolicy", "Lease", "Secret", "HTTPProxy") {
+	// Our CRDs must keep every field, and the others are here to show that the seeding is exact.
+	for _, want := range o.ofKind("AuthPolicy", "DomainGrant", "Lease", "Secret", "HTTPProxy") {
 		got, err := o.Get(t, want)
 		e2e.Must(t, err)
 		if diff := cmp.Diff(want.Object, got.Object); diff != "" {
 			t.Fatalf("%s %s (-stored +read):\n%s", want.GetKind(), want.GetName(), diff)
 		}
 	}
+	return o
+}
+
+func TestOpensWhatEachReleaseStored(t *testing.T) {
+	for _, release := range tools.Releases() {
+		t.Run(release.Version, func(t *testing.T) { seeded(t, release.Version, cluster.NeighbourCRDs()...).testDefaults(t) })
+	}
+}
+
+func (o opened) testDefaults(t *testing.T) {
 	o.protection = o.WatchProtection(t, slices.DeleteFunc(slices.Clone(protected), func(p e2e.Protected) bool { return p == lastGood })...)
 	o.protection.Await(t)
 	o.replica = o.Serve(t, cluster.Options{}).Replicas[0]

@@ -1,5 +1,5 @@
-// Package upgrade tests the checkout on what the release has stored, and with the build tag "history"
-// beside the release itself.
+// Package upgrade tests the checkout on what the releases have stored, and with the build tag "history"
+// beside the releases themselves.
 package upgrade
 
 import (

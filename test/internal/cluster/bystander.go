@@ -16,10 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// BystanderLabel marks the HTTPProxies that StartBystander's webhook is asked about.
+// BystanderLabel marks the HTTPProxies and HTTPRoutes that StartBystander's webhook is asked about.
 const BystanderLabel = "bystander"
 
-// StartBystander registers someone else's validating webhook for HTTPProxies, which runs in parallel
+// StartBystander registers someone else's validating webhook, which runs in parallel
 // with ours. allow may block, and so holds up a write that we have admitted.
 func (c *Cluster) StartBystander(ctx context.Context, allow func(name string) bool) (stop func() error, err error) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +51,7 @@ webhooks:
   timeoutSeconds: 30
   clientConfig: {url: %q, caBundle: %s}
   objectSelector: {matchExpressions: [{key: %s, operator: Exists}]}
-  rules: [{apiGroups: [projectcontour.io], apiVersions: [v1], resources: [httpproxies], operations: [CREATE, UPDATE]}]
+  rules: [{apiGroups: ["*"], apiVersions: [v1], resources: [httpproxies, httproutes], operations: [CREATE, UPDATE]}]
 `, server.URL, base64.StdEncoding.EncodeToString(c.CA), BystanderLabel))
 	if err != nil {
 		return nil, err
