@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/openapi"
 )
 
 // Serves reports whether the cluster has a resource of a named API group. It asks discovery, which
@@ -27,4 +28,14 @@ func (c *Client) Serves(ctx context.Context, gvr schema.GroupVersionResource) (b
 	var list metav1.APIResourceList
 	err = json.Unmarshal(body, &list)
 	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == gvr.Resource }), err
+}
+
+// OpenAPI returns the API server's OpenAPI v3 document for a group and version, or nil if it has none.
+func (c *Client) OpenAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
+	paths, err := openapi.NewClientWithContext(c.rest).PathsWithContext(ctx)
+	document := paths["apis/"+version.String()]
+	if document == nil {
+		return nil, err
+	}
+	return document.SchemaWithContext(ctx, "application/json")
 }

@@ -15,8 +15,10 @@ func auditCommand() command {
 		summary:  "List what is already wrong in a cluster",
 		examples: []string{"hostwarden audit", "hostwarden audit -n shop"},
 		bind: func(flags *flag.FlagSet) runner {
-			common := bindOffline(flags, "to report on, which is also all that you need to be able to read; if empty, all", report.GitHub, report.SARIF)
+			common := bindOffline(flags, "to report on, which is also all that you need to be able to read; if empty, all",
+				report.GitHub, report.SARIF)
 			common.bindStrict()
+			common.bindAllNamespaces()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
 				return common.answer(ctx, question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
 					return audit.Run(ctx, src.Rules, src.Cluster), nil

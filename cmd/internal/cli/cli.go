@@ -63,22 +63,47 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	case "--version":
 		args = []string{"version"}
 	}
-	i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
-	if i < 0 {
+	c, rest, found := findCommand(all, args)
+	if !found {
 		say(streams.Err, fmt.Sprintf("hostwarden: unknown command %q\n\n%s", args[0], overview(all)))
 		return exitCannotRun
 	}
-	code, err := all[i].run(ctx, args[1:], streams)
+	code, err := c.run(ctx, rest, streams)
 	if err != nil {
-		say(streams.Err, fmt.Sprintf("hostwarden %s: %v\n", all[i].name, err))
+		say(streams.Err, fmt.Sprintf("hostwarden %s: %v\n", c.name, err))
 	}
 	return code
 }
 
-func (c command) run(ctx context.Context, args []string, streams Streams) (int, error) {
+// findCommand returns a command with the other arguments. Flags may come before its name, as with kubectl,
+// and the value of one may be the name of another command.
+func findCommand(all []command, args []string) (named command, rest []string, found bool) {
+	for at, word := range args {
+		i := slices.IndexFunc(all, func(c command) bool { return c.name == word })
+		if i < 0 || at > 0 && !strings.HasPrefix(args[0], "-") {
+			continue
+		}
+		flags, _ := all[i].newFlags()
+		others, err := parse(flags, args[:at])
+		fits := err == nil && len(others) == 0
+		if fits || !found { // if none fits, the first says what is wrong
+			named, rest, found = all[i], slices.Concat(args[:at], args[at+1:]), true
+		}
+		if fits {
+			break
+		}
+	}
+	return named, rest, found
+}
+
+func (c command) newFlags() (*flag.FlagSet, runner) {
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	run := c.bind(flags)
+	return flags, c.bind(flags)
+}
+
+func (c command) run(ctx context.Context, args []string, streams Streams) (int, error) {
+	flags, run := c.newFlags()
 	rest, err := parse(flags, args)
 	if err == nil && c.arguments == "" && len(rest) > 0 {
 		err = fmt.Errorf("unexpected argument %q", rest[0])
@@ -96,6 +121,7 @@ func (c command) run(ctx context.Context, args []string, streams Streams) (int, 
 // parse takes flags before, between and after the other arguments, as kubectl does.
 func parse(flags *flag.FlagSet, args []string) ([]string, error) {
 	var rest []string
+	args = detachValues(flags, args)
 	for {
 		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 			return nil, err
@@ -108,6 +134,30 @@ func parse(flags *flag.FlagSet, args []string) ([]string, error) {
 		}
 		rest, args = append(rest, left[0]), left[1:]
 	}
+}
+
+// detachValues reads -owide as -o=wide, as kubectl does.
+func detachValues(flags *flag.FlagSet, args []string) []string {
+	args = slices.Clone(args)
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		switch whole := flags.Lookup(name); {
+		case !strings.HasPrefix(args[i], "-") || name == "":
+		case whole != nil && takesValue(whole) && !hasValue:
+			i++
+		case whole == nil && takesValue(flags.Lookup(args[i][1:2])):
+			args[i] = args[i][:2] + "=" + args[i][2:]
+		}
+	}
+	return args
+}
+
+func takesValue(f *flag.Flag) bool {
+	if f == nil {
+		return false
+	}
+	boolean, ok := f.Value.(interface{ IsBoolFlag() bool })
+	return !ok || !boolean.IsBoolFlag()
 }
 
 // longFlag finds a flag's name in an error of package flag, which writes it with one dash.

@@ -17,6 +17,8 @@ func TestCommandLine(t *testing.T) {
 		{"help serve", 0, "--ingress-classes classes", ""},
 		{"version", 0, "hostwarden devel go1.", ""},
 		{"serf", 2, "", `unknown command "serf"`},
+		{"serf hosts", 2, "", `unknown command "serf"`},
+		{"--nope hosts", 2, "", "not defined: --nope; see hostwarden hosts --help"},
 		{"serve now", 2, "", `unexpected argument "now"`},
 		{"serve --nope", 2, "", "not defined: --nope; see hostwarden serve --help"},
 		{"serve --listen", 2, "", "needs an argument: --listen"},

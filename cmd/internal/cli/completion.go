@@ -14,7 +14,10 @@ func completionCommand() command {
 		arguments: "bash | zsh",
 		words:     []string{"bash", "zsh"},
 		summary:   "Print a script that completes commands and flags in a shell",
-		examples:  []string{"hostwarden completion bash > ~/.local/share/bash-completion/completions/hostwarden", "source <(hostwarden completion zsh)"},
+		examples: []string{
+			"hostwarden completion bash > ~/.local/share/bash-completion/completions/hostwarden",
+			"source <(hostwarden completion zsh)",
+		},
 		bind: func(*flag.FlagSet) runner {
 			return func(_ context.Context, args []string, streams Streams) (int, error) {
 				script, known := map[string]string{"bash": bashScript, "zsh": zshScript}[strings.Join(args, " ")]
@@ -38,8 +41,7 @@ func candidatesFunction(all []command) string {
 	}
 	for _, c := range all {
 		names = append(names, c.name)
-		flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
-		c.bind(flags)
+		flags, _ := c.newFlags()
 		spellings := []string{"--help"}
 		flags.VisitAll(func(f *flag.Flag) {
 			spellings = append(spellings, spelling(f))

@@ -15,7 +15,7 @@ func TestBashCompletion(t *testing.T) {
 		"c":                    "check config completion",
 		"help au":              "audit",
 		"check a.yaml --str":   "--strict",
-		"check -o ''":          "text json github sarif",
+		"check -o ''":          "text json github sarif yaml",
 		"audit --output = s":   "sarif",
 		"explain re":           "request repo",
 		"explain host ''":      "",

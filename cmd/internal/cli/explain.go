@@ -27,6 +27,7 @@ func explainCommand() command {
 			var q question
 			common := bindOffline(flags, "of the build, and of objects in the files that name none"+kubectlDefault)
 			common.bindFiles("to read in place of the cluster")
+			common.bindAllNamespaces()
 			buildKind := flags.String("build-kind", "BuildConfig",
 				"for repo: the `kind` that fetches it; unless this is given, the first in --source-kinds that can")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {

@@ -15,13 +15,17 @@ func hostsCommand() command {
 		summary:  "List every host with what serves it, whose it is, and what guards it",
 		examples: []string{"hostwarden hosts", "hostwarden hosts --open -o csv > open.csv", "hostwarden hosts -f manifests/ -o mermaid"},
 		bind: func(flags *flag.FlagSet) runner {
-			common := bindOffline(flags, "to list, which is also that of objects in the files that name none; if empty, all", report.Wide, report.CSV, report.Mermaid)
+			common := bindOffline(flags, "to list, which is also that of objects in the files that name none; if empty, all",
+				report.Wide, report.CSV, report.Mermaid)
 			common.bindFiles("to read in place of the cluster")
+			common.bindAllNamespaces()
+			flags.BoolVar(&common.noHeaders, "no-headers", false, "print only the rows, and any remarks on standard error")
 			open := flags.Bool("open", false, "list only what a request without a credential may reach")
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				return common.answer(ctx, question{cluster: common.files == nil, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
+				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
 					return inventory.Run(ctx, src, inventory.Filter{Namespace: common.namespace, Open: *open}), nil
-				}}, streams)
+				}
+				return common.answer(ctx, question{cluster: common.files == nil, ask: ask}, streams)
 			}
 		},
 	}

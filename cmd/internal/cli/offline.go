@@ -6,6 +6,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -22,14 +24,14 @@ import (
 
 // offlineFlags are what the commands that only read have in common.
 type offlineFlags struct {
-	flags                      *flag.FlagSet
-	kubeconfig, context        string
-	namespace, serverNamespace string
-	timeout                    time.Duration
-	output                     choice
-	files                      []string
-	excludes                   manifest.Excludes
-	strict                     bool
+	flags                            *flag.FlagSet
+	kubeconfig, context              string
+	namespace, serverNamespace       string
+	timeout                          time.Duration
+	output                           choice
+	files                            []string
+	excludes                         manifest.Excludes
+	strict, allNamespaces, noHeaders bool
 }
 
 // choice is a flag with a few values, which the shells complete.
@@ -59,15 +61,16 @@ func bindCluster(flags *flag.FlagSet) *offlineFlags {
 	options.BindLogging(flags)
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file`; if empty, the usual loading rules, then the pod's service account")
 	flags.StringVar(&o.context, "context", "", "the `name` of a context in the kubeconfig; if empty, the current one")
-	flags.StringVar(&o.serverNamespace, "server-namespace", "hostwarden", "the `namespace` that hostwarden runs in; unless this is given, its Deployment is also looked for in all others")
+	flags.StringVar(&o.serverNamespace, "server-namespace", "hostwarden",
+		"the `namespace` that hostwarden runs in; unless this is given, its Deployment is also looked for in all others")
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "how long to wait for the cluster in all")
 	return o
 }
 
-// bindOffline takes the command's formats other than text and JSON.
+// bindOffline takes the command's formats other than text, JSON and YAML.
 func bindOffline(flags *flag.FlagSet, namespacePurpose string, outputs ...report.Output) *offlineFlags {
 	o := bindCluster(flags)
-	o.output = choice{report.Text, append([]report.Output{report.Text, report.JSON}, outputs...)}
+	o.output = choice{report.Text, slices.Concat([]report.Output{report.Text, report.JSON}, outputs, []report.Output{report.YAML})}
 	flags.Var(&o.output, "o", "the output `format`: "+strings.Join(o.output.words(), ", "))
 	flags.Var(&o.output, "output", "the same `format` as -o")
 	flags.StringVar(&o.namespace, "n", "", "the `namespace` "+namespacePurpose)
@@ -82,12 +85,21 @@ func (o *offlineFlags) bindFiles(purpose string) {
 		o.files = append(o.files, path)
 		return nil
 	})
-	o.flags.Func("exclude", "a `pattern` for files and folders to leave out, such as charts or 'test/*.yaml'; may be repeated", o.excludes.Add)
+	o.flags.Func("exclude",
+		"a `pattern` for files and folders to leave out, such as charts or 'test/*.yaml'; may be repeated", o.excludes.Add)
+}
+
+func (o *offlineFlags) bindAllNamespaces() {
+	o.flags.BoolVar(&o.allNamespaces, "A", false, "answer for all namespaces, as without -n")
+	o.flags.BoolVar(&o.allNamespaces, "all-namespaces", false, "the same as -A")
 }
 
 func (o *offlineFlags) bindStrict() {
 	o.flags.BoolVar(&o.strict, "strict", false, "exit with 1 on warnings too")
 }
+
+// memoryGoal has garbage collected early enough for a job in CI that may take 512 MiB.
+const memoryGoal = 440 << 20
 
 // question is what a command wants to know, and from where.
 type question struct {
@@ -116,7 +128,8 @@ func (o *offlineFlags) answer(ctx context.Context, q question, streams Streams) 
 	if findings, ok := r.(*report.Findings); ok {
 		findings.Strict = o.strict
 	}
-	if err := report.Write(r, report.Format{Output: o.output.value, Colour: wantsColour(streams.Out)}, streams.Out, streams.Err); err != nil {
+	format := report.Format{Output: o.output.value, Colour: wantsColour(streams.Out), NoHeaders: o.noHeaders}
+	if err := report.Write(r, format, streams.Out, streams.Err); err != nil {
 		return exitCannotRun, fmt.Errorf("writing the report: %w", err)
 	}
 	return map[report.Status]int{report.OK: exitOK, report.Faulty: exitFailed, report.Incomplete: exitCannotRun}[r.Status()], nil
@@ -132,6 +145,12 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 	case o.timeout <= 0:
 		return nil, errors.New("--timeout: must be more than 0")
 	}
+	if o.allNamespaces {
+		o.namespace = ""
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryGoal)
+	}
 	if q.cluster {
 		cluster, own, err := o.connect()
 		if err != nil {
@@ -141,7 +160,7 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		defer progress.clear()
 		src.Cluster, src.Namespace, cluster.Progress = cluster, cmp.Or(o.namespace, own, src.Namespace), progress.show
 	}
-	src.Files = manifest.Read(o.files, streams.In, o.excludes...)
+	src.Files = manifest.Read(o.files, streams.In, offline.Keeper(), o.excludes...)
 	ctx, cancel := o.withTimeout(ctx)
 	defer cancel()
 	rules, settings, err := o.settle(ctx, src.Cluster, o.files)
@@ -177,13 +196,9 @@ func (o *offlineFlags) connect() (*offline.Cluster, string, error) {
 		return nil, "", err
 	}
 	config.WarningHandler = rest.NoWarnings{}
-	cluster := &offline.Cluster{Namespace: o.namespace}
-	var clientErr, httpErr, urlErr error
-	cluster.Client, clientErr = informers.NewClient(config)
-	cluster.HTTP, httpErr = rest.HTTPClientFor(config)
-	cluster.Server, _, urlErr = rest.DefaultServerUrlFor(config)
-	if err := cmp.Or(clientErr, httpErr, urlErr); err != nil {
+	client, err := informers.NewClient(config)
+	if err != nil {
 		return nil, "", fmt.Errorf("--kubeconfig: %w", err)
 	}
-	return cluster, own, nil
+	return &offline.Cluster{Client: client, Namespace: o.namespace}, own, nil
 }

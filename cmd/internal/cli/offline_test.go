@@ -103,3 +103,23 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 		}
 	}
 }
+
+func TestKubectlHabits(t *testing.T) {
+	const row = "a.example  class contour  HTTPProxy audit/a  -  -  open"
+	for args, want := range map[string]string{
+		"-f - hosts --no-headers":                        row + "\n",
+		"-n audit -f- hosts --no-headers":                row + "\n",
+		"hosts -f - -nother -A --no-headers":             row + "\n",
+		"hosts -f - -nother --no-headers":                "",
+		"hosts -f - -owide --no-headers":                 row + "  <stdin>:1  -\n",
+		"hosts --exclude -owide -f - -ocsv --no-headers": "a.example,contour,,HTTPProxy,audit,a,,open,,,<stdin>:1,\n",
+		"hosts -f - -n other -o yaml":                    "command: hosts\nerrors: []\nhosts: []\nnotChecked: []\nresult: ok\nversion: 1\n",
+	} {
+		in := strings.NewReader("{apiVersion: projectcontour.io/v1, kind: HTTPProxy, metadata: {name: a, namespace: audit}, " +
+			"spec: {ingressClassName: contour, virtualhost: {fqdn: a.example}}}")
+		var out, errOut strings.Builder
+		if code := Run(t.Context(), strings.Fields(args), Streams{In: in, Out: &out, Err: &errOut}); code != 0 || out.String() != want {
+			t.Errorf("%s: got exit %d, %q and the errors %q; want %q", args, code, &out, &errOut, want)
+		}
+	}
+}

@@ -43,7 +43,8 @@ func (o *offlineFlags) settle(ctx context.Context, cluster *offline.Cluster, pat
 	}
 	if base == nil {
 		var err error
-		if base, said.Source, err = settingsFor(paths); err != nil {
+		base, said.Source, err = settingsFor(paths)
+		if err != nil {
 			return options.Rules{}, nil, err
 		}
 	}
@@ -79,9 +80,10 @@ func settingsFor(paths []string) (_ options.Settings, file string, _ error) {
 		}
 	}
 	if file == "" {
-		if file = nearestSettings("."); file == "" {
-			return nil, "", nil
-		}
+		file = nearestSettings(".")
+	}
+	if file == "" {
+		return nil, "", nil
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {

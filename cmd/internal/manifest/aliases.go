@@ -3,13 +3,17 @@ package manifest
 import (
 	"bytes"
 	"regexp"
+	"strings"
 )
 
 // maxExpansion is the most that the parser may be asked to build. It is far above maxDocument because
 // the estimate errs upwards; the exact size is checked afterwards.
-const maxExpansion = 32 * maxDocument
+const maxExpansion = 16 * maxDocument
 
 var anchorOrAlias = regexp.MustCompile(`(?:^|[\s\[{,:?])([&*])([\w-]+)`)
+
+// asLongAsInJSON pads the characters that JSON escapes.
+var asLongAsInJSON = strings.NewReplacer("<", "xxxxxx", ">", "xxxxxx", `\`, "xxxxx", "&&", "xxxxxxxxxxxx")
 
 // aliasGrowth estimates how many bytes aliases add to a document, up to just over maxExpansion. The
 // parser bounds the nodes that they add but not the bytes, so one long string that is repeated often
@@ -20,6 +24,7 @@ func aliasGrowth(text []byte) int {
 	if bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, '*') < 0 {
 		return 0
 	}
+	text = []byte(asLongAsInJSON.Replace(string(text)))
 	type anchor struct{ offset, depth, addedBefore, nested, size int }
 	var open []*anchor
 	anchors, offset, added := map[string]*anchor{}, 0, 0
@@ -44,7 +49,8 @@ func aliasGrowth(text []byte) int {
 				if a.size == 0 {
 					a.size = offset + at[2] - a.offset + a.nested
 				}
-				if added += a.size; added > maxExpansion {
+				added += a.size
+				if added > maxExpansion {
 					return added
 				}
 			}

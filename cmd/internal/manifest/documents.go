@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // document is a YAML document or a JSON value, from its first line of content.
@@ -20,117 +17,101 @@ type document struct {
 	template string
 	// notJSON is set for a text that begins like JSON and is none. It may yet be YAML.
 	notJSON *Error
+	// growth is what its aliases may add.
+	growth int
 }
 
-// parse returns the objects of a file, or the first thing that is wrong with it.
-func parse(data []byte) ([]Object, *Error) {
-	text, problem := plainText(data)
-	if problem != nil {
-		return nil, problem
-	}
-	var documents []document
-	for _, d := range splitYAML(text) {
-		values, problem := splitJSON(d)
-		if problem != nil {
-			return nil, problem
-		}
-		documents = append(documents, values...)
-	}
-	if i := slices.IndexFunc(documents, func(d document) bool { return len(d.text) > maxDocument }); i >= 0 {
-		return nil, errorAt(documents[i].line, "the document is larger than 3 MiB; if it is a list, give its items as separate documents")
-	}
-	return convertAll(documents, maxFile)
+// splitter cuts a file into documents, and holds little more of it than the next one.
+type splitter struct {
+	text *textReader
+	// rest is what has been read and not yet cut off, and line is its first.
+	rest []byte
+	line int
+	// template is that of the YAML document at hand, and inStream says that this has begun with a JSON value.
+	template string
+	inStream bool
+	// midLine says that rest does not begin a line.
+	midLine bool
 }
 
-// convertAll uses every processor, since parsing YAML is most of the time that a check takes. Documents
-// are begun in order, so the error is the first one however the work is shared.
-func convertAll(documents []document, maxAdded int) ([]Object, *Error) {
-	objects, problems := make([][]Object, len(documents)), make([]*Error, len(documents))
-	var next, added atomic.Int64
-	var failed atomic.Bool
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(documents)) {
-		workers.Go(func() {
-			for !failed.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(documents) {
-					return
-				}
-				objects[i], problems[i] = documents[i].objects()
-				if problems[i] != nil || added.Add(int64(addedBytes(documents[i], objects[i]))) > int64(maxAdded) {
-					failed.Store(true)
-				}
+// lookahead is enough to see the marker after the largest document.
+const lookahead = maxDocument + 8
+
+// next returns the next document that is not empty, or one with no text at the end of the file.
+func (s *splitter) next() (document, *Error) {
+	for {
+		if len(s.rest) < lookahead && !s.text.ended {
+			var problem *Error
+			// Earlier documents still point into the old array.
+			s.rest, problem = s.text.fill(slices.Clip(s.rest), 2*lookahead)
+			if problem != nil {
+				return document{}, problem
 			}
-		})
-	}
-	workers.Wait()
-	total := 0
-	for i, problem := range problems {
-		if problem != nil {
-			return nil, problem
 		}
-		if total += addedBytes(documents[i], objects[i]); total > maxAdded {
-			return nil, errorAt(documents[i].line, "up to here the file's aliases add more than %d MiB; split it", maxAdded>>20)
-		}
-	}
-	return slices.Concat(objects...), nil
-}
-
-// addedBytes is what a document's objects take beyond the most that its text could come to without aliases.
-func addedBytes(d document, objects []Object) int {
-	size := -8 * len(d.text)
-	for _, obj := range objects {
-		size += len(obj.JSON)
-	}
-	return max(size, 0)
-}
-
-// splitYAML cuts at --- and ..., which end a document wherever they begin a line. It leaves out the
-// empty documents.
-func splitYAML(text []byte) []document {
-	var documents []document
-	start, number, offset, template := -1, 0, 0, ""
-	for line := range bytes.Lines(text) {
-		number++
-		offset += len(line)
-		if startsWithWord(line, "---") || startsWithWord(line, "...") {
-			start, template, line = -1, "", bytes.TrimLeft(line[3:], " \t")
-		}
-		if start < 0 {
-			if name, found := bytes.CutPrefix(line, []byte("# Source: ")); found {
-				template = string(bytes.TrimSpace(name))
-			}
-			if isBlank(line) || startsWithWord(line, "%YAML") {
-				continue
-			}
-			start = offset - len(line)
-			documents = append(documents, document{line: number, template: template})
-		}
-		documents[len(documents)-1].text = text[start:offset]
-	}
-	return documents
-}
-
-// splitJSON cuts a stream of JSON values apart, and returns any other document as it is.
-func splitJSON(d document) ([]document, *Error) {
-	var values []document
-	for rest := d; ; {
-		if rest = rest.skipBlanks(); len(rest.text) == 0 {
-			return values, nil
-		}
-		value, problem := rest.leadingJSON()
+		content := bytes.TrimLeft(s.rest, " \t")
 		switch {
-		case problem != nil && values != nil:
-			return nil, problem
-		case problem != nil:
-			if bytes.HasPrefix(bytes.TrimLeft(rest.text, "{[ \t\n"), []byte(`"`)) && rest.text[0] != '"' {
-				d.notJSON = problem
+		case len(s.rest) == 0:
+			return document{}, nil
+		case !s.midLine && isMarker(s.rest):
+			s.template, s.inStream = "", false
+			s.cut(len(s.rest) - len(bytes.TrimLeft(s.rest[3:], " \t")))
+		case len(content) == 0 || content[0] == '\n' || content[0] == '#' || !s.inStream && startsWithWord(s.rest, "%YAML"):
+			line, _, whole := bytes.Cut(s.rest, []byte("\n"))
+			if !whole && !s.text.ended {
+				return document{}, errorAt(s.line, tooLarge)
 			}
-			return []document{d}, nil
+			if name, found := bytes.CutPrefix(line, []byte("# Source: ")); found && !s.inStream {
+				s.template = string(bytes.TrimSpace(name))
+			}
+			s.cut(min(len(line)+1, len(s.rest)))
+		default:
+			return s.cutDocument(len(s.rest) - len(content))
 		}
-		values = append(values, document{line: rest.line, text: value, isJSON: true, template: d.template})
-		rest = rest.skip(len(value))
 	}
+}
+
+// isMarker finds --- and ..., which end a document wherever they begin a line.
+func isMarker(line []byte) bool { return startsWithWord(line, "---") || startsWithWord(line, "...") }
+
+func (s *splitter) cut(n int) {
+	s.line += lineEnds(s.rest[:n])
+	s.midLine, s.rest = s.rest[n-1] != '\n', s.rest[n:]
+}
+
+const tooLarge = "the document is larger than 3 MiB; if it is a list, give its items as separate documents"
+
+// cutDocument takes a JSON value after some indentation, or failing that all up to the next marker as YAML.
+func (s *splitter) cutDocument(indent int) (document, *Error) {
+	d := document{line: s.line, text: s.rest[indent:], template: s.template}
+	if value, problem := d.leadingJSON(); problem == nil && len(value) <= maxDocument {
+		d.text, d.isJSON, s.inStream = value, true, true
+		s.cut(indent + len(value))
+		return d, nil
+	}
+	end := 0
+	for line := range bytes.Lines(s.rest) {
+		if end > 0 && isMarker(line) {
+			break
+		}
+		end += len(line)
+	}
+	if end > maxDocument {
+		return document{}, errorAt(d.line, tooLarge)
+	}
+	d.text = s.rest[indent:end]
+	if s.inStream || looksLikeJSON(d.text) {
+		_, d.notJSON = d.leadingJSON()
+	}
+	if s.inStream {
+		return document{}, d.notJSON
+	}
+	d.text = s.rest[:end]
+	s.cut(end)
+	return d, nil
+}
+
+func looksLikeJSON(text []byte) bool {
+	return text[0] != '"' && bytes.HasPrefix(bytes.TrimLeft(text, "{[ \t\n"), []byte(`"`))
 }
 
 func (d document) leadingJSON() ([]byte, *Error) {
@@ -147,20 +128,4 @@ func (d document) leadingJSON() ([]byte, *Error) {
 		return nil, errorAt(d.line+lineEnds(d.text[:at]), "invalid JSON at byte %d of the line", at-bytes.LastIndexByte(d.text[:at], '\n'))
 	}
 	return d.text[:decoder.InputOffset()], nil
-}
-
-func (d document) skip(n int) document {
-	return document{line: d.line + lineEnds(d.text[:n]), text: d.text[n:]}
-}
-
-// skipBlanks passes over white space and comments.
-func (d document) skipBlanks() document {
-	for {
-		d = d.skip(len(d.text) - len(bytes.TrimLeft(d.text, " \t\n")))
-		if len(d.text) == 0 || d.text[0] != '#' {
-			return d
-		}
-		comment, _, _ := bytes.Cut(d.text, []byte("\n"))
-		d = d.skip(len(comment))
-	}
 }

@@ -14,8 +14,9 @@ import (
 // SettingsFile is the name of hostwarden's own file in a repository, which is no manifest.
 const SettingsFile = ".hostwarden.yaml"
 
-// Excludes are patterns for paths to leave out, much as in a .gitignore. A pattern may match anywhere in a
-// path, and covers all below it. * stays within a name, and ** stands for any number of folders.
+// Excludes are patterns for paths to leave out, much as in a .gitignore. A pattern may match anywhere below
+// the folder that was named, and covers all below what it matches.
+// * stays within a name, and ** stands for any number of folders.
 type Excludes [][]string
 
 // Add adds a pattern.
@@ -32,9 +33,18 @@ func splitPath(name string) []string {
 	return strings.Split(filepath.ToSlash(filepath.Clean(name)), "/")
 }
 
-func (e Excludes) cover(file string) bool {
-	names := splitPath(file)
-	return slices.ContainsFunc(e, func(pattern []string) bool { return matchesStart(append([]string{"**"}, pattern...), names) })
+// cover reports whether a path that lies below a root is left out. The names in root count only for a
+// pattern that spells out all of them, so that no folder is excluded for where it happens to lie.
+func (e Excludes) cover(root, file string) bool {
+	relative, err := filepath.Rel(root, file)
+	if err != nil || relative == "." {
+		return false
+	}
+	above, below := splitPath(root), splitPath(relative)
+	return slices.ContainsFunc(e, func(pattern []string) bool {
+		fromRoot := len(pattern) > len(above) && slices.Equal(pattern[:len(above)], above)
+		return fromRoot && matchesStart(pattern[len(above):], below) || matchesStart(append([]string{"**"}, pattern...), below)
+	})
 }
 
 func matchesStart(pattern, names []string) bool {
@@ -76,24 +86,26 @@ func (f *finder) add(id string, next file) {
 }
 
 // find takes whatever the user named, a pipe too, but of a folder only what looks like a manifest.
-func (f *finder) find(path string, named bool) {
-	if f.excludes.cover(path) {
-		return
-	}
+func (f *finder) find(root, path string) {
+	named := path == root
 	wanted := named || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 	info, err := os.Stat(path)
+	if named && err == nil && !info.IsDir() {
+		root = filepath.Dir(path) // so that its own name counts
+	}
 	switch {
+	case f.excludes.cover(root, path):
 	case err != nil && (wanted || !errors.Is(err, fs.ErrNotExist)):
 		f.files = append(f.files, file{path: path, err: err})
 	case err != nil: // a dangling link that is no manifest
 	case info.IsDir():
-		f.folder(path)
+		f.folder(root, path)
 	case named || wanted && info.Mode().IsRegular():
 		f.add(identity(path), file{path: path, named: named})
 	}
 }
 
-func (f *finder) folder(path string) {
+func (f *finder) folder(root, path string) {
 	id := identity(path)
 	if _, seen := f.seen[id]; seen {
 		return
@@ -105,8 +117,10 @@ func (f *finder) folder(path string) {
 	}
 	for _, entry := range entries {
 		// macOS and Emacs leave files that only have a manifest's extension.
-		if name := entry.Name(); name != ".git" && name != SettingsFile && !strings.HasPrefix(name, "._") && !strings.HasPrefix(name, ".#") {
-			f.find(filepath.Join(path, name), false)
+		name := entry.Name()
+		litter := strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#")
+		if !litter && name != ".git" && name != SettingsFile {
+			f.find(root, filepath.Join(path, name))
 		}
 	}
 }

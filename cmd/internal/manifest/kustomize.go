@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -41,8 +42,8 @@ func patchesOf(path string) []string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	data, _ := readFile(path)
-	objects, _ := parse(data)
+	found, _ := parseFile(path, func(metav1.TypeMeta) bool { return true })
+	objects := found.objects
 	if len(objects) == 0 {
 		return nil
 	}

@@ -11,12 +11,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
 	// maxDocument is the API server's limit for one request.
 	maxDocument = 3 << 20
 	maxFile     = 256 << 20
+	// maxObjects and maxKept bound what is kept of one file, and with that the memory of any command.
+	maxObjects = 100_000
+	maxKept    = 64 << 20
 )
 
 // Position is a place in the input. Line is 0 for a file as a whole.
@@ -59,6 +64,8 @@ type Input struct {
 	Files int
 	// Objects are in the order in which kubectl would apply them.
 	Objects []Object
+	// Skipped counts the objects that were not kept.
+	Skipped map[metav1.TypeMeta]int
 	// Errors has one entry for each broken file, none of whose objects count.
 	Errors []*Error
 	// Kustomizations are the folders that have one.
@@ -75,83 +82,92 @@ const (
 )
 
 // Read reads files, the YAML and JSON files below folders, and stdin for "-". A file that is named
-// twice, also through a link, is read once.
-func Read(paths []string, stdin io.Reader, excludes ...[]string) Input {
+// twice, also through a link, is read once. Only the objects that keep accepts take memory.
+func Read(paths []string, stdin io.Reader, keep func(metav1.TypeMeta) bool, excludes ...[]string) Input {
 	f := finder{excludes: excludes, seen: map[string]int{}}
 	for _, path := range paths {
 		if path == stdinPath {
 			f.add(path, file{path: path, named: true})
 		} else {
-			f.find(path, true)
+			f.find(path, path)
 		}
 	}
-	var in Input
+	in := Input{Skipped: map[metav1.TypeMeta]int{}}
 	patches := patchesAround(f.files)
 	for _, file := range f.files {
 		switch {
 		case file.err != nil:
-			in.fail(file.path, file.err)
+			in.fail(file.path, unreadable(file.err))
 		case file.path == stdinPath:
 			file.path = Stdin
-			data, err := readAll(stdin)
-			in.add(file, data, err)
+			found, problem := parse(stdin, keep, fileLimits())
+			in.add(file, found, problem)
 		case patches[identity(file.path)]:
 			in.Patches++
 		default:
-			data, err := readFile(file.path)
-			in.add(file, data, err)
+			found, problem := parseFile(file.path, keep)
+			in.add(file, found, problem)
 		}
 	}
 	return in
 }
 
-func readFile(path string) ([]byte, error) {
+func parseFile(path string, keep func(metav1.TypeMeta) bool) (contents, *Error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return contents{}, unreadable(err)
 	}
 	defer func() { _ = file.Close() }()
-	return readAll(file)
-}
-
-func readAll(in io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxFile+1))
-	if len(data) > maxFile {
-		return nil, fmt.Errorf("the file is larger than %d MiB; split it", maxFile>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > maxFile {
+		return contents{}, errTooLarge()
 	}
-	return data, err
+	return parse(file, keep, fileLimits())
 }
 
-func (in *Input) fail(path string, err error) {
+func errTooLarge() *Error { return errorAt(0, "the file is larger than %d MiB; split it", maxFile>>20) }
+
+func unreadable(err error) *Error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	in.Errors = append(in.Errors, &Error{Position{File: path}, err.Error()})
+	return errorAt(0, "%v", err)
+}
+
+func (in *Input) fail(path string, problem *Error) {
+	problem.File = path
+	in.Errors = append(in.Errors, problem)
 }
 
 // manifestKey finds a sign of a Kubernetes object in a broken file. Other tools have a kind too, in lower case.
 var manifestKey = regexp.MustCompile(`\bapiVersion\b|\bkind["']?\s*:\s*["']?[A-Z]`)
 
-func (in *Input) add(f file, data []byte, err error) {
-	in.Files++
+// mayBeManifest looks at the start of a broken file, and in doubt says yes.
+func mayBeManifest(path string) bool {
+	file, err := os.Open(path)
 	if err != nil {
-		in.fail(f.path, err)
-		return
+		return true
 	}
-	objects, problem := parse(data)
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, maxKept))
+	// Without its zeros, UTF-16 shows the keys too.
+	return err != nil || len(start) == maxKept || manifestKey.Match(bytes.ReplaceAll(start, []byte{0}, nil))
+}
+
+func (in *Input) add(f file, found contents, problem *Error) {
+	in.Files++
 	switch {
 	case problem == nil:
-	case f.named || manifestKey.Match(bytes.ReplaceAll(data, []byte{0}, nil)): // without its zeros, UTF-16 shows the keys too
-		problem.File = f.path
-		in.Errors = append(in.Errors, problem)
+	case f.named || mayBeManifest(f.path):
+		in.fail(f.path, problem)
 	default:
 		in.Foreign++
 	}
 	if isKustomization(f.path) {
 		in.Kustomizations = append(in.Kustomizations, filepath.Dir(f.path))
 	}
-	for _, obj := range objects {
-		obj.File = f.path
-		in.Objects = append(in.Objects, obj)
+	for i := range found.objects {
+		found.objects[i].File = f.path
 	}
+	in.Objects = append(in.Objects, found.objects...)
+	mergeKinds(in.Skipped, found.skipped)
 }

@@ -44,7 +44,7 @@ func TestRead(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	in := Read([]string{"d", "-", "./d/b.yml", "d/notes.txt", "missing", "-"}, strings.NewReader("\nkind: S"))
+	in := Read([]string{"d", "-", "./d/b.yml", "d/notes.txt", "missing", "-"}, strings.NewReader("\nkind: S"), everything)
 	want := []string{
 		"d/.k8s/h.yaml:1 H", "d/a.YAML:1 A", "d/b.yml:1 B", "d/linked/e.yaml:1 E", "d/sub/c.Json:1 C", "<stdin>:2 S", "d/notes.txt:1 Named",
 		"d/broken.yaml:3: invalid YAML: mapping values are not allowed in this context",
@@ -61,7 +61,7 @@ func TestFilesThatAreNoManifests(t *testing.T) {
 		".vscode/tasks.json": "{\n// a comment\n\"group\": {\"kind\": \"build\",},}", "ansible.yml": "a: {{ b }}", "named.yml": "a: b: c",
 		"cut.yaml": "apiVersion: v1\nki", "unmarked.yaml": toUTF16("kind: A", binary.LittleEndian),
 	})
-	in := Read([]string{".", "named.yml"}, nil)
+	in := Read([]string{".", "named.yml"}, nil, everything)
 	var broken []string
 	for _, err := range in.Errors {
 		broken = append(broken, err.File)
@@ -77,27 +77,29 @@ func TestKustomizePatches(t *testing.T) {
 		"prod/kustomization.yaml": "resources: [../base/a.yaml]\npatches: [{path: ../shared/p.yaml}, {patch: inline}, {path: deep/r.yaml}]\npatchesStrategicMerge: [./q.yaml]",
 		"old/Kustomization":       "patches: [s.yaml]\npatchesJson6902: [{path: t.yaml}]",
 	})
-	in := Read([]string{"."}, nil)
+	in := Read([]string{"."}, nil, everything)
 	if diff := cmp.Diff([]string{"base/a.yaml:1 A", "prod/kustomization.yaml:1 ", "prod"}, append(describe(in), in.Kustomizations...)); diff != "" || in.Patches != 5 {
 		t.Errorf("%d patches; %s", in.Patches, diff)
 	}
-	if in := Read([]string{"prod/deep/r.yaml"}, nil); in.Patches != 1 {
+	if in := Read([]string{"prod/deep/r.yaml"}, nil, everything); in.Patches != 1 {
 		t.Errorf("a patch that is named alone gave %+v", in)
 	}
 }
 
 func TestExcludes(t *testing.T) {
 	for _, c := range []struct {
-		pattern, path string
-		want          bool
+		pattern, root, path string
+		want                bool
 	}{
-		{"charts", "deploy/charts/a/b.yaml", true}, {"./charts/", "charts/b.yaml", true}, {"charts", "mycharts/b.yaml", false},
-		{"*.json", "a/b.json", true}, {"test/*.yaml", "/repo/test/a.yaml", true}, {"test/*.yaml", "test/a/b.yaml", false},
-		{"test/**/*.yaml", "test/a/b/c.yaml", true}, {"/repo/a", "/repo/a/b.yaml", true}, {"/a", "/repo/a/b.yaml", false},
+		{"charts", ".", "deploy/charts/a/b.yaml", true}, {"./charts/", ".", "charts/b.yaml", true}, {"charts", ".", "mycharts/b.yaml", false},
+		{"*.json", "a", "a/b.json", true}, {"test/*.yaml", "/repo", "/repo/test/a.yaml", true}, {"test/*.yaml", ".", "test/a/b.yaml", false},
+		{"test/**/*.yaml", "test", "test/a/b/c.yaml", true}, {"/repo/a", "/repo", "/repo/a/b.yaml", true}, {"/a", "/repo", "/repo/a/b.yaml", false},
+		{"charts", "/charts/deploy", "/charts/deploy/a.yaml", false}, {"charts/**", "charts/deploy", "charts/deploy/a.yaml", false},
+		{"charts", "charts", "charts/a.yaml", false}, {"deploy/charts", "./deploy/", "deploy/charts/a.yaml", true},
 	} {
 		var e Excludes
-		if err := e.Add(c.pattern); err != nil || e.cover(c.path) != c.want {
-			t.Errorf("%q on %q: got error %v, want %v", c.pattern, c.path, err, c.want)
+		if err := e.Add(c.pattern); err != nil || e.cover(c.root, c.path) != c.want {
+			t.Errorf("%q on %q below %q: got error %v, want %v", c.pattern, c.path, c.root, err, c.want)
 		}
 	}
 	if new(Excludes).Add("a/[") == nil || new(Excludes).Add("") == nil {
@@ -106,7 +108,7 @@ func TestExcludes(t *testing.T) {
 }
 
 func TestHelmTemplateIsNamed(t *testing.T) {
-	objects, _ := parse([]byte("---\n# Source: shop/templates/a.yaml\n# more\nkind: List\nitems: [{kind: A}]\n# Source: not at the top\n---\n# Source: empty.yaml\n---\nkind: B"))
+	objects, _ := parseAll([]byte("---\n# Source: shop/templates/a.yaml\n# more\nkind: List\nitems: [{kind: A}]\n# Source: not at the top\n---\n# Source: empty.yaml\n---\nkind: B"))
 	if len(objects) != 2 || objects[0].Template != "shop/templates/a.yaml" || objects[1].Template != "" {
 		t.Errorf("got %+v", objects)
 	}

@@ -11,31 +11,33 @@ import (
 // maxListDepth bounds lists within lists, each level of which is parsed again.
 const maxListDepth = 8
 
-// objects returns the document, or its items if it is a list.
-func (d document) objects() ([]Object, *Error) {
+// addTo adds the document, or its items if it is a list.
+func (d document) addTo(c *contents) *Error {
 	data, itemLines := d.text, d.jsonItemLines
 	if !d.isJSON {
 		var problem *Error
-		if data, problem = d.toJSON(); problem != nil {
-			return nil, problem
+		data, problem = d.toJSON()
+		if problem != nil {
+			return problem
 		}
 		itemLines = d.yamlItemLines
+		c.used.addedBytes += max(len(data)-8*len(d.text), 0) // no text comes to more than that without aliases
 	}
-	return flatten(Object{Position: Position{Line: d.line}, JSON: data, Template: d.template}, itemLines, 0)
+	return c.flatten(Object{Position: Position{Line: d.line}, JSON: data, Template: d.template}, itemLines, 0)
 }
 
 // flatten fills in the kind of obj, which may hold the one that its list implies, and unpacks lists.
-func flatten(obj Object, itemLines func() []int, depth int) ([]Object, *Error) {
+func (c *contents) flatten(obj Object, itemLines func() []int, depth int) *Error {
 	items, isList, problem := obj.identify()
 	switch {
 	case problem != nil || string(obj.JSON) == "null":
-		return nil, problem
+		return problem
 	case !isList:
-		return []Object{obj}, nil
+		c.add(obj)
+		return nil
 	case depth == maxListDepth:
-		return nil, errorAt(obj.Line, "lists are nested more than %d deep", maxListDepth)
+		return errorAt(obj.Line, "lists are nested more than %d deep", maxListDepth)
 	}
-	var objects []Object
 	lines := itemLines()
 	for i, data := range items {
 		item := Object{Position: obj.Position, JSON: data, Template: obj.Template}
@@ -46,13 +48,11 @@ func flatten(obj Object, itemLines func() []int, depth int) ([]Object, *Error) {
 		if kind := strings.TrimSuffix(obj.Kind, "List"); kind != "" {
 			item.APIVersion, item.Kind = obj.APIVersion, kind
 		}
-		flat, problem := flatten(item, func() []int { return nil }, depth+1)
-		if problem != nil {
-			return nil, problem
+		if problem := c.flatten(item, func() []int { return nil }, depth+1); problem != nil {
+			return problem
 		}
-		objects = append(objects, flat...)
 	}
-	return objects, nil
+	return nil
 }
 
 // identify reads the kind, and the items of a list or of a bare array.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func toUTF16(text string, order binary.AppendByteOrder) string {
@@ -19,6 +21,15 @@ func toUTF16(text string, order binary.AppendByteOrder) string {
 	return string(data)
 }
 
+func everything(metav1.TypeMeta) bool { return true }
+
+func parseAll(data []byte) ([]Object, *Error) {
+	found, problem := parse(bytes.NewReader(data), everything, fileLimits())
+	return found.objects, problem
+}
+
+const byteOrderMark = "\uFEFF"
+
 const twoObjects = "# \U0001F600\nkind: A\n---\nkind: B\n"
 
 // readable maps a text to the line and kind of each of its objects.
@@ -27,20 +38,21 @@ func readable() map[string]string {
 		"":                                   "",
 		"# nothing\n---\n\n---\nnull\n---\n": "",
 		twoObjects:                           "2:A 4:B",
-		strings.ReplaceAll(twoObjects, "\n", "\r\n"):                                                       "2:A 4:B",
-		strings.ReplaceAll(twoObjects, "\n", "\r"):                                                         "2:A 4:B",
-		byteOrderMark + twoObjects + byteOrderMark + "---\nkind: C":                                        "2:A 4:B 6:C",
-		toUTF16(byteOrderMark+twoObjects, binary.LittleEndian):                                             "2:A 4:B",
-		toUTF16(byteOrderMark+twoObjects, binary.BigEndian):                                                "2:A 4:B",
-		"---\n# Source: chart/a.yaml\n\nkind: A\n--- # b\nkind: B\n---\n":                                  "4:A 6:B",
-		"%YAML 1.2\n---\nkind: A\n...\nkind: B\n...\n--- {kind: C}":                                        "3:A 5:B 7:C",
-		"kind: A\ntext: |\n  ---\n  kind: B\n---x: y":                                                      "1:A",
-		"  kind: A\n  text: |\n    a\n":                                                                    "1:A",
-		"base: &b {kind: A}\n<<: *b\nkind: B":                                                              "1:B",
-		"\"kind\": A":                                                                                      "1:A",
-		"{kind: A} # flow style":                                                                           "1:A",
-		"{\"kind\": \"A\", other: yaml}":                                                                   "1:A",
-		"Kind: A\n---\nplain text\n---\nkind: [5]":                                                         "1: 3: 5:",
+		strings.ReplaceAll(twoObjects, "\n", "\r\n"):                      "2:A 4:B",
+		strings.ReplaceAll(twoObjects, "\n", "\r"):                        "2:A 4:B",
+		byteOrderMark + twoObjects + byteOrderMark + "---\nkind: C":       "2:A 4:B 6:C",
+		toUTF16(byteOrderMark+twoObjects, binary.LittleEndian):            "2:A 4:B",
+		toUTF16(byteOrderMark+twoObjects, binary.BigEndian):               "2:A 4:B",
+		"---\n# Source: chart/a.yaml\n\nkind: A\n--- # b\nkind: B\n---\n": "4:A 6:B",
+		"%YAML 1.2\n---\nkind: A\n...\nkind: B\n...\n--- {kind: C}":       "3:A 5:B 7:C",
+		"kind: A\ntext: |\n  ---\n  kind: B\n---x: y":                     "1:A",
+		"  kind: A\n  text: |\n    a\n":                                   "1:A",
+		"base: &b {kind: A}\n<<: *b\nkind: B":                             "1:B",
+		"kind: A\ntext: |\n  a:\u00A0b\n  \u00A0c\n  \td":                 "1:A",
+		"\"kind\": A":                              "1:A",
+		"{kind: A} # flow style":                   "1:A",
+		"{\"kind\": \"A\", other: yaml}":           "1:A",
+		"Kind: A\n---\nplain text\n---\nkind: [5]": "1: 3: 5:",
 		"{\"kind\": \"A\"}{\"kind\":\"B\"}\n\n{\n\t\"kind\": \"C\"\n} # c":                                 "1:A 1:B 3:C",
 		"# c\n{\"kind\": \"A\"}\n---\nkind: B":                                                             "2:A 4:B",
 		"[\n{\"kind\": \"A\"},\n\n{\"kind\": \"B\"}]":                                                      "2:A 4:B",
@@ -55,7 +67,7 @@ func readable() map[string]string {
 
 func TestParse(t *testing.T) {
 	for text, want := range readable() {
-		objects, problem := parse([]byte(text))
+		objects, problem := parseAll([]byte(text))
 		var got []string
 		for _, obj := range objects {
 			got = append(got, fmt.Sprintf("%d:%s", obj.Line, obj.Kind))
@@ -67,7 +79,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestIndentedDocumentKeepsItsValues(t *testing.T) {
-	objects, problem := parse([]byte("  a: |\n    one\n\n     two\n  b: \"x\n y\"\n  c: |+\n    z\n"))
+	objects, problem := parseAll([]byte("  a: |\n    one\n\n     two\n  b: \"x\n y\"\n  c: |+\n    z\n"))
 	if want := `{"a":"one\n\n two\n","b":"x y","c":"z\n"}`; problem != nil || string(objects[0].JSON) != want {
 		t.Errorf("got %s and error %v, want %s", objects, problem, want)
 	}
@@ -78,7 +90,12 @@ func broken() map[string]string {
 	return map[string]string{
 		"a: 1\n---\n# c\nb: 1\nc: hunter2: x":       ":5: invalid YAML: mapping values are not allowed",
 		"a: hunter2: x":                             ":1: invalid YAML: mapping values are not allowed",
-		"a: 1\nb:\n\tc: hunter2":                    ":3: invalid YAML: found character that cannot start any token",
+		"a: 1\nb:\n\tc: hunter2":                    ":3: invalid YAML: the line is indented with a tab",
+		"a:\n  b: 1\n\tc: hunter2":                  ":3: invalid YAML: the line is indented with a tab",
+		"a:\n-\tb: hunter2":                         ":2: invalid YAML: the line is indented with a tab",
+		"a:\n\u00A0\u00A0b: hunter2":                ":2: invalid YAML: the line holds a non-breaking space",
+		"a: 1\nb:\u00A0hunter2\nc: 1":               ":2: invalid YAML: the line holds a non-breaking space",
+		"a:\n-\u00A0hunter2\n":                      ":2: invalid YAML: the line holds a non-breaking space",
 		"a:\n  b: 1\n c: hunter2\nd: 1":             ":3: invalid YAML: did not find expected key",
 		"\n  kind: A\nkind2: B\n":                   ":3: invalid YAML: did not find expected key",
 		"{kind: A}\n{kind: B}\n":                    ":2: invalid YAML",
@@ -113,10 +130,11 @@ func TestParseErrors(t *testing.T) {
 	long := strings.Repeat("x", maxDocument)
 	cases["a: 1\n---\nb: "+long] = ":3: the document is larger than 3 MiB"
 	cases["{}\n{\"b\": \""+long+"\"}"] = ":2: the document is larger than 3 MiB"
+	cases["a: ["+strings.Repeat("{a},", maxMarks/2)+"]"] = ":1: the document may hold more than 500000 values"
 	cases["a: "+strings.Repeat("[", 100000)] = ":1: invalid YAML: exceeded max depth"
 	cases[strings.Repeat("a: 1\n---\n", 100)+strings.Repeat("a: b: c\n---\n", 100)] = ":201: invalid YAML"
 	for text, want := range cases {
-		objects, problem := parse([]byte(text))
+		objects, problem := parseAll([]byte(text))
 		if problem == nil || objects != nil || !strings.HasPrefix(problem.Error(), want) || strings.Contains(problem.Error(), "hunter2") {
 			t.Errorf("%.80q: got error %v, want %q with no content", text, problem, want)
 		}
@@ -141,7 +159,7 @@ func TestAliasBombs(t *testing.T) {
 		"one line":        "{x: [&a " + long + ", " + strings.Repeat("*a, ", 50) + "]}",
 		"nested":          "o: &o\n  i: &i " + long + "\n  j: [*i, *i, *i, *i, *i, *i]\np: [*o, *o, *o, *o, *o, *o]",
 	} {
-		if _, problem := parse([]byte(text)); problem == nil || problem.Message != tooManyAliases {
+		if _, problem := parseAll([]byte(text)); problem == nil || problem.Message != tooManyAliases {
 			t.Errorf("%s: got error %v", name, problem)
 		}
 		// With a longer string it would take gigabytes to measure them, so the estimate must tell.
@@ -154,7 +172,7 @@ func TestAliasBombs(t *testing.T) {
 func TestManyOrdinaryAliases(t *testing.T) {
 	text := "kind: List\nitems:\n- &first\n  kind: A\n  labels: &labels\n    team: shop\n  ports: &ports\n  - 80\n  script: a && b * c\n" +
 		strings.Repeat("- <<: *first\n  labels: *labels\n  ports: *ports\n", 5000)
-	if objects, problem := parse([]byte(text)); len(objects) != 5001 {
+	if objects, problem := parseAll([]byte(text)); len(objects) != 5001 {
 		t.Errorf("got %d objects and error %v", len(objects), problem)
 	}
 }
@@ -165,7 +183,7 @@ func TestManyAnchorsAtTheTop(t *testing.T) {
 		fmt.Fprintf(&anchors, "a%d: &a%[1]d {team: shop}\nb%[1]d: &b%[1]d\n  <<: *a%[1]d\n", i)
 		fmt.Fprintf(&uses, "- [*a%d, *a%[1]d, *b%[2]d, *b%[2]d]\n", i, 99-i)
 	}
-	if _, problem := parse([]byte(anchors.String() + "uses:\n" + uses.String())); problem != nil {
+	if _, problem := parseAll([]byte(anchors.String() + "uses:\n" + uses.String())); problem != nil {
 		t.Error(problem)
 	}
 }
@@ -177,7 +195,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		objects, problem := parse(data)
+		objects, problem := parseAll(data)
 		lines := 1 + strings.Count(string(data), "\n") + strings.Count(string(data), "\r")
 		if problem != nil && (problem.Line < 1 || problem.Line > lines || strings.Contains(problem.Message, "hunter2")) {
 			t.Fatalf("error %v in %d lines", problem, lines)
@@ -192,7 +210,28 @@ func FuzzParse(f *testing.F) {
 
 func TestAliasesAddUpOverDocuments(t *testing.T) {
 	document := "---\na: &a " + strings.Repeat("x", 30<<10) + "\nb: [" + strings.Repeat("*a, ", 99) + "]\n"
-	if _, problem := convertAll(splitYAML([]byte(strings.Repeat(document, 100))), 4<<20); problem == nil || problem.Error() != ":5: up to here the file's aliases add more than 4 MiB; split it" {
+	_, problem := parse(strings.NewReader(strings.Repeat(document, 100)), everything, limits{maxObjects, maxKept, 4 << 20})
+	if problem == nil || problem.Error() != ":5: up to here the file's aliases add more than 4 MiB; split it" {
 		t.Errorf("got error %v", problem)
+	}
+}
+
+func TestOnlyWhatIsKeptCounts(t *testing.T) {
+	// It is longer than what is read at a time, and has more kinds than are counted by name.
+	var stream strings.Builder
+	padding := strings.Repeat("x", 3<<10)
+	for i := range 3 * maxKinds {
+		fmt.Fprintf(&stream, `{"kind": "K%d", "text": %q}`+"\r\n", i, padding)
+	}
+	stream.WriteString("---\r\nkind: A\r\n---\r\nkind: A")
+	keep := func(meta metav1.TypeMeta) bool { return meta.Kind == "A" }
+	found, problem := parse(strings.NewReader(stream.String()), keep, limits{2, 100, 0})
+	if problem != nil || len(found.objects) != 2 || found.objects[1].Line != 3*maxKinds+4 || found.skipped[OtherKinds] != 2*maxKinds {
+		t.Errorf("got %v, %d kinds and error %v", found.objects, len(found.skipped), problem)
+	}
+	for want, most := range map[string]limits{"more than 1 objects": {1, 100, 0}, "take more than": {2, 20, 0}} {
+		if _, problem := parse(strings.NewReader("kind: A\n---\nkind: A"), keep, most); problem == nil || !strings.Contains(problem.Message, want) {
+			t.Errorf("got error %v, want %q", problem, want)
+		}
 	}
 }

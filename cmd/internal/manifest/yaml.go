@@ -11,13 +11,39 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// toJSON converts a YAML document with the parser that kubectl uses.
+// oddSpace finds a non-breaking space where YAML needs a plain one. A page in a browser leaves those.
+var oddSpace = regexp.MustCompile(`(?m)^[ -]*([\w./-]+: *)?\x{A0}`)
+
+// toJSON converts a YAML document. To the parser a non-breaking space is a letter, so one in the place of
+// a plain space may give an error about something else, or silently another object.
 func (d document) toJSON() ([]byte, *Error) {
+	data, problem := d.convert()
+	if !bytes.Contains(d.text, []byte("\u00A0")) {
+		return data, problem
+	}
+	at := oddSpace.FindIndex(d.text)
+	if at == nil {
+		return data, problem
+	}
+	mended := d
+	mended.text = bytes.ReplaceAll(d.text, []byte("\u00A0"), []byte(" "))
+	meant, stillBroken := mended.convert()
+	unspaced := strings.NewReplacer(" ", "", "\u00A0", "", `\n`, "").Replace
+	if stillBroken == nil && unspaced(string(meant)) != unspaced(string(data)) {
+		return nil, errorAt(d.lineAt(at[0]), "invalid YAML: the line holds a non-breaking space (U+00A0); replace each with a plain space")
+	}
+	return data, problem
+}
+
+// convert uses the parser that kubectl uses.
+func (d document) convert() ([]byte, *Error) {
 	if line := d.secondObject(); line > 0 {
 		return nil, errorAt(line, "a second object begins here and would overwrite the one above; put --- between them%s", d.templateHint())
 	}
-	growth := aliasGrowth(d.text)
-	if growth > maxExpansion {
+	if marksIn(d.text) > maxMarks {
+		return nil, errorAt(d.line, "the document may hold more than %d values; split it, or write it as JSON", maxMarks)
+	}
+	if d.growth > maxExpansion {
 		return nil, errorAt(d.line, tooManyAliases)
 	}
 	// The parser stops without a word at the end of the first node, unless that is a map at the left
@@ -33,7 +59,7 @@ func (d document) toJSON() ([]byte, *Error) {
 		return nil, d.notJSON
 	case err != nil:
 		return nil, d.explain(err, first)
-	case growth > 0 && len(data) > maxDocument:
+	case d.growth > 0 && len(data) > maxDocument:
 		return nil, errorAt(d.line, tooManyAliases)
 	case !wrapped:
 		return data, nil
@@ -45,7 +71,20 @@ func (d document) toJSON() ([]byte, *Error) {
 	return wrapper["d"], nil
 }
 
-// secondObject returns the line at which apiVersion or kind is set again, or 0.
+// maxMarks bounds the parser's memory, which is some 500 bytes for each value however short.
+const maxMarks = 500_000
+
+// marksIn counts the characters that can begin a value. It errs upwards, since it also counts those in strings.
+func marksIn(text []byte) int {
+	marks := 0
+	for _, mark := range []string{",", "{", "[", ":", "?", "- ", "-\n"} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	return marks
+}
+
+// secondObject returns the line at which apiVersion or kind is set again, or 0. Strict decoding would
+// find that too, but it also refuses a key that overrides one from <<, which is sound YAML.
 func (d document) secondObject() int {
 	seen, number := map[string]bool{}, d.line
 	for line := range bytes.Lines(d.text) {
@@ -67,7 +106,8 @@ const tooManyAliases = "the document's aliases expand beyond 3 MiB, or nest too 
 var (
 	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	// fixedProblem matches the parser's messages that quote nothing.
-	fixedProblem = regexp.MustCompile(`^(did not find|could not find|found|mapping|block sequence|map merge|control characters|exceeded max depth) [^\n]*$`)
+	fixedProblem = regexp.MustCompile(
+		`^(did not find|could not find|found|mapping|block sequence|map merge|control characters|exceeded max depth) [^\n]*$`)
 	// grammarProblem matches those for which it counts lines from 0.
 	grammarProblem = regexp.MustCompile(`^(did not find expected (key|node content|'-'|',')|found undefined tag)`)
 	badAnchor      = regexp.MustCompile(`^(?:unknown )?anchor '(.*)' (?:referenced|value contains itself)`)
@@ -78,7 +118,8 @@ func (d document) explain(err error, first int) *Error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, problem := d.line, parts[2]
 	if n, err := strconv.Atoi(parts[1]); err == nil {
-		if line = first + n - 1; grammarProblem.MatchString(problem) {
+		line = first + n - 1
+		if grammarProblem.MatchString(problem) {
 			line++
 		}
 		line = min(max(line, d.line), d.lineAt(len(d.text)-1))
@@ -90,6 +131,8 @@ func (d document) explain(err error, first int) *Error {
 	case anchor != nil:
 		return errorAt(d.lineAt(bytes.Index(d.text, []byte("*"+anchor[1]))),
 			"invalid YAML: an alias has no complete anchor before it in its document; quote a value that begins with *")
+	case d.tabNear(line) > 0:
+		return errorAt(d.tabNear(line), "invalid YAML: the line is indented with a tab; use spaces")
 	case fixedProblem.MatchString(problem):
 	case strings.Contains(problem, "map key"):
 		line, problem = d.lineAt(template), "a key is not a string"
@@ -97,6 +140,19 @@ func (d document) explain(err error, first int) *Error {
 		problem = "a value does not fit its tag, or has no form in JSON"
 	}
 	return errorAt(line, "invalid YAML: %s%s", problem, d.templateHint())
+}
+
+// tabNear returns the line of an error, or the next, if its indentation has a tab. Otherwise it returns 0.
+func (d document) tabNear(errorLine int) int {
+	number := d.line
+	for line := range bytes.Lines(d.text) {
+		indentation := line[:len(line)-len(bytes.TrimLeft(line, " \t-"))]
+		if (number == errorLine || number == errorLine+1) && bytes.ContainsRune(indentation, '\t') {
+			return number
+		}
+		number++
+	}
+	return 0
 }
 
 func (d document) templateHint() string {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,9 +19,6 @@ import (
 // Cluster is a live cluster, which is only read.
 type Cluster struct {
 	Client *informers.Client
-	// HTTP and Server are for what is no resource.
-	HTTP   *http.Client
-	Server *url.URL
 	// Namespace is the one that the user has asked about, if any. What they may not read beyond it is
 	// then noted, and is no error.
 	Namespace string

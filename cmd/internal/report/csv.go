@@ -6,9 +6,13 @@ import (
 	"strings"
 )
 
-func (inv *Inventory) csv(p *printer) {
+func (inv *Inventory) csv(p *printer, format Format) {
 	out := csv.NewWriter(p.out)
-	_ = out.Write([]string{"host", "class", "gateway", "kind", "namespace", "name", "grants", "access", "policies", "authentication", "from", "problems"})
+	if !format.NoHeaders {
+		_ = out.Write([]string{
+			"host", "class", "gateway", "kind", "namespace", "name", "grants", "access", "policies", "authentication", "from", "problems",
+		})
+	}
 	for _, e := range inv.Hosts {
 		var gateway string
 		if e.Gateway != nil {
@@ -16,7 +20,8 @@ func (inv *Inventory) csv(p *printer) {
 		}
 		cells := []string{
 			e.Host, e.Class, gateway, e.Object.Kind, e.Object.Namespace, e.Object.Name, strings.Join(e.Grants, " "),
-			string(e.Access), strings.Join(e.policyNames(), " "), strings.Join(e.methods(), " "), e.Object.origin(), strings.Join(e.Problems, "; "),
+			string(e.Access), strings.Join(e.policyNames(), " "), strings.Join(e.methods(), " "),
+			e.Object.origin(), strings.Join(e.Problems, "; "),
 		}
 		for i, cell := range cells {
 			cells[i] = asText(Safe(cell))

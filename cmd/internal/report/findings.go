@@ -35,8 +35,10 @@ func (f *Findings) text(p *printer) {
 		}
 	}
 	f.summary(p)
-	if p.prefix = ""; f.Generated != nil {
+	p.prefix = ""
+	if f.Generated != nil {
 		for _, obj := range f.Generated.Objects {
+			p.line("---")
 			p.yaml(obj)
 		}
 	}
@@ -119,7 +121,6 @@ func (p *printer) yaml(data []byte) {
 		out.Reset()
 		out.Write(data) // JSON is YAML too
 	}
-	p.line("---")
 	for line := range strings.Lines(out.String()) {
 		p.line("%s", strings.TrimSuffix(line, "\n"))
 	}

@@ -108,9 +108,10 @@ func (e Exposure) auth() string {
 	}
 }
 
-func (inv *Inventory) text(p *printer) { inv.table(p, false) }
+func (inv *Inventory) text(p *printer) { inv.table(p, Format{}) }
 
-func (inv *Inventory) table(p *printer, wide bool) {
+func (inv *Inventory) table(p *printer, format Format) {
+	wide := format.Output == Wide
 	columns := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
 	row := func(cells, more []string) {
 		if wide {
@@ -121,19 +122,25 @@ func (inv *Inventory) table(p *printer, wide bool) {
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush of p.out reports a failure
 	}
-	if len(inv.Hosts) > 0 {
+	switch {
+	case format.NoHeaders:
+	case len(inv.Hosts) > 0:
 		row([]string{"HOST", "CLASS OR GATEWAY", "SERVED BY", "GRANT", "POLICY", "AUTH"}, []string{"FROM", "PROBLEMS"})
-	} else if inv.Status() == OK {
+	case inv.Status() == OK:
 		p.line("Found no host.")
 	}
 	problems := 0
 	for _, e := range inv.Hosts {
-		row([]string{e.Host, e.via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), e.auth()}, []string{e.Object.origin(), strings.Join(e.Problems, "; ")})
+		row([]string{e.Host, e.via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), e.auth()},
+			[]string{e.Object.origin(), strings.Join(e.Problems, "; ")})
 		if len(e.Problems) > 0 {
 			problems++
 		}
 	}
 	_ = columns.Flush()
+	if format.NoHeaders {
+		return
+	}
 	if problems > 0 && !wide {
 		p.line("%s with a problem; see -o wide.", plural(problems, "row"))
 	}

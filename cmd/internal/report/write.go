@@ -18,10 +18,11 @@ const version = 1
 // Output is a value of -o.
 type Output string
 
-// The values of Output. Every report has Text and JSON.
+// The values of Output. Every report has Text, JSON and YAML.
 const (
 	Text    Output = "text"
 	JSON    Output = "json"
+	YAML    Output = "yaml"
 	GitHub  Output = "github"
 	SARIF   Output = "sarif"
 	Wide    Output = "wide"
@@ -33,6 +34,8 @@ const (
 type Format struct {
 	Output Output
 	Colour bool
+	// NoHeaders leaves a table nothing but its rows.
+	NoHeaders bool
 }
 
 // Write writes a report to out. Its errors go to errOut, unless the format has a place for them.
@@ -46,19 +49,26 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 	switch {
 	case format.Output == JSON:
 		err = p.json(r)
+	case format.Output == YAML:
+		var data []byte
+		data, err = json.Marshal(r)
+		p.yaml(data)
 	case format.Output == SARIF && findings != nil:
 		err = p.json(findings.sarif())
 	case format.Output == GitHub && findings != nil:
 		findings.github(p)
-	case format.Output == Wide && inventory != nil:
-		aside.errors(h)
-		inventory.table(p, true)
 	case format.Output == CSV && inventory != nil:
-		inventory.csv(p)
+		inventory.csv(p, format)
 		aside.remarks(h)
 	case format.Output == Mermaid && inventory != nil:
 		inventory.mermaid(p)
 		aside.remarks(h)
+	case format.NoHeaders && inventory != nil:
+		inventory.table(p, format)
+		aside.remarks(h)
+	case format.Output == Wide && inventory != nil:
+		aside.errors(h)
+		inventory.table(p, format)
 	default:
 		aside.errors(h)
 		r.text(p)
@@ -104,7 +114,8 @@ func (p *printer) line(format string, args ...any) {
 		switch arg := arg.(type) {
 		case int:
 		case painted:
-			if args[i] = arg.word; p.colour {
+			args[i] = arg.word
+			if p.colour {
 				args[i] = fmt.Sprintf("\x1b[%dm%s\x1b[0m", arg.code, arg.word)
 			}
 		default:

@@ -1,11 +1,11 @@
 package check
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
@@ -34,23 +34,14 @@ func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader) webhook.Sc
 
 func authConfigSchema(ctx context.Context, cluster *offline.Cluster) (*openapi.Schema, error) {
 	version := auth.AuthConfigResource().GroupVersion()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, cluster.Server.JoinPath("openapi/v3/apis", version.String()).String(), nil)
-	if err != nil {
+	document, err := cluster.Client.OpenAPI(ctx, version)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	req.Header.Set("Accept", "application/json")
-	resp, err := cluster.HTTP.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = resp.Body.Close() }()
-	switch resp.StatusCode {
-	case http.StatusOK:
-		return openapi.SpecIn(resp.Body, version.WithKind("AuthConfig"))
-	case http.StatusNotFound:
+	case document == nil:
 		return nil, errors.New("its CRD is not installed")
 	}
-	return nil, fmt.Errorf("the API server answered %s", resp.Status)
+	return openapi.SpecIn(bytes.NewReader(document), version.WithKind("AuthConfig"))
 }
 
 func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (string, error) {

@@ -19,7 +19,8 @@ func Files(t testing.TB, documents ...string) offline.Source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return offline.Source{Rules: rules, Namespace: "team", Files: manifest.Read([]string{"-"}, strings.NewReader("--- "+strings.Join(documents, "\n--- ")))}
+	file := strings.NewReader("--- " + strings.Join(documents, "\n--- "))
+	return offline.Source{Rules: rules, Namespace: "team", Files: manifest.Read([]string{"-"}, file, offline.Keeper())}
 }
 
 // Gateway is the Gateway "edge", with one listener for every host.
