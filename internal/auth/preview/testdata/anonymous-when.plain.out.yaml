@@ -1,0 +1,46 @@
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+---
+policy: "shop/web"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["shop.corp.test"]
+  lastGood:
+    authScheme:
+      authentication:
+        keys: {"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}
+        preflight: {"anonymous":{},"when":[{"operator":"eq","selector":"request.method","value":"OPTIONS"}]}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["shop.corp.test"]}]}]
+    hosts: ["shop.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"web"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/web"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "web-4b5e57f6eb2f42b9"
+  namespace: "shop"
+spec:
+  authentication:
+    keys: {"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}
+    preflight: {"anonymous":{},"when":[{"operator":"eq","selector":"request.method","value":"OPTIONS"}]}
+  hosts: ["shop.corp.test"]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/web"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-web-edge-2876fdba9c71e1e0"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,0 +1,91 @@
+# tenant/ghost is refused: spec.targetRef: host "pay.corp.test" is held by AuthPolicy shop/pay, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# pay.corp.test on platform/edge, by HTTPRoute tenant/ghost: judged by tenant/ghost; partly open: false; denied: true
+---
+policy: "shop/pay"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["pay.corp.test"]
+  lastGood:
+    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"]}]}]
+    hosts: ["pay.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"pay"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "pay-9350872d712a127c"
+  namespace: "shop"
+spec: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}},"hosts":["pay.corp.test"]}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-pay-edge-32db648ffd65301b"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+policy: "tenant/ghost"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    -
+      message: "spec.targetRef: host \"pay.corp.test\" is held by AuthPolicy shop/pay, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first"
+      reason: "Conflicted"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "its scheme judges the hosts in status.hosts; its own requests for pay.corp.test are denied meanwhile"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
+  conflictsWith: ["shop/pay"]
+  lastGood:
+    authScheme: {"authentication":{"everyone":{"anonymous":{}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"],"paths":["/pay","/pay/*"]}]}]
+    hosts: ["pay.corp.test"]
+    listenerSets: ["tenant/mine"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"ghost"}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"tenant/ghost"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "tenant-ghost-edge-4f30b9d538f53400"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/denied-hosts":"pay.corp.test","hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/ghost"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "tenant-ghost-edge--deny-8f07abf5851cbc58"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"],"ports":["80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

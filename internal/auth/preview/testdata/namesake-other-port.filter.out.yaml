@@ -1,0 +1,170 @@
+# tenant/x is warned: the rule "shop.pay.0" of HTTPRoute tenant/x has a name of the form that Istio gives to other routes' rules, so its requests for host "pay.corp.test" are denied; rename the rule
+# pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: false
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+---
+policy: "shop/pay"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    -
+      message: "HTTPRoute shop/pay and HTTPRoute tenant/x both have a rule that Envoy knows as \"shop.pay.0\" on host \"pay.corp.test\", so they cannot be told apart and their requests are denied; rename one of the rules"
+      reason: "FilterNotReady"
+      status: "False"
+      type: "Enforced"
+  hosts: ["pay.corp.test"]
+  lastGood:
+    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"]}]}]
+    hosts: ["pay.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"pay"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations:
+    hostwarden.io/policy: "shop/pay"
+    hostwarden.io/policy-scheme-digest: "5753a3d5be900a4048ef9d3c21b4fa79"
+    hostwarden.io/shared-hosts: "pay.corp.test"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "pay-9350872d712a127c"
+  namespace: "shop"
+spec:
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"shop"}}}
+      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/pay-9350872d712a127c"}]}]}]
+  authorization:
+    hostwarden-guard:
+      patternMatching: {"patterns":[{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/pay-9350872d712a127c"}]}]}]}
+  hosts: ["pay.corp.test","policy/shop/pay-9350872d712a127c"]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-pay-edge-32db648ffd65301b"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-pay-edge--deny-1a15d044dd2c0619"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["443"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+policy: "tenant/x"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    -
+      message: "the rule \"shop.pay.0\" of HTTPRoute tenant/x has a name of the form that Istio gives to other routes' rules, so its requests for host \"pay.corp.test\" are denied; rename the rule"
+      reason: "FilterNotReady"
+      status: "False"
+      type: "Enforced"
+  hosts: ["pay.corp.test"]
+  keyedHosts: ["pay.corp.test"]
+  lastGood:
+    authScheme: {"authentication":{"everyone":{"anonymous":{}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"],"paths":["/nothing","/nothing/*"]}]}]
+    hosts: ["pay.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"x"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"tenant/x","hostwarden.io/policy-scheme-digest":"cab386fefc0c02a8daf702527ee4a3cd"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "x-2d711642b726b044"
+  namespace: "tenant"
+spec:
+  authentication: {"everyone":{"anonymous":{}}}
+  authorization:
+    hostwarden-guard:
+      patternMatching:
+        patterns:
+          -
+            any:
+              -
+                all:
+                  - {"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}
+                  - {"predicate":"request.path.matches(\"^(?:/nothing(?:/.*)?)(?:[?#].*)?$\")"}
+  hosts: ["policy/tenant/x-2d711642b726b044"]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"tenant/x"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "tenant-x-edge-85eca8e0bdc71a66"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/x"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "tenant-x-edge--deny-08bbf3a7d77ff8cc"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"],"ports":["80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

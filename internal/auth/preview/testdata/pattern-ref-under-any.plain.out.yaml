@@ -1,0 +1,54 @@
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+---
+policy: "shop/pay"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["pay.corp.test"]
+  lastGood:
+    authScheme:
+      authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
+      authorization:
+        admin-or-read: {"patternMatching":{"patterns":[{"any":[{"patternRef":"admin"},{"operator":"eq","selector":"request.method","value":"GET"}]}]}}
+      patterns:
+        admin:
+          - {"operator":"eq","selector":"auth.identity.email_verified","value":"true"}
+          - {"operator":"incl","selector":"auth.identity.roles","value":"admin"}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"]}]}]
+    hosts: ["pay.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"pay"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "pay-9350872d712a127c"
+  namespace: "shop"
+spec:
+  authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
+  authorization:
+    admin-or-read: {"patternMatching":{"patterns":[{"any":[{"patternRef":"admin"},{"operator":"eq","selector":"request.method","value":"GET"}]}]}}
+  hosts: ["pay.corp.test"]
+  patterns:
+    admin:
+      - {"operator":"eq","selector":"auth.identity.email_verified","value":"true"}
+      - {"operator":"incl","selector":"auth.identity.roles","value":"admin"}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/pay"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-pay-edge-32db648ffd65301b"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

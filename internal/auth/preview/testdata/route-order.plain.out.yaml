@@ -1,0 +1,40 @@
+# api.corp.test on platform/edge, by HTTPRoute shop/v1: judged by nobody; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by shop/admin; partly open: false; denied: false
+---
+policy: "shop/admin"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["api.corp.test"]
+  lastGood:
+    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["api.corp.test"],"paths":["/v1/admin","/v1/admin/*"]}]}]
+    hosts: ["api.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"admin"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/admin"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "admin-8c6976e5b5410415"
+  namespace: "shop"
+spec: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}},"hosts":["api.corp.test"]}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/admin"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-admin-edge-1d4229687e3366f7"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/v1/admin","/v1/admin/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

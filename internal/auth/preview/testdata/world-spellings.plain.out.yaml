@@ -1,0 +1,103 @@
+# platform/edge is warned: Istio matches *.corp.test, *.other.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
+# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
+# www.corp.test on platform/edge, by HTTPRoute shop/www: judged by platform/edge; partly open: false; denied: false
+---
+policy: "platform/edge"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["*.corp.test","*.other.test"]
+  lastGood:
+    authScheme: {"authentication":{"edge":{"anonymous":{}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["*.corp.test","*.other.test"]}]}]
+    hosts: ["*.corp.test","*.other.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"platform/edge","hostwarden.io/policy-scheme-digest":"5537a542c0ececb2b5c3436f9b57c2f7"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "edge-a1cb100f57e971ca"
+  namespace: "platform"
+spec:
+  authentication: {"edge":{"anonymous":{}}}
+  authorization:
+    hostwarden-guard:
+      patternMatching:
+        patterns:
+          -
+            any:
+              -
+                all:
+                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                  - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|(?:[a-z0-9_-]+\\\\.)+other\\\\.test)(?::[0-9]+)?$\")"}
+  hosts: ["*.corp.test","*.other.test"]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"platform/edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "platform-edge-edge-d0725bdeaee70e6a"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80","*.other.test","*.other.test:80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+policy: "shop/api"
+status:
+  ancestors:
+    -
+      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
+      controllerName: "hostwarden.io/authpolicy"
+  conditions:
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["api.corp.test"]
+  lastGood:
+    authScheme: {"authentication":{"api":{"anonymous":{}}}}
+    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["api.corp.test"]}]}]
+    hosts: ["api.corp.test"]
+    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"api"}
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/api","hostwarden.io/policy-scheme-digest":"44f67485504cca80f1ea862e3dbfb4a2"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "api-14c2529eb4498c5d"
+  namespace: "shop"
+spec:
+  authentication: {"api":{"anonymous":{}}}
+  authorization:
+    hostwarden-guard:
+      patternMatching:
+        patterns:
+          -
+            any:
+              -
+                all:
+                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                  - {"predicate":"request.host.matches(\"^(?:api\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+  hosts: ["api.corp.test"]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/api"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-api-edge-bac565868389dfcc"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
