@@ -19,10 +19,6 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-  exclusions:
-    rules:
-      # AuthConfig is the name of Authorino's kind.
-      - {path: internal/auth/, linters: [revive], text: 'auth\.AuthConfig\w* by other packages, and that stutters'}
 formatters:
   enable: [gofmt, goimports]
   settings:

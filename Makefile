@@ -50,7 +50,8 @@ manifests: ## Render manifests/install.yaml from the chart
 	mv bin/install.yaml manifests/install.yaml
 	go test -count=1 ./cmd/internal/openapi -run TestOwnSchemasAreCurrent -update
 
-golden: ## Rewrite the expected output of check, audit and explain
+golden: ## Rewrite the golden files: the generated objects, and the output of the commands
+	go test -count=1 ./internal/auth/preview -run TestGolden -update
 	go test -count=1 ./test/e2e/offline -update
 
 promises: ## List again what the latest release promises; needs git history

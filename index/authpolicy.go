@@ -29,14 +29,20 @@ const (
 	ReasonTargetNotFound    = "TargetNotFound"
 	ReasonTargetNotAttached = "TargetNotAttached"
 	ReasonConflicted        = "Conflicted"
+	ReasonOverridden        = "Overridden"
+	ReasonNotGranted        = "NotGranted"
+	ReasonTooLarge          = "TooLarge"
 )
 
 // The reasons for which a policy is not Enforced.
 const (
-	ReasonNotAccepted   = "NotAccepted"
-	ReasonNameTaken     = "NameTaken"
-	ReasonWriteFailed   = "WriteFailed"
-	ReasonHostsNotReady = "HostsNotReady"
+	ReasonNotAccepted    = "NotAccepted"
+	ReasonNameTaken      = "NameTaken"
+	ReasonWriteFailed    = "WriteFailed"
+	ReasonHostsNotReady  = "HostsNotReady"
+	ReasonShadowed       = "Shadowed"
+	ReasonFilterNotReady = "FilterNotReady"
+	ReasonUncovered      = "ListenerUncovered"
 )
 
 // ReasonPending stands for a condition that does not speak of the policy's current generation.
@@ -91,13 +97,13 @@ type Rule struct {
 
 // AuthPolicyStatus is the status of an AuthPolicy.
 type AuthPolicyStatus struct {
-	Hosts      []string           `json:"hosts,omitempty"`
+	Hosts      Hosts              `json:"hosts,omitempty"`
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// ConflictsWith holds "namespace/name" of the policies that have its target or a host.
 	ConflictsWith []string    `json:"conflictsWith,omitempty"`
 	LastGood      *Protection `json:"lastGood,omitempty"`
 	// KeyedHosts are those of Hosts that another policy holds, where a route's key picks this scheme.
-	KeyedHosts []string `json:"keyedHosts,omitempty"`
+	KeyedHosts Hosts `json:"keyedHosts,omitempty"`
 	// Shadows are the first few routes of other policies that its scheme would judge.
 	Shadows   []Shadow   `json:"shadows,omitempty"`
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
@@ -127,7 +133,7 @@ type Protection struct {
 	TargetRef  TargetRef       `json:"targetRef"`
 	AuthScheme json.RawMessage `json:"authScheme"`
 	// Hosts includes those that another policy holds.
-	Hosts    []string       `json:"hosts"`
+	Hosts    Hosts          `json:"hosts"`
 	Gateways []GatewayRules `json:"gateways"`
 	// Lapsed says that the target has been away since, and the objects with it.
 	Lapsed bool `json:"lapsed,omitempty"`
@@ -170,13 +176,15 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	if raw := wire.Status.Conditions; raw != nil && json.Unmarshal(raw, &p.Status.Conditions) != nil {
 		p.Status.Conditions, p.Unreadable = nil, "status.conditions"
 	}
-	if p.Handover = strings.TrimSpace(wire.Metadata.Annotations["hostwarden.io/handover"]); p.Handover != "" && !strings.Contains(p.Handover, "/") {
+	p.Handover = strings.TrimSpace(wire.Metadata.Annotations["hostwarden.io/handover"])
+	if p.Handover != "" && !strings.Contains(p.Handover, "/") {
 		p.Handover = p.Namespace + "/" + p.Handover
 	}
 	p.Spec.TargetRef.Group = shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
 	p.Spec.AuthScheme = CanonicalJSON(p.Spec.AuthScheme)
 	if good := p.Status.LastGood; good != nil {
-		if good.AuthScheme = CanonicalJSON(good.AuthScheme); bytes.Equal(good.AuthScheme, p.Spec.AuthScheme) {
+		good.AuthScheme = CanonicalJSON(good.AuthScheme)
+		if bytes.Equal(good.AuthScheme, p.Spec.AuthScheme) {
 			good.AuthScheme = p.Spec.AuthScheme // one copy in memory
 		}
 	}

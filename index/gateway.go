@@ -11,18 +11,33 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// The group and the kinds of the Gateway API that a policy can target.
+// The group and the kinds of the Gateway API.
 const (
-	GatewayGroup = "gateway.networking.k8s.io"
-	GatewayKind  = "Gateway"
-	RouteKind    = "HTTPRoute"
+	GatewayGroup     = "gateway.networking.k8s.io"
+	GatewayKind      = "Gateway"
+	RouteKind        = "HTTPRoute"
+	GRPCRouteKind    = "GRPCRoute"
+	ListenerSetKind  = "ListenerSet"
+	GatewayClassKind = "GatewayClass"
 )
 
-const grpcRouteKind = "GRPCRoute"
-
 // GatewayResource returns the API of Gateways.
-func GatewayResource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: GatewayGroup, Version: "v1", Resource: "gateways"}
+func GatewayResource() schema.GroupVersionResource { return gatewayAPI("gateways") }
+
+// RouteResource returns the API of HTTPRoutes.
+func RouteResource() schema.GroupVersionResource { return gatewayAPI("httproutes") }
+
+// GRPCRouteResource returns the API of GRPCRoutes.
+func GRPCRouteResource() schema.GroupVersionResource { return gatewayAPI("grpcroutes") }
+
+// ListenerSetResource returns the API of ListenerSets.
+func ListenerSetResource() schema.GroupVersionResource { return gatewayAPI("listenersets") }
+
+// GatewayClassResource returns the API of GatewayClasses.
+func GatewayClassResource() schema.GroupVersionResource { return gatewayAPI("gatewayclasses") }
+
+func gatewayAPI(resource string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: GatewayGroup, Version: "v1", Resource: resource}
 }
 
 // NamespaceResource returns the API of Namespaces.
@@ -104,7 +119,8 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 		case "HTTP", "HTTPS":
 			g.Listeners = append(g.Listeners, Listener{
 				Name: l.Name, Host: cmp.Or(l.Hostname, AnyHost), Port: l.Port, HTTPS: l.Protocol == "HTTPS",
-				RoutesFrom: l.AllowedRoutes.selector(RouteKind, g.Namespace), GRPCRoutesFrom: l.AllowedRoutes.selector(grpcRouteKind, g.Namespace),
+				RoutesFrom:     l.AllowedRoutes.selector(RouteKind, g.Namespace),
+				GRPCRoutesFrom: l.AllowedRoutes.selector(GRPCRouteKind, g.Namespace),
 			})
 		case "TLS":
 			g.TLSListeners = append(g.TLSListeners, Listener{
@@ -157,6 +173,25 @@ type wireKind struct {
 
 func (k wireKind) is(kind string) bool {
 	return (k.Group == nil || *k.Group == GatewayGroup) && k.Kind == kind
+}
+
+// GatewayClass is what hostwarden keeps of a GatewayClass.
+type GatewayClass struct {
+	Meta
+	Controller string
+}
+
+// Fill implements Slim.
+func (c *GatewayClass) Fill(decode func(wire any) error) error {
+	var wire struct {
+		Metadata wireMeta `json:"metadata"`
+		Spec     struct {
+			ControllerName string `json:"controllerName"`
+		} `json:"spec"`
+	}
+	err := decode(&wire)
+	c.Meta, c.Controller = wire.Metadata.slim(), wire.Spec.ControllerName
+	return err
 }
 
 // Namespace is what hostwarden keeps of a Namespace.

@@ -1,6 +1,9 @@
 package index
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // AnyHost stands for an absent hostname. Every other host is a name, or "*." and a name: a wildcard
 // that spans one label or more.
@@ -43,4 +46,50 @@ func WiderHosts(host string) []string {
 		}
 		wider = append(wider, "*."+rest)
 	}
+}
+
+// HostAndWider returns the hosts that cover a host, itself first.
+func HostAndWider(host string) []string { return append([]string{host}, WiderHosts(host)...) }
+
+// HostsOverlap reports whether two hosts stand for a common name.
+func HostsOverlap(a, b string) bool { return HostCovers(a, b) || HostCovers(b, a) }
+
+// NarrowerHost returns the more specific of two hosts that overlap.
+func NarrowerHost(a, b string) string {
+	if HostCovers(a, b) {
+		return b
+	}
+	return a
+}
+
+// Hosts is a sorted set of hosts.
+type Hosts []string
+
+// HostsOf returns the union of some lists.
+func HostsOf(lists ...[]string) Hosts {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// Has reports whether the set has the very host.
+func (h Hosts) Has(host string) bool {
+	_, found := slices.BinarySearch(h, host)
+	return found
+}
+
+// Narrowest returns the most specific member that covers a host, or "".
+func (h Hosts) Narrowest(host string) string {
+	for _, wide := range HostAndWider(host) {
+		if h.Has(wide) {
+			return wide
+		}
+	}
+	return ""
+}
+
+// Covers reports whether some member stands for every name that a host does.
+func (h Hosts) Covers(host string) bool { return h.Narrowest(host) != "" }
+
+// Overlaps reports whether some member has a name in common with a host.
+func (h Hosts) Overlaps(host string) bool {
+	return h.Covers(host) || IsWildcard(host) && slices.ContainsFunc(h, func(member string) bool { return HostCovers(host, member) })
 }

@@ -26,6 +26,11 @@ func (m *Meta) GetObjectMeta() metav1.Object {
 // ID returns "namespace/name".
 func (m *Meta) ID() string { return m.Namespace + "/" + m.Name }
 
+// NamespacedName returns the namespace and the name.
+func (m *Meta) NamespacedName() types.NamespacedName {
+	return types.NamespacedName{Namespace: m.Namespace, Name: m.Name}
+}
+
 // SameName reports whether both have one namespace and name, whatever their UIDs.
 func (m *Meta) SameName(other *Meta) bool {
 	return m.Namespace == other.Namespace && m.Name == other.Name

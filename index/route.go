@@ -7,14 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
-
-// RouteResource returns the API of HTTPRoutes.
-func RouteResource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: GatewayGroup, Version: "v1", Resource: "httproutes"}
-}
 
 // Route is what hostwarden keeps of an HTTPRoute or a GRPCRoute, with the API's defaults applied.
 type Route struct {
@@ -23,7 +17,7 @@ type Route struct {
 	// Hosts is never empty: a route without hostnames has AnyHost.
 	Hosts   []string
 	Parents []Parent
-	// OtherParents names the parents that are no Gateway, each as "Kind name".
+	// OtherParents names the parents that are neither a Gateway nor a ListenerSet, each as "Kind name".
 	OtherParents []string
 	// Matches is never empty. Those of a GRPCRoute are given as the paths that they come to.
 	Matches []RouteMatch
@@ -35,6 +29,22 @@ type Route struct {
 	// SolvesOrRedirects says that every rule only answers ACME challenges, or redirects to the same host and path.
 	SolvesOrRedirects bool
 	Marks             *Marks
+}
+
+// Kind returns HTTPRoute or GRPCRoute.
+func (r *Route) Kind() string {
+	if r.GRPC {
+		return GRPCRouteKind
+	}
+	return RouteKind
+}
+
+// String returns "Kind namespace/name".
+func (r *Route) String() string { return r.Kind() + " " + r.ID() }
+
+// Same reports whether both are one route, in whichever versions. nil is none.
+func (r *Route) Same(other *Route) bool {
+	return r != nil && other != nil && r.GRPC == other.GRPC && r.SameName(&other.Meta)
 }
 
 // Parent is a route's reference to a Gateway. An empty Section or a zero Port allows any listener.
@@ -152,15 +162,17 @@ func (r *Route) Fill(decode func(wire any) error) error {
 		return err
 	}
 	r.Meta, r.Generation = wire.Metadata.slim(), wire.Metadata.Generation
-	r.Hosts, r.GRPC = orOne(wire.Spec.Hostnames, AnyHost), wire.Kind == grpcRouteKind
+	r.Hosts, r.GRPC = orOne(wire.Spec.Hostnames, AnyHost), wire.Kind == GRPCRouteKind
 	for _, ref := range wire.Spec.ParentRefs {
 		name := types.NamespacedName{Namespace: shared(cmp.Or(ref.Namespace, r.Namespace)), Name: shared(ref.Name)}
-		if ref.Kind = cmp.Or(ref.Kind, GatewayKind); ref.is(GatewayKind) {
-			r.Parents = append(r.Parents, Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""})
-			continue
-		}
-		if r.OtherParents = append(r.OtherParents, ref.Kind+" "+ref.Name); ref.is("ListenerSet") {
-			r.ListenerSets = append(r.ListenerSets, Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""})
+		ref.Kind = cmp.Or(ref.Kind, GatewayKind)
+		switch parent := (Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""}); {
+		case ref.is(GatewayKind):
+			r.Parents = append(r.Parents, parent)
+		case ref.is(ListenerSetKind):
+			r.ListenerSets = append(r.ListenerSets, parent)
+		default:
+			r.OtherParents = append(r.OtherParents, ref.Kind+" "+ref.Name)
 		}
 	}
 	r.Marks, r.SolvesOrRedirects = wire.Metadata.marks(), true

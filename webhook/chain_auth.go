@@ -4,15 +4,8 @@ import (
 	"context"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/index/authgen"
 	"github.com/hostwarden/hostwarden/internal/auth"
 )
-
-// AuthObjects is where the AuthPolicy rules find targets and other policies. An authgen.Snapshot is one.
-type AuthObjects interface {
-	// Read calls use with a view. After an error, what use has concluded is void.
-	Read(ctx context.Context, use func(authgen.View)) error
-}
 
 // SchemeChecker asks the installed AuthConfig CRD about a policy's scheme.
 type SchemeChecker interface {
@@ -20,22 +13,13 @@ type SchemeChecker interface {
 	CheckScheme(ctx context.Context, p *index.AuthPolicy) (problem string, err error)
 }
 
-// AuthPolicyChain returns the rules for AuthPolicies. Without a cluster, schemes is nil, and the one
-// rule that needs it is left out.
-func AuthPolicyChain(opts authgen.Options, objects AuthObjects, schemes SchemeChecker) Reviewer {
-	full := auth.Options{Provider: opts.Provider, AllowCatchAllHost: opts.AllowCatchAllHost}
-	return AuthChain(full, func(ctx context.Context, p, old *index.AuthPolicy) (a auth.Admission, err error) {
-		err = objects.Read(ctx, func(view authgen.View) { a = auth.NewResolver(auth.ObjectsOf(view, nil), full).Admit(p, old) })
-		return a, err
-	}, schemes)
-}
-
 // admitPolicy judges a policy among the other objects. An error means that it could not tell.
 type admitPolicy = func(ctx context.Context, p, old *index.AuthPolicy) (auth.Admission, error)
 
-// AuthChain is AuthPolicyChain with the options and the kinds of object that authgen has no place for.
+// AuthChain returns the rules for AuthPolicies. Without a cluster, schemes is nil, and the one rule that
+// needs it is left out.
 func AuthChain(opts auth.Options, admit admitPolicy, schemes SchemeChecker) Reviewer {
-	rules := []rule[index.AuthPolicy]{onSpecChange("auth-spec", authSpecRule{opts}.check)}
+	rules := []rule[index.AuthPolicy]{onSpecChange("auth-spec", authSpecRule{opts.Options}.check)}
 	if schemes != nil {
 		rules = append(rules, onSpecChange("auth-scheme", authSchemeRule{schemes}.check))
 	}

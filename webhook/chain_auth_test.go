@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
 func authJSON(t *testing.T, name, spec string) []byte {
@@ -34,7 +35,7 @@ func putAuthObject[T any](t *testing.T, put func(*T), name, spec string) {
 
 // authCluster is a cluster whose dry runs and reads have a fixed outcome.
 type authCluster struct {
-	*authgen.Snapshot
+	*preview.Memory
 	problem            string
 	dryRunErr, readErr error
 }
@@ -43,15 +44,15 @@ func (c authCluster) CheckScheme(context.Context, *index.AuthPolicy) (string, er
 	return c.problem, c.dryRunErr
 }
 
-func (c authCluster) Read(ctx context.Context, use func(authgen.View)) error {
-	return errors.Join(c.Snapshot.Read(ctx, use), c.readErr)
+func (c authCluster) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Admission, error) {
+	return c.Resolver().Admit(p, old), c.readErr
 }
 
-func TestAuthPolicyChain(t *testing.T) {
+func TestAuthChain(t *testing.T) {
 	on := func(route, rules string) string {
 		return "targetRef: {kind: HTTPRoute, name: " + route + "}, rules: [" + rules + "], authScheme: {authentication: {all: {anonymous: {}}}}"
 	}
-	view := &authgen.Snapshot{}
+	view := preview.NewMemory(auth.Options{})
 	putAuthObject(t, view.PutGateway, "public", "listeners: [{name: l, protocol: HTTP, port: 80}]")
 	putAuthObject(t, view.PutRoute, "held", "parentRefs: [{name: public}], hostnames: [x.a.com]")
 	putAuthObject(t, view.PutRoute, "wide", "parentRefs: [{name: public}], hostnames: ['*.a.com']")
@@ -89,10 +90,10 @@ func TestAuthPolicyChain(t *testing.T) {
 			"retry by auth-hosts: hostwarden cannot check the policy's hosts now: no route to host; try again"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			chain := AuthPolicyChain(authgen.Options{}, view, nil)
+			chain := AuthChain(auth.Options{}, authCluster{Memory: view}.admit, nil)
 			if tc.cluster != nil {
-				tc.cluster.Snapshot = view
-				chain = AuthPolicyChain(authgen.Options{}, tc.cluster, tc.cluster)
+				tc.cluster.Memory = view
+				chain = AuthChain(auth.Options{}, tc.cluster.admit, tc.cluster)
 			}
 			req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create}
 			if req.Object.Raw = authJSON(t, "p", tc.spec); tc.old != "" {

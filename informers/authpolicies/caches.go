@@ -1,5 +1,5 @@
 // Package authpolicies owns the auth job's access to the cluster: its caches, the live reads that
-// confirm them, the dry run of a scheme, and the reconciler that writes what package auth plans.
+// confirm them, the dry run of a scheme, and the reconciler that writes what package plan says.
 package authpolicies
 
 import (
@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/index/authgen"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // Cache is an informer of any type.
@@ -26,28 +27,25 @@ type Cache interface {
 	WaitSynced(context.Context) bool
 }
 
-// Caches holds the informers of the auth job.
-type Caches struct {
+// caches holds the informers of the auth job.
+type caches struct {
 	policies   *resource[index.AuthPolicy]
 	httpRoutes *resource[index.Route]
 	gateways   *resource[index.Gateway]
 	namespaces *resource[index.Namespace]
 	// The generated kinds hold foreign objects as well, which may have one of our names or hosts.
-	configs        *resource[auth.AuthConfig]
-	authorizations *resource[auth.AuthorizationPolicy]
+	configs        *resource[generated.AuthConfig]
+	authorizations *resource[generated.AuthorizationPolicy]
 
 	// The job does without these if their API or the permission for it is missing. Each may be nil.
 	grpcRoutes   *resource[index.Route]
 	listenerSets *resource[index.Gateway]
-	classes      *resource[auth.GatewayClass]
+	classes      *resource[index.GatewayClass]
 	grants       *resource[domains.Grant]
-	filters      *resource[auth.EnvoyFilter]
+	filters      *resource[generated.EnvoyFilter]
 
-	// A pointer keeps Caches comparable.
-	*cacheLists
+	required, optional []Cache
 }
-
-type cacheLists struct{ required, optional []Cache }
 
 func watch[T any](list *[]Cache, api informers.Resource[T], keys func(*T) []string) *resource[T] {
 	informer := informers.NewInformer(api, informers.Selection{}, informers.Indexes[T]{byKey: keys})
@@ -57,36 +55,34 @@ func watch[T any](list *[]Cache, api informers.Resource[T], keys func(*T) []stri
 
 func noKeys[T any](*T) []string { return nil }
 
-// NewCaches returns caches that do nothing until each of All is run. They leave out the optional APIs.
-func NewCaches(client *informers.Client) *Caches {
-	c := &Caches{cacheLists: &cacheLists{}}
+func newCaches(client *informers.Client, opts auth.Options) *caches {
+	c := &caches{}
 	c.policies = watch(&c.required, informers.NewResource[index.AuthPolicy](client, index.AuthPolicyResource()), auth.PolicyKeys)
-	c.httpRoutes = watch(&c.required, informers.NewResource[index.Route](client, index.RouteResource()), auth.RouteKeys)
-	c.gateways = watch(&c.required, informers.NewResource[index.Gateway](client, index.GatewayResource()), auth.GatewayKeys)
+	c.httpRoutes = watch(&c.required, informers.NewResource[index.Route](client, index.RouteResource()), routing.RouteKeys)
+	c.gateways = watch(&c.required, informers.NewResource[index.Gateway](client, index.GatewayResource()), routing.GatewayKeys)
 	c.namespaces = watch(&c.required, informers.NewResource[index.Namespace](client, index.NamespaceResource()).MetadataOnly(), noKeys)
-	c.configs = watch(&c.required, informers.NewResource[auth.AuthConfig](client, auth.AuthConfigResource()), auth.AuthConfigKeys)
-	c.authorizations = watch(&c.required, informers.NewResource[auth.AuthorizationPolicy](client, auth.AuthorizationPolicyResource()), auth.AuthorizationPolicyKeys)
+	c.configs = watch(&c.required, informers.NewResource[generated.AuthConfig](client, generated.AuthConfigResource()), generated.AuthConfigKeys)
+	authorizations := informers.NewResource[generated.AuthorizationPolicy](client, generated.AuthorizationPolicyResource())
+	c.authorizations = watch(&c.required, authorizations, generated.AuthorizationPolicyKeys)
+
+	c.grpcRoutes = watch(&c.optional, informers.NewResource[index.Route](client, index.GRPCRouteResource()), routing.RouteKeys)
+	c.listenerSets = watch(&c.optional, informers.NewResource[index.Gateway](client, index.ListenerSetResource()), routing.GatewayKeys)
+	c.classes = watch(&c.optional, informers.NewResource[index.GatewayClass](client, index.GatewayClassResource()), noKeys)
+	c.grants = watch(&c.optional, informers.NewResource[domains.Grant](client, domains.Resource()), domains.Keys)
+	if opts.GatewayFilter {
+		filters := informers.NewResource[generated.EnvoyFilter](client, generated.EnvoyFilterResource())
+		c.filters = watch(&c.optional, filters, generated.EnvoyFilterKeys)
+	}
 	return c
 }
 
-func (c *Caches) addOptional(client *informers.Client, gatewayFilter bool) {
-	c.grpcRoutes = watch(&c.optional, informers.NewResource[index.Route](client, auth.GRPCRouteResource()), auth.RouteKeys)
-	c.listenerSets = watch(&c.optional, informers.NewResource[index.Gateway](client, auth.ListenerSetResource()), auth.GatewayKeys)
-	c.classes = watch(&c.optional, informers.NewResource[auth.GatewayClass](client, auth.GatewayClassResource()), noKeys)
-	c.grants = watch(&c.optional, informers.NewResource[domains.Grant](client, domains.Resource()), domains.Keys)
-	if gatewayFilter {
-		c.filters = watch(&c.optional, informers.NewResource[auth.EnvoyFilter](client, auth.EnvoyFilterResource()), auth.EnvoyFilterKeys)
-	}
-}
-
-// All returns the informers that the job cannot do without.
-func (c *Caches) All() []Cache { return c.required }
-
-func (c *Caches) objects() auth.Objects {
+func (c *caches) objects() auth.Objects {
 	return auth.Objects{
-		Policies: c.policies, HTTPRoutes: c.httpRoutes, GRPCRoutes: c.grpcRoutes, Gateways: c.gateways, ListenerSets: c.listenerSets,
-		GatewayClasses: c.classes, Namespaces: c.namespaces, Grants: c.grants,
-		AuthConfigs: c.configs, AuthorizationPolicies: c.authorizations, EnvoyFilters: c.filters,
+		Objects: routing.Objects{
+			HTTPRoutes: c.httpRoutes, GRPCRoutes: c.grpcRoutes, Gateways: c.gateways, ListenerSets: c.listenerSets, Namespaces: c.namespaces,
+		},
+		Stored:   generated.Stored{AuthConfigs: c.configs, AuthorizationPolicies: c.authorizations, EnvoyFilters: c.filters},
+		Policies: c.policies, GatewayClasses: c.classes, Grants: c.grants,
 	}
 }
 
@@ -95,7 +91,7 @@ func unavailable(err error) bool {
 }
 
 // err is nil once every cache is warm, or optional and not to be had.
-func (c *Caches) err() error {
+func (c *caches) err() error {
 	for _, cache := range c.required {
 		if err := cache.Err(); err != nil {
 			return err
@@ -109,12 +105,12 @@ func (c *Caches) err() error {
 	return nil
 }
 
-func (c *Caches) waitWarm(ctx context.Context) bool {
+func (c *caches) waitWarm(ctx context.Context) bool {
 	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) { return c.err() == nil, nil }) == nil
 }
 
 // await is err for a review, which waits a moment.
-func (c *Caches) await(ctx context.Context) error {
+func (c *caches) await(ctx context.Context) error {
 	for _, cache := range c.required {
 		if err := cache.Await(ctx); err != nil {
 			return err
@@ -124,20 +120,4 @@ func (c *Caches) await(ctx context.Context) error {
 	defer cancel()
 	c.waitWarm(ctx)
 	return c.err()
-}
-
-// Read calls use with a view that reads each object live, so that a policy can be applied right after
-// its route, or right after its predecessor is deleted.
-func (c *Caches) Read(ctx context.Context, use func(authgen.View)) error {
-	if err := c.await(ctx); err != nil {
-		return err
-	}
-	s := c.snapshot(ctx)
-	s.live(func() { use(auth.ViewOf(s.Objects)) })
-	return s.err
-}
-
-// Count returns how many policies give a reason for a condition.
-func (c *Caches) Count(condition, reason string) int {
-	return len(c.policies.Find(auth.ReasonKey(condition, reason)))
 }

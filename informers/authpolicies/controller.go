@@ -12,11 +12,12 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 )
 
 // controller is the reconciler without its goroutines, so that the simulation can run it step by step.
 type controller struct {
-	caches   *Caches
+	caches   *caches
 	options  auth.Options
 	statuses client[statusUpdate]
 	warn     func(informers.Warning)
@@ -27,8 +28,8 @@ type controller struct {
 
 	// These remove the EnvoyFilters once the flag is off, when there is no cache of them.
 	mayListFilters func(context.Context) (bool, error)
-	filterClient   client[auth.EnvoyFilter]
-	listFilters    func(ctx context.Context, visit func(*auth.EnvoyFilter)) error
+	filterClient   client[generated.EnvoyFilter]
+	listFilters    func(ctx context.Context, visit func(*generated.EnvoyFilter)) error
 	filtersGone    atomic.Bool
 
 	// schemeChecks maps the name of a policy to its latest *schemeCheck. Only that policy's sync touches it.
@@ -58,8 +59,8 @@ func (c *controller) follow(active func() bool) {
 	onChange(c, active, c.caches.authorizations, bulk, (*auth.Resolver).ByAuthorizationPolicy)
 	onChange(c, active, c.caches.filters, routine, (*auth.Resolver).ByEnvoyFilter)
 	// A term can begin before the cache shows the last writes of a leader that had the flag on.
-	c.caches.authorizations.lister.OnChange(func(_, after *auth.AuthorizationPolicy) {
-		if !c.options.GatewayFilter && active() && after != nil && !c.filtersGone.Load() && slices.Contains(auth.AuthorizationPolicyKeys(after), auth.FilteredKey) {
+	c.caches.authorizations.lister.OnChange(func(_, after *generated.AuthorizationPolicy) {
+		if !c.options.GatewayFilter && active() && after != nil && !c.filtersGone.Load() && slices.Contains(generated.AuthorizationPolicyKeys(after), generated.FilteredKey) {
 			c.enqueueFilter(everyGateway)
 		}
 	})
@@ -108,7 +109,7 @@ func (c *controller) start() {
 	slices.SortFunc(policies, func(a, b *index.AuthPolicy) int { return a.CompareAge(&b.Meta) })
 	for _, p := range policies {
 		level := routine
-		if name := nameOf(p); p.Condition(index.Accepted).Reason == index.ReasonPending || len(p.Status.Hosts) > 0 && len(c.caches.authorizations.Find(auth.OwnerKey(name))) == 0 {
+		if name := nameOf(p); p.Condition(index.Accepted).Reason == index.ReasonPending || len(p.Status.Hosts) > 0 && len(c.caches.authorizations.Find(generated.OwnerKey(name))) == 0 {
 			level = bulk
 		}
 		c.enqueue(nameOf(p), level)
@@ -124,7 +125,7 @@ func (c *controller) start() {
 			c.enqueueFilters([]types.NamespacedName{policy.Gateway()})
 		}
 	}
-	for _, filter := range c.caches.filters.Find(auth.FilteredKey) {
+	for _, filter := range c.caches.filters.Find(generated.FilteredKey) {
 		c.enqueueFilter(filter.Gateway())
 	}
 	if !c.options.GatewayFilter {

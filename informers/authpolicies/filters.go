@@ -12,6 +12,8 @@ import (
 
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 )
 
 // everyGateway is the key under which the EnvoyFilters are removed once the flag is off.
@@ -26,12 +28,12 @@ func (c *controller) syncFilter(ctx context.Context, gateway types.NamespacedNam
 	if !c.options.GatewayFilter {
 		return c.removeFilters(ctx)
 	}
-	filters, name := c.caches.filters, types.NamespacedName{Namespace: gateway.Namespace, Name: auth.FilterName(gateway.Name)}
+	filters, name := c.caches.filters, types.NamespacedName{Namespace: gateway.Namespace, Name: generated.FilterName(gateway.Name)}
 	s := c.caches.snapshot(ctx)
 	if c.caches.gateways.Get(gateway.Namespace, gateway.Name) == nil {
 		s.live(func() { s.Gateways.Get(gateway.Namespace, gateway.Name) })
 	}
-	want, stored := auth.NewResolver(s.Objects, c.options).Filter(gateway), filters.Get(name.Namespace, name.Name)
+	want, stored := plan.Filter(auth.NewResolver(s.Objects, c.options), gateway), filters.Get(name.Namespace, name.Name)
 	var err error
 	switch {
 	case s.err != nil:
@@ -67,18 +69,18 @@ func (c *controller) syncFilter(ctx context.Context, gateway types.NamespacedNam
 func (c *controller) removeFilters(ctx context.Context) error {
 	// With no such note the permission is not called for. But a filter may have outlived its Gateway's last
 	// policy, and would exempt the routes of a later one.
-	if len(c.caches.authorizations.Find(auth.FilteredKey)) == 0 {
+	if len(c.caches.authorizations.Find(generated.FilteredKey)) == 0 {
 		if allowed, err := c.mayListFilters(ctx); !allowed {
 			return err
 		}
 	}
-	var left []*auth.EnvoyFilter
-	err := c.listFilters(ctx, func(filter *auth.EnvoyFilter) { left = append(left, filter) })
+	var left []*generated.EnvoyFilter
+	err := c.listFilters(ctx, func(filter *generated.EnvoyFilter) { left = append(left, filter) })
 	if apierrors.IsNotFound(err) {
 		err = nil // with the API, they have all gone
 	}
 	for _, filter := range left {
-		if filter.Gateway().Name != "" {
+		if filter.Notes.Gateway != "" {
 			err = errors.Join(err, c.filterClient.Delete(ctx, filter))
 			klog.FromContext(ctx).V(2).Info("Deleting generated object", "resource", c.filterClient, "object", filter.NamespacedName())
 		}
@@ -87,7 +89,7 @@ func (c *controller) removeFilters(ctx context.Context) error {
 		return fmt.Errorf("removing the EnvoyFilters of --auth-gateway-filter, which is off: %w", err)
 	}
 	c.filtersGone.Store(true)
-	for _, policy := range c.caches.authorizations.Find(auth.FilteredKey) {
+	for _, policy := range c.caches.authorizations.Find(generated.FilteredKey) {
 		c.enqueue(policy.Owner, routine)
 	}
 	return nil
@@ -95,7 +97,7 @@ func (c *controller) removeFilters(ctx context.Context) error {
 
 // mayListFilters asks, since a refused list would count as a missing permission.
 func mayListFilters(ctx context.Context, client *informers.Client) (bool, error) {
-	filters := auth.EnvoyFilterResource()
+	filters := generated.EnvoyFilterResource()
 	reviews := informers.NewResource[authorizationv1.SelfSubjectAccessReview](client, authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews"))
 	review, err := reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Group: filters.Group, Resource: filters.Resource},

@@ -10,6 +10,8 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
 var (
@@ -22,14 +24,17 @@ var (
 func TestInvariants(t *testing.T) {
 	met := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		if err := newTrial(seed, "", met).run(); err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
+		if err := newTrial(seed, "", met).run(); err != nil && t.Failed() {
+			summary, _, _ := strings.Cut(err.Error(), "\n")
+			t.Errorf("seed %d: %s", seed, summary)
+		} else if err != nil {
+			t.Errorf("seed %d: %v", seed, err)
 		}
 	}
 	t.Log(met)
 	for _, situation := range []string{
 		"judged", "denied", "open", "by key", "kept through a write", "connection",
-		index.Accepted, index.ReasonConflicted, index.ReasonInvalid, index.ReasonTargetNotFound, auth.ReasonOverridden, auth.ReasonNotGranted,
+		index.Accepted, index.ReasonConflicted, index.ReasonInvalid, index.ReasonTargetNotFound, index.ReasonOverridden, index.ReasonNotGranted,
 	} {
 		if *seeds >= 40 && met[situation] < 3 {
 			t.Errorf("%q came up only %d times in all the seeds", situation, met[situation])
@@ -99,7 +104,7 @@ type violation struct{ error }
 func failf(format string, args ...any) { panic(violation{fmt.Errorf(format, args...)}) }
 
 func newTrial(seed uint64, m mutant, met map[string]int) *trial {
-	options := auth.Options{Provider: "authorino", AllowCatchAllHost: seed%5 == 0, GatewayFilter: seed%2 == 1}
+	options := auth.Options{Provider: "authorino", Options: spec.Options{AllowCatchAllHost: seed%5 == 0}, GatewayFilter: seed%2 == 1}
 	return &trial{simulation: newSimulation(seed, options, m), met: met, schemes: map[id]int{}, read: map[*stored]*index.AuthPolicy{}}
 }
 
@@ -248,7 +253,7 @@ func (tr *trial) sentByItsOwn(p probe) bool {
 
 // validate asks the generator which specs are valid. What they then protect is for the model to say.
 func (tr *trial) validate() {
-	memory := auth.NewMemory(tr.options)
+	memory := preview.NewMemory(tr.options)
 	each(tr.api["Namespace"], memory.PutNamespace)
 	each(tr.api["Gateway"], memory.PutGateway)
 	each(tr.api["ListenerSet"], memory.PutListenerSet)
@@ -257,7 +262,7 @@ func (tr *trial) validate() {
 	tr.valid, tr.hosts = map[id]bool{}, map[id][]string{}
 	each(tr.api["AuthPolicy"], func(p *index.AuthPolicy) {
 		p.Status = index.AuthPolicyStatus{}
-		result := memory.Resolver().Resolve(p)
+		result := memory.Resolver().Resolve(p.NamespacedName(), p)
 		tr.valid[id{p.Namespace, p.Name}], tr.hosts[id{p.Namespace, p.Name}] = result.Problem == nil || result.Problem.Reason != index.ReasonInvalid, result.Hosts
 	})
 }

@@ -2,54 +2,113 @@ package authpolicies
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 )
 
-// Job is the whole auth job, with the options and the optional APIs that NewReconciler has no place for.
+const (
+	workers = 4
+	// filterDelay lets one write of an EnvoyFilter cover a burst of changes.
+	filterDelay = 50 * time.Millisecond
+)
+
+// Job is the auth job. It reviews policies, and keeps their objects and status while this replica leads.
 type Job struct {
-	Caches     *Caches
-	Reconciler *Reconciler
-	// Optional are the informers, beside Caches.All, that the job does without if it must.
-	Optional []Cache
-	// Filters holds the names of Gateways whose EnvoyFilter is due.
-	Filters *informers.Queue[types.NamespacedName]
+	// Queue holds the names of policies, also of deleted ones, and Filters those of Gateways whose EnvoyFilter is due.
+	Queue, Filters *informers.Queue[types.NamespacedName]
+
+	*controller
+	client    *informers.Client
+	namespace string
+
+	// term is nil unless this replica leads, and ends when it no longer does.
+	term atomic.Pointer[context.Context]
+	// syncing is held for reading by each sync, so that a term can wait for them.
+	syncing sync.RWMutex
 }
 
-// NewJob returns a job that does nothing until its informers and its Reconciler are run.
+// NewJob returns a job that does nothing until it and its Caches are run. namespace is where the leader's Lease lives.
 func NewJob(client *informers.Client, namespace string, opts auth.Options, warn func(informers.Warning)) *Job {
-	caches := NewCaches(client)
-	caches.addOptional(client, opts.GatewayFilter)
-	r := newReconciler(client, caches, namespace, opts, warn)
-	return &Job{Caches: caches, Reconciler: r, Optional: caches.optional, Filters: r.filterQueue}
+	order := newFairOrder()
+	j := &Job{
+		Queue:   informers.NewOrderedQueue[types.NamespacedName]("authpolicies", order),
+		Filters: informers.NewQueue[types.NamespacedName]("envoyfilters"),
+		client:  client, namespace: namespace,
+	}
+	filters := informers.NewResource[generated.EnvoyFilter](client, generated.EnvoyFilterResource())
+	j.controller = &controller{
+		caches: newCaches(client, opts), options: opts, warn: warn,
+		statuses: informers.NewResource[statusUpdate](client, index.AuthPolicyResource()),
+		enqueue: func(name types.NamespacedName, level urgency) {
+			order.mark(name, level)
+			j.Queue.Add(name)
+		},
+		enqueueAfter:   j.Queue.AddAfter,
+		enqueueFilter:  func(gateway types.NamespacedName) { j.Filters.AddAfter(gateway, filterDelay) },
+		mayListFilters: func(ctx context.Context) (bool, error) { return mayListFilters(ctx, client) },
+		filterClient:   filters,
+		listFilters: func(ctx context.Context, visit func(*generated.EnvoyFilter)) error {
+			_, err := filters.Each(ctx, informers.Selection{Labels: generated.OursSelector}, visit)
+			return err
+		},
+	}
+	// Changes count only while leading: each term starts with a look at everything.
+	j.follow(j.Leading)
+	return j
 }
 
-// maxConfirmations bounds the live reads of one review, whatever the caches hold.
-const maxConfirmations = 4
+// Caches returns the informers that the job needs, and those that it does without if it must.
+func (j *Job) Caches() (required, optional []Cache) { return j.caches.required, j.caches.optional }
 
-// Admit judges a policy that is about to be stored. It reads live what the policy's own claim rests on, and
-// what a refusal would: a policy can be applied right after its route, or after its predecessor has gone.
-func (j *Job) Admit(ctx context.Context, p, old *index.AuthPolicy) (auth.Admission, error) {
-	if err := j.Caches.await(ctx); err != nil {
-		return auth.Admission{}, err
+// Count returns how many policies give a reason for a condition.
+func (j *Job) Count(condition, reason string) int {
+	return len(j.caches.policies.Find(auth.ReasonKey(condition, reason)))
+}
+
+// Leading reports whether this replica is the one that writes.
+func (j *Job) Leading() bool { return j.term.Load() != nil }
+
+// Run campaigns once every cache has synced, and works until ctx ends.
+func (j *Job) Run(ctx context.Context) {
+	var queues sync.WaitGroup
+	defer queues.Wait()
+	queues.Go(func() { j.Queue.Run(ctx, workers, j.inTerm(j.sync)) })
+	queues.Go(func() { j.Filters.Run(ctx, 1, j.inTerm(j.syncFilter)) })
+	if j.caches.waitWarm(ctx) {
+		informers.Lead(ctx, j.client, j.namespace, j.lead)
 	}
-	s := j.Caches.snapshot(ctx)
-	s.confirmInputs(p)
-	var last auth.Admission
-	for range maxConfirmations {
-		a := auth.NewResolver(s.Objects, j.Reconciler.options).Admit(p, old)
-		if a.Rival == nil || last.Rival != nil && a.Refusal.Message == last.Refusal.Message {
-			return a, s.err
+}
+
+func (j *Job) lead(term context.Context) {
+	j.term.Store(&term)
+	j.start()
+	<-term.Done()
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.term.Store(nil)
+}
+
+type syncFunc = func(context.Context, types.NamespacedName) error
+
+func (j *Job) inTerm(sync syncFunc) syncFunc {
+	return func(_ context.Context, name types.NamespacedName) error {
+		j.syncing.RLock()
+		defer j.syncing.RUnlock()
+		term := j.term.Load()
+		if term == nil {
+			return nil
 		}
-		last = a
-		s.confirm(auth.NameOf(&a.Rival.Meta))
-		if route := a.Route; route != nil {
-			s.live(func() { s.Route(route.Namespace, index.TargetRef{Kind: auth.KindOf(route), Name: route.Name}) })
+		if err := sync(*term, name); (*term).Err() == nil {
+			return err
 		}
+		return nil
 	}
-	return last, s.err
 }

@@ -113,7 +113,8 @@ func (f *fairOrder) remove(name types.NamespacedName) {
 	t := &f.levels[at.level]
 	turn := t.byNamespace[name.Namespace]
 	policies := turn.Value.(*list.List)
-	if policies.Remove(at.element); policies.Len() == 0 {
+	policies.Remove(at.element)
+	if policies.Len() == 0 {
 		t.ring.Remove(turn)
 		delete(t.byNamespace, name.Namespace)
 	}

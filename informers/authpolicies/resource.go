@@ -44,8 +44,11 @@ type lister[T any] interface {
 	OnChange(handle func(before, after *T))
 }
 
-// resource is one kind of object, live and cached. As an auth.Reader it shows the cache, and in its
+// resource is one kind of object, live and cached. As a store.Reader it shows the cache, and in its
 // place what we have written or read more recently. A nil resource has no objects.
+//
+// client-go's MutationCache cannot hide an object that we have deleted, and forgets by size and age
+// rather than once the cache has caught up.
 type resource[T any] struct {
 	client client[T]
 	lister lister[T]
@@ -79,7 +82,7 @@ func atLeast(version, other string) bool {
 	return err == nil && order >= 0
 }
 
-// Get implements auth.Reader.
+// Get implements store.Reader.
 func (r *resource[T]) Get(namespace, name string) *T {
 	if r == nil {
 		return nil
@@ -92,7 +95,7 @@ func (r *resource[T]) Get(namespace, name string) *T {
 	return r.lister.Get(namespace, name)
 }
 
-// Find implements auth.Reader.
+// Find implements store.Reader.
 func (r *resource[T]) Find(key string) []*T {
 	if r == nil {
 		return nil
@@ -153,7 +156,8 @@ func (r *resource[T]) remember(obj *T, deleted bool) {
 	if r.entries == nil {
 		r.entries = map[types.NamespacedName]entry{}
 	}
-	if r.entries[name] = next; deleted {
+	r.entries[name] = next
+	if deleted {
 		r.recent.Remove(name)
 	} else {
 		r.recent.Put(name, obj, r.keys(obj))

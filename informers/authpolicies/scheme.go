@@ -17,33 +17,24 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
 // schemeRetrial is how soon a refused scheme is tried again, since its CRD may be upgraded.
 const schemeRetrial = 5 * time.Minute
 
-// Schemes checks auth schemes against the installed AuthConfig CRD.
-type Schemes struct {
-	configs informers.Resource[auth.AuthConfig]
-}
-
-// NewSchemes returns a checker that needs no cache, and the permission to create AuthConfigs.
-func NewSchemes(client *informers.Client) Schemes {
-	return Schemes{informers.NewResource[auth.AuthConfig](client, auth.AuthConfigResource())}
-}
-
 // CheckScheme makes a strict dry run, and returns what is wrong with the scheme, if anything. An error
 // means that it could not tell.
-func (s Schemes) CheckScheme(ctx context.Context, p *index.AuthPolicy) (string, error) {
-	check, err := checkScheme(ctx, s.configs, p)
+func (j *Job) CheckScheme(ctx context.Context, p *index.AuthPolicy) (string, error) {
+	check, err := checkScheme(ctx, j.caches.configs.client, p)
 	return check.problem, err
 }
 
 // schemeCheck is the outcome of a dry run.
 type schemeCheck struct {
 	// trial is what was sent, and answer how it would be stored, or nil.
-	trial, answer *auth.AuthConfig
+	trial, answer *generated.AuthConfig
 	scheme        []byte
 	problem       string
 	at            time.Time
@@ -52,7 +43,8 @@ type schemeCheck struct {
 // schemeProblem makes a dry run only for a scheme that has not had one.
 func (c *controller) schemeProblem(ctx context.Context, p *index.AuthPolicy) (string, error) {
 	name, scheme := nameOf(p), p.Spec.AuthScheme
-	if good := p.Status.LastGood; good != nil && bytes.Equal(good.AuthScheme, scheme) || auth.Validate(p.Spec, c.options) != nil {
+	wasGood := p.Status.LastGood != nil && bytes.Equal(p.Status.LastGood.AuthScheme, scheme)
+	if wasGood || spec.Validate(p, c.options.Options) != nil {
 		c.schemeChecks.Delete(name)
 		return "", nil
 	}
@@ -60,7 +52,8 @@ func (c *controller) schemeProblem(ctx context.Context, p *index.AuthPolicy) (st
 	check, _ := last.(schemeCheck)
 	if !bytes.Equal(check.scheme, scheme) || check.problem != "" && time.Since(check.at) >= schemeRetrial {
 		var err error
-		if check, err = checkScheme(ctx, c.caches.configs.client, p); err != nil {
+		check, err = checkScheme(ctx, c.caches.configs.client, p)
+		if err != nil {
 			return "", err
 		}
 		c.schemeChecks.Store(name, check)
@@ -72,21 +65,22 @@ func (c *controller) schemeProblem(ctx context.Context, p *index.AuthPolicy) (st
 }
 
 // checkedAs returns how a policy's last dry run would have been stored, if that had the scheme of config.
-func (c *controller) checkedAs(policy types.NamespacedName, config *auth.AuthConfig) *auth.AuthConfig {
+func (c *controller) checkedAs(policy types.NamespacedName, config *generated.AuthConfig) *generated.AuthConfig {
 	last, _ := c.schemeChecks.Load(policy)
-	if check, _ := last.(schemeCheck); check.answer != nil && auth.SameScheme(check.trial, config) {
+	if check, _ := last.(schemeCheck); check.answer != nil && bytes.Equal(check.trial.Scheme, config.Scheme) {
 		return check.answer
 	}
 	return nil
 }
 
-func checkScheme(ctx context.Context, configs client[auth.AuthConfig], p *index.AuthPolicy) (schemeCheck, error) {
-	check := schemeCheck{trial: auth.Trial(p), scheme: p.Spec.AuthScheme, at: time.Now()}
+func checkScheme(ctx context.Context, configs client[generated.AuthConfig], p *index.AuthPolicy) (schemeCheck, error) {
+	check := schemeCheck{trial: generated.Trial(p), scheme: p.Spec.AuthScheme, at: time.Now()}
 	answer, err := configs.Create(ctx, check.trial, informers.WriteOptions{DryRun: true, Strict: true})
 	if err == nil {
 		check.answer = answer
 	}
-	if check.problem = schemeProblem(err); err == nil || check.problem != "" {
+	check.problem = schemeProblem(err)
+	if err == nil || check.problem != "" {
 		return check, nil
 	}
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && !informers.IsMissingPermission(err) {

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth"
 )
 
 // covering returns the valid policies that cover a request. It leaves out the one documented gap: without
@@ -65,7 +64,7 @@ func (tr *trial) mayJudge(config *writtenConfig, covering id, p probe, keyMayLac
 		return tr.policies[floor].kind == "Gateway" && tr.targets(floor, p.call, p.served) && !tr.mayOverride(floor, covering.namespace)
 	})
 	status := tr.policy(covering)
-	return other.kind == "Gateway" || overridden || status.Condition(index.Accepted).Reason == auth.ReasonOverridden ||
+	return other.kind == "Gateway" || overridden || status.Condition(index.Accepted).Reason == index.ReasonOverridden ||
 		keyMayLack && (tr.options.GatewayFilter || tr.filterOf(p.gateway) != nil || status.Status.KeyedHosts != nil) || tr.specificity(name, p) > tr.specificity(covering, p)
 }
 

@@ -16,7 +16,9 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // mutant is a fault that the reconciler once had, brought back from outside it.
@@ -103,16 +105,15 @@ func (s *simulation) restart() {
 		}
 		return 0
 	}
-	caches := &Caches{
-		cacheLists: &cacheLists{},
-		httpRoutes: watched(s, "HTTPRoute", auth.RouteKeys, behind()), grpcRoutes: watched(s, "GRPCRoute", auth.RouteKeys, behind()),
-		gateways: watched(s, "Gateway", auth.GatewayKeys, behind()), listenerSets: watched(s, "ListenerSet", auth.GatewayKeys, 0),
+	caches := &caches{
+		httpRoutes: watched(s, "HTTPRoute", routing.RouteKeys, behind()), grpcRoutes: watched(s, "GRPCRoute", routing.RouteKeys, behind()),
+		gateways: watched(s, "Gateway", routing.GatewayKeys, behind()), listenerSets: watched(s, "ListenerSet", routing.GatewayKeys, 0),
 		namespaces: watched(s, "Namespace", noKeys[index.Namespace], behind()), grants: watched(s, "DomainGrant", domains.Keys, behind()),
-		policies: watched(s, "AuthPolicy", auth.PolicyKeys, behind()), configs: watched(s, "AuthConfig", auth.AuthConfigKeys, behind()),
-		authorizations: watched(s, "AuthorizationPolicy", auth.AuthorizationPolicyKeys, behind()),
+		policies: watched(s, "AuthPolicy", auth.PolicyKeys, behind()), configs: watched(s, "AuthConfig", generated.AuthConfigKeys, behind()),
+		authorizations: watched(s, "AuthorizationPolicy", generated.AuthorizationPolicyKeys, behind()),
 	}
 	if s.options.GatewayFilter {
-		caches.filters = watched(s, "EnvoyFilter", auth.EnvoyFilterKeys, behind())
+		caches.filters = watched(s, "EnvoyFilter", generated.EnvoyFilterKeys, behind())
 	}
 	s.controller = &controller{
 		caches: caches, options: s.options, statuses: modelClient[statusUpdate]{s.api["AuthPolicy"]}, warn: func(informers.Warning) {},
@@ -120,10 +121,10 @@ func (s *simulation) restart() {
 		enqueueAfter:   func(types.NamespacedName, time.Duration) {},
 		enqueueFilter:  func(name types.NamespacedName) { s.due[task{name, true}] = true },
 		mayListFilters: func(context.Context) (bool, error) { return true, nil },
-		filterClient:   modelClient[auth.EnvoyFilter]{s.api["EnvoyFilter"]},
-		listFilters: func(_ context.Context, visit func(*auth.EnvoyFilter)) error {
+		filterClient:   modelClient[generated.EnvoyFilter]{s.api["EnvoyFilter"]},
+		listFilters: func(_ context.Context, visit func(*generated.EnvoyFilter)) error {
 			for _, name := range sortedIDs(s.api["EnvoyFilter"].objects) {
-				visit(decoded[auth.EnvoyFilter](s.api["EnvoyFilter"].objects[name]))
+				visit(decoded[generated.EnvoyFilter](s.api["EnvoyFilter"].objects[name]))
 			}
 			return nil
 		},

@@ -23,12 +23,12 @@ type snapshot struct {
 	// reading makes a Get of an object that is not held yet read it live.
 	reading bool
 
-	caches *Caches
+	caches *caches
 	// neededSets holds "namespace/name" of the ListenerSets that some protection rests on.
 	neededSets []string
 }
 
-func (c *Caches) snapshot(ctx context.Context) *snapshot {
+func (c *caches) snapshot(ctx context.Context) *snapshot {
 	s := &snapshot{Objects: c.objects(), ctx: ctx, caches: c}
 	s.Policies, s.Namespaces = hold(s, c.policies), hold(s, c.namespaces)
 	s.HTTPRoutes, s.GRPCRoutes = hold(s, c.httpRoutes), hold(s, c.grpcRoutes)
@@ -70,11 +70,11 @@ func (s *snapshot) confirmInputs(p *index.AuthPolicy) {
 				}
 			}
 		}
-		s.Visit(p)
+		s.VisitInputs(p)
 	})
 }
 
-// held is a snapshot's auth.Reader for one kind.
+// held is a snapshot's store.Reader for one kind.
 type held[T any] struct {
 	snapshot    *snapshot
 	resource    *resource[T]
@@ -88,7 +88,7 @@ func hold[T any](s *snapshot, r *resource[T]) *held[T] {
 	return &held[T]{snapshot: s, resource: r, read: map[types.NamespacedName]bool{}}
 }
 
-// Get implements auth.Reader.
+// Get implements store.Reader.
 func (h *held[T]) Get(namespace, name string) *T {
 	key, s := types.NamespacedName{Namespace: namespace, Name: name}, h.snapshot
 	// A parentRef may hold any text, and one that names nothing must not fail the whole policy.
@@ -106,12 +106,13 @@ func (h *held[T]) Get(namespace, name string) *T {
 }
 
 func (h *held[T]) set(name types.NamespacedName, obj *T) {
-	if h.read[name] = true; obj != nil {
+	h.read[name] = true
+	if obj != nil {
 		h.objects.Put(name, obj, h.resource.keys(obj))
 	}
 }
 
-// Find implements auth.Reader.
+// Find implements store.Reader.
 func (h *held[T]) Find(key string) []*T {
 	found := h.resource.Find(key)
 	if len(h.read) > 0 {

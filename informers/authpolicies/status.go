@@ -18,23 +18,25 @@ import (
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/informers/internal/notfound"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // finish writes the status, and returns the failures that call for another try.
-func (p *pass) finish(ctx context.Context, result *auth.Result, plan *auth.Plan) error {
+func (p *pass) finish(ctx context.Context, result *auth.Result, outcome auth.Outcome) error {
 	failures := slices.SortedFunc(maps.Values(p.failed), func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	failure := errors.Join(append(failures, p.unverified, p.unrecorded)...)
-	p.enqueueFilters(result.Gateways())
 	if p.policy == nil {
 		return failure
 	}
-	outcome := auth.Outcome{Unverified: p.unverified != nil}
+	p.enqueueFilters(lists.Map(result.Claim.Gateways(), (*routing.Gateway).NamespacedName))
+	outcome.Unverified = p.unverified != nil
 	if failure != nil {
 		outcome.Failure = failure.Error()
 	}
-	status := result.Status(plan, outcome, time.Now())
+	status := result.Status(outcome, time.Now())
 	if equality.Semantic.DeepEqual(status, p.policy.Status) && p.policy.Unreadable == "" {
-		klog.FromContext(ctx).V(4).Info("The status is current", "waiting", plan.Waiting)
+		klog.FromContext(ctx).V(4).Info("The status is current")
 		return failure
 	}
 	before := p.policy
@@ -48,11 +50,15 @@ func (p *pass) finish(ctx context.Context, result *auth.Result, plan *auth.Plan)
 // report gives Events for what a new status says that the owners of a policy would otherwise miss.
 func (p *pass) report(ctx context.Context, before *index.AuthPolicy, status index.AuthPolicyStatus) {
 	event := func(on *index.AuthPolicy, reason, topic, message string) {
-		p.warn(informers.Warning{APIVersion: index.AuthPolicyResource().GroupVersion().String(), Kind: "AuthPolicy", Object: on.Meta, Reason: reason, Topic: topic, Message: message})
+		p.warn(informers.Warning{
+			APIVersion: index.AuthPolicyResource().GroupVersion().String(), Kind: "AuthPolicy", Object: on.Meta,
+			Reason: reason, Topic: topic, Message: message,
+		})
 	}
 	if before.Unreadable != "" {
 		klog.FromContext(ctx).Error(nil, "Replaced a part of the status that could not be read", "field", before.Unreadable)
-		event(before, "UnreadableStatus", before.ResourceVersion, before.Unreadable+" could not be read and was replaced; let nobody but hostwarden write authpolicies/status")
+		event(before, "UnreadableStatus", before.ResourceVersion,
+			before.Unreadable+" could not be read and was replaced; let nobody but hostwarden write authpolicies/status")
 	}
 	for _, s := range status.Shadows {
 		if slices.Contains(before.Status.Shadows, s) {
@@ -67,7 +73,7 @@ func (p *pass) report(ctx context.Context, before *index.AuthPolicy, status inde
 		namespace, name, _ := strings.Cut(s.Policy, "/")
 		for _, on := range []*index.AuthPolicy{before, p.caches.policies.Get(namespace, name)} {
 			if on != nil {
-				event(on, auth.ReasonShadowed, message, message)
+				event(on, index.ReasonShadowed, message, message)
 			}
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers/internal/notfound"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 )
 
 // maxWrites allows an object a write that adds, one that takes away, and changes by neighbours.
@@ -63,36 +65,38 @@ type objectID struct {
 	name   types.NamespacedName
 }
 
-func idOf(w auth.Write) objectID { return objectID{w.Config != nil, w.Header().NamespacedName()} }
+func idOf(w plan.Write) objectID { return objectID{w.Config != nil, w.Header().NamespacedName()} }
 
 func (p *pass) run(ctx context.Context, live bool) error {
 	if err := p.read(ctx, live); err != nil {
 		return err
 	}
-	resolver, result := p.resolve()
+	resolver := auth.NewResolver(p.snapshot.Objects, p.options)
 	for {
-		plan := resolver.Plan(result, auth.Progress{ConfigFailed: p.configFailed(), FiltersGone: p.filtersGone.Load()})
-		i := slices.IndexFunc(plan.Writes, p.mayTry)
+		result := resolver.Resolve(p.name, p.policy)
+		next := plan.For(result, plan.Progress{ConfigFailed: p.configFailed(), KeysGone: p.filtersGone.Load()})
+		i := slices.IndexFunc(next.Writes, p.mayTry)
 		if i < 0 {
-			return p.finish(ctx, result, plan)
+			return p.finish(ctx, result, next.Outcome)
 		}
-		w := plan.Writes[i]
-		if !live && (p.policy == nil || p.policy.Status.LastGood != nil || w.Header().ResourceVersion != "") {
+		w := next.Writes[i]
+		createsForNewPolicy := p.policy != nil && p.policy.Status.LastGood == nil && w.Header().ResourceVersion == ""
+		if !live && !createsForNewPolicy {
 			return errNeedsLive
 		}
 		if record := result.Record(); record != nil && p.unverified == nil && p.unrecorded == nil {
-			if p.unrecorded = p.writeStatus(ctx, record); outdated(p.unrecorded) {
+			p.unrecorded = p.writeStatus(ctx, record)
+			if outdated(p.unrecorded) {
 				return p.unrecorded
 			}
-			resolver, result = p.resolve()
 			continue
 		}
 		if w.Config != nil && !w.Delete {
-			if more, err := p.lock(plan.Gains); err != nil {
+			if more, err := p.lock(next.Gains); err != nil {
 				return err
 			} else if more {
 				// Another sync may have given the host away since we looked.
-				resolver, result = p.resolve()
+				resolver = auth.NewResolver(p.snapshot.Objects, p.options)
 				continue
 			}
 		}
@@ -105,9 +109,11 @@ func (p *pass) run(ctx context.Context, live bool) error {
 // read takes the snapshot, and has the scheme checked if it is new.
 func (p *pass) read(ctx context.Context, live bool) error {
 	s := p.caches.snapshot(ctx)
-	if p.snapshot, p.policy = s, s.Policies.Get(p.name.Namespace, p.name.Name); live {
+	p.snapshot, p.policy = s, s.Policies.Get(p.name.Namespace, p.name.Name)
+	if live {
 		p.policy = s.confirm(p.name)
-		s.err = cmp.Or(s.err, p.caches.configs.refreshAll(ctx, auth.OwnerKey(p.name)), p.caches.authorizations.refreshAll(ctx, auth.OwnerKey(p.name)))
+		own := generated.OwnerKey(p.name)
+		s.err = cmp.Or(s.err, p.caches.configs.refreshAll(ctx, own), p.caches.authorizations.refreshAll(ctx, own))
 	}
 	if p.policy == nil {
 		p.schemeChecks.Delete(p.name)
@@ -119,14 +125,6 @@ func (p *pass) read(ctx context.Context, live bool) error {
 	return s.err
 }
 
-func (p *pass) resolve() (*auth.Resolver, *auth.Result) {
-	resolver := auth.NewResolver(p.snapshot.Objects, p.options)
-	if p.policy == nil {
-		return resolver, auth.Gone(p.name)
-	}
-	return resolver, resolver.Resolve(p.policy)
-}
-
 func (p *pass) configFailed() bool {
 	for id := range p.failed {
 		if id.config {
@@ -136,7 +134,7 @@ func (p *pass) configFailed() bool {
 	return p.unverified != nil || p.unrecorded != nil
 }
 
-func (p *pass) mayTry(w auth.Write) bool {
+func (p *pass) mayTry(w plan.Write) bool {
 	return p.failed[idOf(w)] == nil && (w.Config == nil || w.Delete || p.unverified == nil && p.unrecorded == nil)
 }
 
@@ -161,9 +159,10 @@ func (p *pass) unlock() {
 
 // write notes a failure, so that the other writes are still made: if the AuthConfig cannot be written,
 // a denial is better than an open route. An error ends the pass.
-func (p *pass) write(ctx context.Context, w auth.Write, live bool) error {
+func (p *pass) write(ctx context.Context, w plan.Write, live bool) error {
 	id := idOf(w)
-	if p.written[id]++; p.written[id] > maxWrites {
+	p.written[id]++
+	if p.written[id] > maxWrites {
 		p.failed[id] = errUnsettled
 		return nil
 	}
@@ -179,7 +178,7 @@ func (p *pass) write(ctx context.Context, w auth.Write, live bool) error {
 	default:
 		err, refresh = p.putConfig(ctx, w.Config), p.caches.configs.refresh
 	}
-	kind := map[bool]string{true: "AuthConfig", false: "AuthorizationPolicy"}[id.config]
+	kind := w.Header().Kind
 	switch {
 	case err == nil && w.Delete:
 		klog.FromContext(ctx).V(2).Info("Deleted generated object", "kind", kind, "object", id.name)
@@ -199,19 +198,20 @@ func (p *pass) write(ctx context.Context, w auth.Write, live bool) error {
 	return nil
 }
 
-func (p *pass) putConfig(ctx context.Context, config *auth.AuthConfig) error {
-	if !config.Sealed() {
+func (p *pass) putConfig(ctx context.Context, config *generated.AuthConfig) error {
+	if config.Notes.Seal == "" {
 		answer := p.checkedAs(p.name, config)
 		if answer == nil {
 			var err error
-			if answer, err = p.caches.configs.put(ctx, config, true); err != nil {
+			answer, err = p.caches.configs.put(ctx, config, true)
+			if err != nil {
 				return err
 			}
 		}
 		config.Seal(answer)
 	}
 	stored, err := p.caches.configs.put(ctx, config, false)
-	if err == nil && !auth.IsSealed(stored, config) {
+	if err == nil && !stored.MadeFrom(config.Scheme) {
 		p.schemeChecks.Delete(p.name) // the trial was not stored as this one is, so the next try asks again
 	}
 	return err

@@ -5,20 +5,24 @@ import (
 	"slices"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// Admission is the judgement of a policy that is about to be stored.
+// Admission is the verdict on a policy that is about to be stored.
 type Admission struct {
 	// Refusal is nil if the policy may be stored.
-	Refusal  *Problem
+	Refusal  *spec.Problem
 	Warnings []string
 	// Rival and Route are what a refusal rests on, if anything. A cache may still show them when they have gone.
 	Rival *index.AuthPolicy
 	Route *index.Route
+	// Result is what the policy would come to, if it may be stored.
+	Result *Result
 }
 
 // Admit judges a policy against its target and the other policies. old is nil for a new one.
-func (r *Resolver) Admit(p, old *index.AuthPolicy) Admission {
+func (b *basis) Admit(p, old *index.AuthPolicy) Admission {
 	// Whatever it has not got yet, it asks for as the youngest.
 	next := *p
 	next.Status, next.SchemeProblem, next.Created = index.AuthPolicyStatus{}, "", 0
@@ -26,74 +30,79 @@ func (r *Resolver) Admit(p, old *index.AuthPolicy) Admission {
 	if old != nil {
 		stored := *old
 		stored.Created, next.Status = 0, old.Status
-		before = r.Resolve(&stored)
+		before = b.Resolve(p.NamespacedName(), &stored)
 	}
-	res := r.Resolve(&next)
-	var a Admission
-	if problem := res.claim.problem; problem != nil {
-		if problem.Reason == index.ReasonInvalid || problem.Reason == ReasonTooLarge {
+	res := b.Resolve(p.NamespacedName(), &next)
+	a := Admission{Result: res}
+	if problem := res.Claim.Problem; problem != nil {
+		if problem.Reason == index.ReasonInvalid || problem.Reason == index.ReasonTooLarge {
 			return Admission{Refusal: problem}
 		}
 		a.Warnings = append(a.Warnings, res.Problem.Message)
 	}
-	for _, c := range res.conflicts {
+	for _, c := range res.Conflicts {
 		// A conflict that a route brought about must not keep either side from changing its scheme.
-		known := slices.ContainsFunc(before.conflicts, func(was conflict) bool {
-			return was.host == c.host && (c.host != "" || old.Spec.TargetRef == p.Spec.TargetRef)
+		known := slices.ContainsFunc(before.Conflicts, func(was Conflict) bool {
+			return was.Host == c.Host && (c.Host != "" || old.Spec.TargetRef == p.Spec.TargetRef)
 		})
-		switch message := c.problem(p).Message; {
-		case c.host != "" && res.claim.problem != nil:
-		case r.isHandover(&next, c):
-			a.Warnings = append(a.Warnings, fmt.Sprintf("AuthPolicy %s judges what the two share until it is deleted, and then this policy takes over", c.rival.name))
+		switch {
+		case c.Host != "" && res.Claim.Problem != nil:
+		case res.isHandover(c):
+			a.Warnings = append(a.Warnings,
+				fmt.Sprintf("AuthPolicy %s judges what the two share until it is deleted, and then this policy takes over", c.rival.Name))
 		case known:
-			a.Warnings = append(a.Warnings, message)
+			a.Warnings = append(a.Warnings, c.problem(p).Message)
 		default:
 			return c.refusal(p)
 		}
 	}
-	if !r.options.GatewayFilter && res.claim.problem == nil {
-		for _, t := range res.shadowed {
-			if !slices.ContainsFunc(before.shadowed, func(was traffic) bool { return was.host == t.host && sameRoute(was.route, t.route) }) && r.tenure(&next, t.capturedBy) > 0 {
-				return conflict{host: t.host, reason: index.ReasonConflicted, rival: t.covering, shadowed: &t}.refusal(p)
+	if !b.Options.GatewayFilter && res.Claim.Problem == nil && len(res.Captures) > 0 {
+		for _, c := range res.Captures {
+			known := slices.ContainsFunc(before.Captures, func(was Capture) bool { return was.Host == c.Host && was.Route.Same(c.Route) })
+			if !known && res.Resolver.tenure(&next, c.By) > 0 {
+				return Conflict{Host: c.Host, Reason: index.ReasonConflicted, rival: c.Victim, capture: &c}.refusal(p)
 			}
 		}
-		if len(res.shadowed) > 0 {
-			a.Warnings = append(a.Warnings, res.shadowed[0].describe(p, true))
-		}
+		a.Warnings = append(a.Warnings, res.Captures[0].describe(p, true))
 	}
 	const most = 8
 	a.Warnings = slices.Compact(a.Warnings)
-	a.Warnings = append(a.Warnings[:min(len(a.Warnings), most)], r.warnings(res)...)
+	a.Warnings = append(a.Warnings[:min(len(a.Warnings), most)], res.warnings()...)
 	return a
 }
 
-func (c conflict) refusal(p *index.AuthPolicy) Admission {
+func (c Conflict) refusal(p *index.AuthPolicy) Admission {
 	a := Admission{Refusal: c.problem(p)}
 	if c.rival != nil {
-		a.Rival = c.rival.policy
+		a.Rival = c.rival.Policy
 	}
-	if c.shadowed != nil {
-		a.Route = c.shadowed.route
+	if c.capture != nil {
+		a.Route = c.capture.Route
 	}
 	return a
+}
+
+// HandingOver reports whether all that the policy lacks is what its predecessor has until that is deleted.
+func (res *Result) HandingOver() bool {
+	return len(res.Conflicts) > 0 && res.Claim.Problem == nil && lists.All(res.Conflicts, res.isHandover)
 }
 
 // isHandover reports whether a conflict is between just two policies, of which one is to replace the
 // other. In one namespace either may name the other, and across namespaces the holder must name the taker.
-func (r *Resolver) isHandover(p *index.AuthPolicy, c conflict) bool {
-	if c.reason != index.ReasonConflicted || c.shadowed != nil {
+func (res *Result) isHandover(c Conflict) bool {
+	if c.Reason != index.ReasonConflicted || c.capture != nil {
 		return false
 	}
-	holder := c.rival.policy
+	r, p, holder := res.Resolver, res.Policy, c.rival.Policy
 	if holder.Handover != p.ID() && (p.Handover != holder.ID() || p.Namespace != holder.Namespace) {
 		return false
 	}
-	others := r.Policies.Find(targetKey(p.Namespace, p.Spec.TargetRef.Kind, p.Spec.TargetRef.Name))
-	if c.host != "" {
-		others = r.mayClaim(c.host)
+	others := r.Policies.Find(targetKey(p.Namespace, p.Spec.TargetRef))
+	if c.Host != "" {
+		others = r.mayClaim(c.Host)
 	}
 	return !slices.ContainsFunc(others, func(third *index.AuthPolicy) bool {
 		return !third.SameName(&p.Meta) && !third.SameName(&holder.Meta) &&
-			(c.host == "" && third.Spec.TargetRef == p.Spec.TargetRef || has(r.claim(third).hosts(), c.host))
+			(c.Host == "" && third.Spec.TargetRef == p.Spec.TargetRef || r.Claim(third).Hosts().Has(c.Host))
 	})
 }

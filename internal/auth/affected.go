@@ -9,7 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // Affected is what must be looked at again after a change. In the methods that return one, before is
@@ -22,32 +25,28 @@ type Affected struct {
 }
 
 func names(policies []*index.AuthPolicy) []types.NamespacedName {
-	found := make([]types.NamespacedName, len(policies))
-	for i, p := range policies {
-		found[i] = NameOf(&p.Meta)
-	}
-	return found
+	return lists.Map(policies, (*index.AuthPolicy).NamespacedName)
 }
 
 func present[T any](before, after *T) []*T {
-	return filtered([]*T{before, after}, func(obj *T) bool { return obj != nil })
+	return lists.Where([]*T{before, after}, func(obj *T) bool { return obj != nil })
 }
 
 func (a *Affected) add(other Affected) {
 	a.Own, a.Others, a.Gateways = append(a.Own, other.Own...), append(a.Others, other.Others...), append(a.Gateways, other.Gateways...)
 }
 
-// around returns the policies that claim one of the hosts, a wildcard over one, or a host under one.
-func (r *Resolver) around(hosts []string) []types.NamespacedName {
+// Around returns the policies that claim one of the hosts, a wildcard over one, or a host under one.
+func (r *Resolver) Around(hosts []string) []types.NamespacedName {
 	var keys []string
 	for _, host := range hosts {
-		keys = append(keys, keysFor(hostKey, coveringKeys(host))...)
+		keys = append(keys, lists.Map(generated.LookupOrder(host), routing.HostKey)...)
 		if index.IsWildcard(host) {
-			keys = append(keys, underKey(host), hostKey(strings.TrimPrefix(host, "*.")))
+			keys = append(keys, routing.UnderKey(host), routing.HostKey(strings.TrimPrefix(host, "*.")))
 		}
 	}
 	var found []types.NamespacedName
-	for _, key := range sortedSet(keys) {
+	for _, key := range lists.Set(keys) {
 		found = append(found, names(r.Policies.Find(key))...)
 		for _, config := range r.AuthConfigs.Find(key) {
 			if config.Owner.Name != "" {
@@ -64,25 +63,26 @@ func (r *Resolver) including(policies []*index.AuthPolicy) Affected {
 	for _, p := range policies {
 		hosts = append(hosts, recordedHosts(p)...)
 	}
-	return Affected{Own: names(policies), Others: r.around(sortedSet(hosts))}
+	return Affected{Own: names(policies), Others: r.Around(lists.Set(hosts))}
 }
 
 // ByPolicy is for a change of an AuthPolicy, or of its status.
 func (r *Resolver) ByPolicy(before, after *index.AuthPolicy) Affected {
 	p := cmp.Or(after, before)
-	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation && sameForOthers(before.Status, after.Status) {
-		return Affected{Others: []types.NamespacedName{NameOf(&p.Meta)}}
+	statusAlone := before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation)
+	if statusAlone && SameForOthers(before.Status, after.Status) {
+		return Affected{Others: []types.NamespacedName{p.NamespacedName()}}
 	}
 	a := r.including(present(before, after))
-	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation {
+	if statusAlone {
 		a.Own, a.Others = nil, append(a.Others, a.Own...)
 	}
-	a.Others = append(a.Others, names(r.Policies.Find(ConflictKey(p.ID())))...)
+	a.Others = append(a.Others, names(r.Policies.Find(conflictKey(p.ID())))...)
 	for _, p := range present(before, after) {
 		for _, ref := range targetsOf(p) {
-			a.Others = append(a.Others, names(r.Policies.Find(targetKey(p.Namespace, ref.Kind, ref.Name)))...)
-			if route := r.Route(p.Namespace, ref); route != nil {
-				a.Gateways = append(a.Gateways, r.parentsOf(route)...)
+			a.Others = append(a.Others, names(r.Policies.Find(targetKey(p.Namespace, ref)))...)
+			if route := r.Route(ref.Kind, p.Namespace, ref.Name); route != nil {
+				a.Gateways = append(a.Gateways, r.ParentsOf(route)...)
 			} else if ref.Kind == index.GatewayKind {
 				gateway := types.NamespacedName{Namespace: p.Namespace, Name: ref.Name}
 				a.Gateways, a.Others = append(a.Gateways, gateway), append(a.Others, names(r.onListenerSets(gateway))...)
@@ -96,9 +96,10 @@ func (r *Resolver) ByPolicy(before, after *index.AuthPolicy) Affected {
 	return a
 }
 
-func sameForOthers(a, b index.AuthPolicyStatus) bool {
+// SameForOthers reports whether a change of a status means nothing to other policies.
+func SameForOthers(a, b index.AuthPolicyStatus) bool {
 	a.Conditions, a.Ancestors, a.ConflictsWith, b.Conditions, b.Ancestors, b.ConflictsWith = nil, nil, nil, nil, nil, nil
-	return string(canonical(a)) == string(canonical(b))
+	return sameJSON(a, b)
 }
 
 func sameSpec(a, b *index.Meta, generationA, generationB int64) bool {
@@ -110,19 +111,19 @@ func (r *Resolver) ByRoute(before, after *index.Route) Affected {
 	if before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation) {
 		return Affected{}
 	}
-	a := r.including(r.Policies.Find(routeID(cmp.Or(after, before))))
+	a := r.including(r.Policies.Find(cmp.Or(after, before).String()))
 	for _, route := range present(before, after) {
 		hosts := route.Hosts
-		a.Gateways = append(a.Gateways, r.parentsOf(route)...)
+		a.Gateways = append(a.Gateways, r.ParentsOf(route)...)
 		if slices.Contains(hosts, index.AnyHost) {
 			hosts = nil
-			for _, name := range r.parentsOf(route) {
-				if g := r.gateway(name); g != nil {
-					hosts = append(hosts, r.hostsOn(g, nil)...)
+			for _, name := range r.ParentsOf(route) {
+				if g := r.Gateway(name); g != nil {
+					hosts = append(hosts, routing.ListenerHosts(g.Parents()...)...)
 				}
 			}
 		}
-		a.Others = append(a.Others, r.around(hosts)...)
+		a.Others = append(a.Others, r.Around(hosts)...)
 	}
 	return a
 }
@@ -136,29 +137,27 @@ func (r *Resolver) ByGateway(before, after *index.Gateway) Affected {
 	var policies []*index.AuthPolicy
 	for _, changed := range present(before, after) {
 		if changed.Parent.Name != "" {
-			policies = append(policies, r.onRoutesOf(ListenerSetKind, NameOf(&changed.Meta))...)
+			policies = append(policies, r.onRoutes(routing.ParentKey(index.ListenerSetKind, changed.NamespacedName()))...)
 		}
-		a.Gateways = append(a.Gateways, cmp.Or(changed.Parent, NameOf(&changed.Meta)))
+		a.Gateways = append(a.Gateways, cmp.Or(changed.Parent, changed.NamespacedName()))
 	}
 	// A ListenerSet's TCP listener makes every policy on its Gateway name its ports.
-	for _, name := range sortedNames(a.Gateways) {
-		policies = slices.Concat(policies, r.Policies.Find(targetKey(name.Namespace, index.GatewayKind, name.Name)), r.onRoutesOf(index.GatewayKind, name), r.onListenerSets(name))
+	for _, name := range lists.Names(a.Gateways) {
+		policies = append(policies, r.onGateway(name)...)
 	}
 	a.add(r.including(policies))
 	return a
 }
 
-// onRoutesOf returns the policies on the routes that name a parent.
-func (o Objects) onRoutesOf(kind string, parent types.NamespacedName) (policies []*index.AuthPolicy) {
-	for _, route := range o.routes(parentKey(kind, parent)) {
-		policies = append(policies, o.Policies.Find(routeID(route))...)
-	}
-	return policies
+// onGateway returns the policies of a Gateway, of its routes, and of those of its ListenerSets.
+func (o Objects) onGateway(name types.NamespacedName) []*index.AuthPolicy {
+	own := o.Policies.Find(gatewayKey(name.Namespace, name.Name))
+	return slices.Concat(own, o.onRoutes(routing.ParentKey(index.GatewayKind, name)), o.onListenerSets(name))
 }
 
 func (o Objects) onListenerSets(gateway types.NamespacedName) (policies []*index.AuthPolicy) {
-	for _, set := range o.ListenerSets.Find(parentKey(index.GatewayKind, gateway)) {
-		policies = append(policies, o.onRoutesOf(ListenerSetKind, NameOf(&set.Meta))...)
+	for _, set := range o.ListenerSets.Find(routing.ParentKey(index.GatewayKind, gateway)) {
+		policies = append(policies, o.onRoutes(routing.ParentKey(index.ListenerSetKind, set.NamespacedName()))...)
 	}
 	return policies
 }
@@ -168,9 +167,9 @@ func (r *Resolver) ByNamespace(before, after *index.Namespace) Affected {
 	if before != nil && after != nil && maps.Equal(before.Labels, after.Labels) {
 		return Affected{}
 	}
-	key := namespaceKey(cmp.Or(after, before).Name)
+	key := routing.NamespaceKey(cmp.Or(after, before).Name)
 	a := r.including(r.Policies.Find(key))
-	for _, route := range r.routes(key) {
+	for _, route := range r.Routes(key) {
 		a.add(r.ByRoute(nil, route))
 	}
 	for _, set := range r.ListenerSets.Find(key) {
@@ -185,23 +184,28 @@ func (r *Resolver) ByGrant(before, after *domains.Grant) Affected {
 	for _, grant := range present(before, after) {
 		hosts = append(hosts, strings.TrimSuffix("*."+grant.Domain, "."))
 	}
-	return Affected{Own: r.around(hosts)}
+	return Affected{Own: r.Around(hosts)}
+}
+
+func sameConfigForOthers(a, b *generated.AuthConfig) bool {
+	sameHosts := slices.Equal(a.HostNames(), b.HostNames()) && slices.Equal(a.Notes.Shared, b.Notes.Shared)
+	return a.UID == b.UID && a.Owner == b.Owner && a.Broken() == b.Broken() && sameHosts
 }
 
 // ByAuthConfig is for a change of an AuthConfig, ours or not.
-func (r *Resolver) ByAuthConfig(before, after *AuthConfig) Affected {
+func (r *Resolver) ByAuthConfig(before, after *generated.AuthConfig) Affected {
 	var a Affected
 	for _, config := range present(before, after) {
 		a.add(r.byObject(&config.Header))
-		hosts := config.annotated(contestedAnnotation)
-		if before == nil || after == nil || !SameForOthers(before, after) {
-			hosts = append(config.mayStillHave(), config.Hosts...)
-			// The policies that a floor overrides rely on its scheme, also on hosts that it could not have.
-			if owner := r.Policies.Get(config.Owner.Namespace, config.Owner.Name); owner != nil && config.broken() {
+		hosts := []string(config.Notes.Contested)
+		if before == nil || after == nil || !sameConfigForOthers(before, after) {
+			hosts = slices.Concat(config.MayStillHave(), config.Hosts)
+			// The policies that a Gateway's policy overrides rely on its scheme, also on hosts that it could not have.
+			if owner := r.ownerOf(config); owner != nil && config.Broken() {
 				hosts = append(hosts, recordedHosts(owner)...)
 			}
 		}
-		a.Others = append(a.Others, r.around(hosts)...)
+		a.Others = append(a.Others, r.Around(hosts)...)
 	}
 	// Authorino's reports are no reason to hurry.
 	if before != nil && after != nil && before.Generation == after.Generation || before == nil {
@@ -211,19 +215,19 @@ func (r *Resolver) ByAuthConfig(before, after *AuthConfig) Affected {
 }
 
 // ByAuthorizationPolicy is for a change of an AuthorizationPolicy, ours or not.
-func (r *Resolver) ByAuthorizationPolicy(before, after *AuthorizationPolicy) Affected {
+func (r *Resolver) ByAuthorizationPolicy(before, after *generated.AuthorizationPolicy) Affected {
 	var a Affected
 	for _, policy := range present(before, after) {
 		a.add(r.byObject(&policy.Header))
-		for _, host := range policy.annotated(ownAnnotation) {
-			for _, config := range r.AuthConfigs.Find(hostKey(host)) {
+		for _, host := range policy.Notes.Own {
+			for _, config := range r.Listing(host) {
 				a.Others = append(a.Others, r.byObject(&config.Header).Own...)
 			}
 		}
 		if policy.Owner.Name != "" {
 			a.Gateways = append(a.Gateways, policy.Gateway())
-		} else if policy.custom {
-			for _, filter := range r.EnvoyFilters.Find(FilteredKey) {
+		} else if policy.IsCustom() {
+			for _, filter := range r.EnvoyFilters.Find(generated.FilteredKey) {
 				a.Gateways = append(a.Gateways, filter.Gateway())
 			}
 		}
@@ -235,7 +239,7 @@ func (r *Resolver) ByAuthorizationPolicy(before, after *AuthorizationPolicy) Aff
 }
 
 // byObject allows for a foreign object that has had the name that a policy needs.
-func (r *Resolver) byObject(h *Header) Affected {
+func (r *Resolver) byObject(h *generated.Header) Affected {
 	if h.Owner.Name != "" {
 		return Affected{Own: []types.NamespacedName{h.Owner}}
 	}
@@ -243,12 +247,12 @@ func (r *Resolver) byObject(h *Header) Affected {
 }
 
 // ByEnvoyFilter is for a change of an EnvoyFilter, ours or not.
-func (r *Resolver) ByEnvoyFilter(before, after *EnvoyFilter) Affected {
+func (r *Resolver) ByEnvoyFilter(before, after *generated.EnvoyFilter) Affected {
 	var a Affected
 	for _, filter := range present(before, after) {
-		for _, g := range r.Gateways.Find(namespaceKey(filter.Namespace)) {
-			if FilterName(g.Name) == filter.Name {
-				a.Gateways = append(a.Gateways, NameOf(&g.Meta))
+		for _, g := range r.Gateways.Find(routing.NamespaceKey(filter.Namespace)) {
+			if generated.FilterName(g.Name) == filter.Name {
+				a.Gateways = append(a.Gateways, g.NamespacedName())
 			}
 		}
 		if name := filter.Gateway(); name.Name != "" {
@@ -256,21 +260,13 @@ func (r *Resolver) ByEnvoyFilter(before, after *EnvoyFilter) Affected {
 		}
 	}
 	if before != nil && after != nil && before.Ours() == after.Ours() {
-		a.Others = r.around(changedHosts(before, after))
+		a.Others = r.Around(generated.ChangedHosts(before, after))
 		return a
 	}
-	for _, name := range sortedNames(a.Gateways) {
-		for _, policy := range r.AuthorizationPolicies.Find(parentKey(index.GatewayKind, name)) {
+	for _, name := range lists.Names(a.Gateways) {
+		for _, policy := range r.AuthorizationPolicies.Find(generated.GatewayKey(name)) {
 			a.Others = append(a.Others, policy.Owner)
 		}
 	}
 	return a
-}
-
-// EnvoyFilterKeys is the index function for EnvoyFilters.
-func EnvoyFilterKeys(f *EnvoyFilter) []string {
-	if f.Gateway().Name == "" {
-		return nil
-	}
-	return []string{FilteredKey}
 }

@@ -6,132 +6,145 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// maxRuleBytes bounds a policy's rules over all its Gateways, as Istio gets them: each with every host,
+// MaxRuleBytes bounds a policy's rules over all its Gateways, as Istio gets them: each with every host,
 // and each wildcard with every port. It keeps the generated objects and the status storable.
-const maxRuleBytes = 256 << 10
+const MaxRuleBytes = 256 << 10
 
-// claim is what a policy asks to protect, before any regard for other policies.
-type claim struct {
-	policy *index.AuthPolicy
-	name   types.NamespacedName
-	// problem is nil if protection follows from the current spec.
-	problem *Problem
-	// protection is nil if there is nothing to protect, or nothing good to protect it with.
-	protection *index.Protection
+// Claim is what a policy asks to protect, before any regard for other policies.
+type Claim struct {
+	Policy *index.AuthPolicy
+	Name   types.NamespacedName
+	// Problem is nil if Protection follows from the current spec.
+	Problem *spec.Problem
+	// Protection is nil if there is nothing to protect, or nothing good to protect it with.
+	Protection *index.Protection
+	// Target is the protection's if there is one, else the spec's.
+	Target *Target
+	// Gap is nil unless a Gateway's policy cannot cover some ListenerSet.
+	Gap *Gap
+
 	// good is the record of the last good protection, or nil.
 	good *index.Protection
-	// target is the protection's if there is one, else the spec's.
-	target *target
 }
 
-// hosts is sorted.
-func (c *claim) hosts() []string {
-	if c.protection == nil {
+// Hosts returns those that the claim asks for.
+func (c *Claim) Hosts() index.Hosts {
+	if c.Protection == nil {
 		return nil
 	}
-	return c.protection.Hosts
+	return c.Protection.Hosts
 }
 
-// gateways returns those on which the claim has rules.
-func (c *claim) gateways() []*gateway {
-	var gateways []*gateway
-	for _, a := range c.target.attachments {
-		if c.rulesOn(a.gateway) != nil {
-			gateways = append(gateways, a.gateway)
+// Gateways returns those on which the claim has rules.
+func (c *Claim) Gateways() (gateways []*routing.Gateway) {
+	for _, a := range c.Target.Attachments {
+		if c.RulesOn(a.Gateway) != nil {
+			gateways = append(gateways, a.Gateway)
 		}
 	}
 	return gateways
 }
 
-func (c *claim) rulesOn(g *gateway) []index.Rule {
-	if c.protection != nil {
-		if i := slices.IndexFunc(c.protection.Gateways, attachment{gateway: g}.has); i >= 0 {
-			return c.protection.Gateways[i].Rules
+// RulesOn returns what the claim has a Gateway send to Authorino.
+func (c *Claim) RulesOn(g *routing.Gateway) []index.Rule { return rulesOn(c.Protection, g) }
+
+func rulesOn(p *index.Protection, g *routing.Gateway) []index.Rule {
+	if p == nil {
+		return nil
+	}
+	for _, rules := range p.Gateways {
+		if rules.Namespace == g.Namespace && rules.Name == g.Name {
+			return rules.Rules
 		}
 	}
 	return nil
 }
 
-// owns reports whether the claim's target is a route, or the Gateway that the route is on.
-func (c *claim) owns(g *gateway, route *index.Route) bool {
-	return c.rulesOn(g) != nil && (c.target.route == nil || sameRoute(c.target.route, route))
+// OnGateway reports whether the claim's target is a Gateway.
+func (c *Claim) OnGateway() bool { return c.Target.Route == nil }
+
+// SameTarget reports whether two claims are for one route or Gateway. nil has no target.
+func (c *Claim) SameTarget(other *Claim) bool {
+	return other != nil && c.Target.Name == other.Target.Name
 }
 
-func (r *Resolver) claim(p *index.AuthPolicy) *claim {
-	if r.claims[p] == nil {
-		r.claims[p] = r.newClaim(p)
+// Claim returns what a policy asks for.
+func (b *basis) Claim(p *index.AuthPolicy) *Claim {
+	if b.claims[p] == nil {
+		c := b.newClaim(p)
+		if c.Protection != nil && c.OnGateway() {
+			c.Gap = c.GapBeside(c.Hosts(), c.Target.Attachments[0].Ports, b.MeantForEveryHost(c))
+		}
+		b.claims[p] = c
 	}
-	return r.claims[p]
+	return b.claims[p]
 }
 
-func (r *Resolver) newClaim(p *index.AuthPolicy) *claim {
-	c := &claim{policy: p, name: NameOf(&p.Meta), problem: Validate(p.Spec, r.options), good: p.Status.LastGood, target: r.target(p.Namespace, p.Spec.TargetRef)}
-	if c.problem == nil && p.SchemeProblem != "" {
-		c.problem = &Problem{index.ReasonInvalidScheme, p.SchemeProblem}
+func (b *basis) newClaim(p *index.AuthPolicy) *Claim {
+	c := &Claim{
+		Policy: p, Name: p.NamespacedName(), good: p.Status.LastGood,
+		Problem: spec.Validate(p, b.Options.Options), Target: b.target(p.Namespace, p.Spec.TargetRef),
 	}
-	if c.problem == nil {
-		c.problem = c.target.absence()
+	if c.Problem == nil && p.SchemeProblem != "" {
+		c.Problem = &spec.Problem{Reason: index.ReasonInvalidScheme, Message: p.SchemeProblem}
+	}
+	if c.Problem == nil {
+		c.Problem = c.Target.absence()
 		// A typo in targetRef must not open the old target.
-		if c.problem != nil && (c.good == nil || c.good.TargetRef == p.Spec.TargetRef) {
+		if c.Problem != nil && (c.good == nil || c.good.TargetRef == p.Spec.TargetRef) {
 			return c
 		}
 	}
-	if c.problem == nil {
-		if c.protection, c.problem = r.protect(p.Spec, c.target); c.problem == nil {
-			return c
-		}
+	if c.Problem == nil {
+		c.Protection, c.Problem = b.protect(p.Spec, c.Target)
+	}
+	if c.Problem == nil {
+		return c
 	}
 	if c.good == nil {
-		c.good = r.recover(c)
+		c.good = b.recover(c)
 	}
-	if c.good != nil && checkAuthentication(c.good.AuthScheme) == nil {
-		old := r.target(p.Namespace, c.good.TargetRef)
-		if c.protection = carryOver(c.good, old); c.protection != nil {
-			c.target = old
+	if c.good != nil && spec.CheckAuthentication(c.good.AuthScheme) == nil {
+		old := b.target(p.Namespace, c.good.TargetRef)
+		if carried := carryOver(c.good, old); carried != nil {
+			c.Protection, c.Target = carried, old
 		}
 	}
 	return c
 }
 
-func (r *Resolver) protect(spec index.AuthPolicySpec, t *target) (*index.Protection, *Problem) {
-	if problem := checkServed(spec.Rules, t); problem != nil {
+func (b *basis) protect(s index.AuthPolicySpec, t *Target) (*index.Protection, *spec.Problem) {
+	if problem := spec.CheckServed(s.Rules, t.Name, t.hosts); problem != nil {
 		return nil, problem
 	}
-	rules := spec.Rules
-	if len(rules) == 0 {
-		rules = t.rules()
+	rules := t.rulesFor(s.Rules)
+	if t.Route == nil {
+		t.keepTo(rules, b.Options.AllowCatchAllHost)
 	}
-	if t.route == nil {
-		t.keepTo(rules, r.options.AllowCatchAllHost)
+	hosts := t.hosts
+	if !forEveryHost(rules) {
+		hosts = namedHosts(rules)
 	}
-	var hosts []string
-	for _, rule := range rules {
-		if len(rule.Hosts) == 0 {
-			hosts = t.hosts
-			break
-		}
-		hosts = append(hosts, rule.Hosts...)
+	if hosts.Has(index.AnyHost) && !b.Options.AllowCatchAllHost {
+		return nil, spec.Invalid(`spec.targetRef: %s serves any host, and the host "*" %s; `+
+			"give the target hostnames, give every rule hosts, or run hostwarden with --allow-catch-all-host", t.Name, spec.CatchAllDanger)
 	}
-	if slices.Contains(hosts, index.AnyHost) && !r.options.AllowCatchAllHost {
-		return nil, invalid(`spec.targetRef: %s serves any host, and the host "*" %s; `+
-			"give the target hostnames, give every rule hosts, or run hostwarden with --allow-catch-all-host", t.name, catchAllDanger)
-	}
-	protection := &index.Protection{TargetRef: spec.TargetRef, AuthScheme: spec.AuthScheme, Hosts: sortedSet(hosts), ListenerSets: t.listenerSets()}
+	protection := &index.Protection{TargetRef: s.TargetRef, AuthScheme: s.AuthScheme, Hosts: hosts, ListenerSets: t.listenerSets()}
 	size := 0
-	for _, a := range t.attachments {
-		narrowed := index.GatewayRules{Namespace: a.gateway.Namespace, Name: a.gateway.Name}
-		for _, rule := range rules {
-			rule, left := a.narrow(rule)
-			if !left {
-				continue
-			}
-			if size += weigh(rule).on(a.ports); size > maxRuleBytes {
-				return nil, problemf(ReasonTooLarge, "spec.rules: with the hosts and ports of %s, the rules come to more than %d KiB; "+
-					"use fewer rules, give each only the hosts that it needs, or split the target", t.name, maxRuleBytes>>10)
-			}
-			narrowed.Rules = append(narrowed.Rules, rule)
+	for _, a := range t.Attachments {
+		narrowed := a.narrowAll(rules)
+		for _, rule := range narrowed.Rules {
+			size += generated.SizeOf(rule).On(a.Ports)
+		}
+		if size > MaxRuleBytes {
+			return nil, spec.Problemf(index.ReasonTooLarge, "spec.rules: with the hosts and ports of %s, the rules come to more than %d KiB; "+
+				"use fewer rules, give each only the hosts that it needs, or split the target", t.Name, MaxRuleBytes>>10)
 		}
 		if narrowed.Rules != nil {
 			protection.Gateways = append(protection.Gateways, narrowed)
@@ -140,20 +153,35 @@ func (r *Resolver) protect(spec index.AuthPolicySpec, t *target) (*index.Protect
 	return protection, nil
 }
 
+func (a Attachment) narrowAll(rules []index.Rule) index.GatewayRules {
+	narrowed := index.GatewayRules{Namespace: a.Gateway.Namespace, Name: a.Gateway.Name}
+	for _, rule := range rules {
+		if rule, left := a.Narrow(rule); left {
+			narrowed.Rules = append(narrowed.Rules, rule)
+		}
+	}
+	return narrowed
+}
+
 // carryOver fits the last good protection to where its target is now: a Gateway that the target has
 // left loses its rules, and one that it has joined gets those for the hosts that it serves.
-func carryOver(good *index.Protection, t *target) *index.Protection {
+func carryOver(good *index.Protection, t *Target) *index.Protection {
 	carried := *good
-	carried.Gateways, carried.Hosts = nil, sortedSet(good.Hosts)
+	carried.Gateways, carried.Hosts = nil, index.HostsOf(good.Hosts)
 	if good.Lapsed {
 		// Its other hosts may have passed to someone else in the meantime.
-		carried.Hosts = sortedSet(index.IntersectHosts(good.Hosts, t.hosts))
+		carried.Hosts = index.HostsOf(index.IntersectHosts(good.Hosts, t.hosts))
 	}
-	if failsOpen(good.AuthScheme) {
-		carried.AuthScheme = []byte(denyAll)
+	if spec.FailsOpen(good.AuthScheme) {
+		carried.AuthScheme = []byte(spec.DenyAll)
 	}
-	for _, a := range t.attachments {
-		if rules := rulesFor(good, a); len(rules.Rules) > 0 {
+	everyRule := slices.Concat(lists.Map(good.Gateways, func(on index.GatewayRules) []index.Rule { return on.Rules })...)
+	for _, a := range t.Attachments {
+		rules := index.GatewayRules{Namespace: a.Gateway.Namespace, Name: a.Gateway.Name, Rules: rulesOn(good, a.Gateway)}
+		if rules.Rules == nil || good.Lapsed {
+			rules = a.narrowAll(everyRule)
+		}
+		if len(rules.Rules) > 0 {
 			carried.Gateways = append(carried.Gateways, rules)
 		}
 	}
@@ -163,17 +191,27 @@ func carryOver(good *index.Protection, t *target) *index.Protection {
 	return &carried
 }
 
-func rulesFor(good *index.Protection, a attachment) index.GatewayRules {
-	if i := slices.IndexFunc(good.Gateways, a.has); i >= 0 && !good.Lapsed {
-		return good.Gateways[i]
-	}
-	narrowed := index.GatewayRules{Namespace: a.gateway.Namespace, Name: a.gateway.Name}
-	for _, rules := range good.Gateways {
-		for _, rule := range rules.Rules {
-			if rule, left := a.narrow(rule); left {
-				narrowed.Rules = append(narrowed.Rules, rule)
-			}
+// recover is for an invalid policy that has no record of its objects, as after a restore from a backup
+// without status: it takes the objects for its last good ones. It returns nil if there are none.
+func (b *basis) recover(c *Claim) *index.Protection {
+	good := &index.Protection{TargetRef: c.Policy.Spec.TargetRef, AuthScheme: []byte(spec.DenyAll)}
+	var sent index.Hosts
+	for _, a := range c.Target.Attachments {
+		if stored := b.stored.CustomOf(c.Name, a.Gateway); stored != nil && len(stored.PolicyRules()) > 0 {
+			good.Gateways = append(good.Gateways, index.GatewayRules{Namespace: a.Gateway.Namespace, Name: a.Gateway.Name, Rules: stored.PolicyRules()})
+			sent = index.HostsOf(sent, stored.Hosts())
 		}
 	}
-	return narrowed
+	if good.Gateways == nil {
+		return nil
+	}
+	if config := b.stored.ConfigOf(c.Name); config != nil && spec.CheckAuthentication(config.Scheme) == nil {
+		good.AuthScheme, good.Hosts = generated.WithoutGuard(config.Scheme), config.HostNames()
+	}
+	// The AuthConfig lacks the hosts that the policy had lost to another.
+	lost := lists.Without(sent, func(host string) bool {
+		return good.Hosts.Covers(host) || slices.ContainsFunc(index.WiderHosts(host), sent.Has)
+	})
+	good.Hosts = index.HostsOf(good.Hosts, lost)
+	return good
 }

@@ -1,6 +1,7 @@
-// Package auth owns the way from an AuthPolicy to its generated objects and its status, and the order of
-// the writes that lead there. All of it is a pure function of Objects.
+// Package auth owns the judgement: for each Gateway, host and route, which policy is meant to judge, and
+// which AuthConfigs a request may reach. A policy's status and its admission follow from that. All of it
+// is a pure function of Objects.
 //
-// A policy's claim is what it asks for. Resolve gives each host one holder among the claims, and Plan
-// compares the result with what is stored. docs/architecture.md gives the design.
+// A policy's Claim is what it asks for. Each host has one holder among the claims, and Resolve says what
+// a policy comes to. docs/architecture.md gives the design.
 package auth

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// holder returns the claim whose AuthConfig is to list a host, or nil. Of those that may have the host,
+// Holder returns the claim whose AuthConfig is to list a host, or nil. Of those that may have the host,
 // a granted one comes first, then the one that judges it now, and then the oldest.
-func (r *Resolver) holder(host string) *claim {
+func (r *Resolver) Holder(host string) *Claim {
 	holder, known := r.holders[host]
 	if known {
 		return holder
@@ -21,30 +20,23 @@ func (r *Resolver) holder(host string) *claim {
 	// With a holder in place the others need no look, however many there are: one with a better
 	// right lists the host when its own turn comes.
 	incumbents := r.incumbents(host)
-	if holder = r.best(host, incumbents); holder == nil || r.tenure(holder.policy, host) == 0 {
+	holder = r.best(host, incumbents)
+	if holder == nil || r.tenure(holder.Policy, host) == 0 {
 		holder = r.best(host, append(incumbents, r.mayClaim(host)...))
 	}
 	r.holders[host] = holder
 	return holder
 }
 
-// holderFor is holder, but for a claim that may not have the host it does not look for a newcomer. Many
-// such claims would each look at all the others, and one that finds no holder only denies more.
-func (r *Resolver) holderFor(c *claim, host string) *claim {
-	if r.obstacle(c, host) != nil {
-		return r.best(host, r.incumbents(host))
-	}
-	return r.holder(host)
-}
+// Incumbent is Holder without the look at all newcomers, and nil if there is none but those.
+func (r *Resolver) Incumbent(host string) *Claim { return r.best(host, r.incumbents(host)) }
 
 // incumbents returns the policies that say that they hold a host, or whose AuthConfig lists it.
 func (o Objects) incumbents(host string) []*index.AuthPolicy {
 	policies := o.Policies.Find(holderKey(host))
-	for _, config := range o.AuthConfigs.Find(hostKey(host)) {
-		if config.Owner.Name != "" {
-			if p := o.Policies.Get(config.Owner.Namespace, config.Owner.Name); p != nil {
-				policies = append(policies, p)
-			}
+	for _, config := range o.Listing(host) {
+		if p := o.ownerOf(config); p != nil {
+			policies = append(policies, p)
 		}
 	}
 	return policies
@@ -53,198 +45,147 @@ func (o Objects) incumbents(host string) []*index.AuthPolicy {
 // mayClaim returns at least the policies that claim a host. A claimed host is spelled out in the
 // policy, in its route, or in a listener that narrows a wildcard of its route.
 func (r *Resolver) mayClaim(host string) []*index.AuthPolicy {
-	if host == index.AnyHost && !r.options.AllowCatchAllHost {
-		return r.Policies.Find(hostKey(host))
+	policies := r.Policies.Find(routing.HostKey(host))
+	if host == index.AnyHost && !r.Options.AllowCatchAllHost {
+		return policies
 	}
-	policies, routes := r.Policies.Find(hostKey(host)), r.routes(hostKey(host))
-	for kind, parents := range map[string]Reader[index.Gateway]{index.GatewayKind: r.Gateways, ListenerSetKind: r.ListenerSets} {
-		for _, parent := range parents.Find(hostKey(host)) {
-			name := cmp.Or(parent.Parent, NameOf(&parent.Meta))
-			policies = append(policies, r.Policies.Find(targetKey(name.Namespace, index.GatewayKind, name.Name))...)
-			routes = append(routes, r.routes(hostlessKey(kind, NameOf(&parent.Meta)))...)
-			for _, wider := range index.WiderHosts(host) {
-				routes = append(routes, r.routes(hostKey(wider))...)
-			}
+	keys := []string{routing.HostKey(host)}
+	for _, parent := range append(r.Gateways.Find(routing.HostKey(host)), r.ListenerSets.Find(routing.HostKey(host))...) {
+		kind, gateway := index.GatewayKind, cmp.Or(parent.Parent, parent.NamespacedName())
+		if parent.Parent.Name != "" {
+			kind = index.ListenerSetKind
 		}
+		policies = append(policies, r.Policies.Find(gatewayKey(gateway.Namespace, gateway.Name))...)
+		keys = append(append(keys, routing.HostlessKey(kind, parent.NamespacedName())), lists.Map(index.WiderHosts(host), routing.HostKey)...)
 	}
-	for _, route := range routes {
-		policies = append(policies, r.Policies.Find(routeID(route))...)
+	for _, key := range lists.Set(keys) {
+		policies = append(policies, r.onRoutes(key)...)
 	}
 	return policies
 }
 
-// withSubject puts the subject in place of its stored self, and drops repeats.
-func (r *Resolver) withSubject(policies []*index.AuthPolicy) []*index.AuthPolicy {
-	if r.subject != nil {
-		policies = append(slices.DeleteFunc(policies, func(p *index.AuthPolicy) bool { return p.SameName(&r.subject.Meta) }), r.subject)
+// onRoutes returns the policies of the routes that have an index key.
+func (o Objects) onRoutes(key string) (policies []*index.AuthPolicy) {
+	for _, route := range o.Routes(key) {
+		policies = append(policies, o.Policies.Find(route.String())...)
 	}
-	slices.SortFunc(policies, byAge)
+	return policies
+}
+
+func oldestFirst(policies []*index.AuthPolicy) []*index.AuthPolicy {
+	policies = slices.SortedFunc(slices.Values(policies), func(a, b *index.AuthPolicy) int { return a.CompareAge(&b.Meta) })
 	return slices.CompactFunc(policies, func(a, b *index.AuthPolicy) bool { return a.SameName(&b.Meta) })
 }
 
-func (r *Resolver) best(host string, candidates []*index.AuthPolicy) *claim {
-	candidates = r.withSubject(slices.Clone(candidates))
-	const tenured, granted = 2, 16 // more than what comes after each
-	rank := map[*index.AuthPolicy]int{}
-	for _, p := range candidates {
-		if rank[p] = tenured * r.tenure(p, host); len(candidates) == 1 {
-			break
-		}
-		if r.granted(p, host) {
-			rank[p] += granted
-		}
-		if config := r.configOf(NameOf(&p.Meta)); config != nil && slices.ContainsFunc(index.WiderHosts(host), config.lists) {
-			rank[p]++ // it judges the host now, by a wildcard
-		}
+// best chooses among some policies and the one under review.
+func (r *Resolver) best(host string, candidates []*index.AuthPolicy) *Claim {
+	if r.reviewed != nil {
+		candidates = append(slices.Clip(candidates), r.reviewed)
 	}
-	slices.SortStableFunc(candidates, func(a, b *index.AuthPolicy) int { return rank[b] - rank[a] })
-	for _, p := range candidates {
-		// Anyone can ask for any host, so those who may not have it are passed over before their claims are made.
-		if rank[p] < tenured && !has(p.Status.KeyedHosts, host) && !r.grants.Check(host, r.namespace(p.Namespace)).Allowed && !r.granted(p, host) {
-			continue
+	// Anyone can ask for any host, so those who may not have it are passed over before their claims are made.
+	candidates = lists.Where(oldestFirst(candidates), func(p *index.AuthPolicy) bool {
+		return r.grant(host, p.Namespace).Allowed || r.hasHad(p, host) || r.granted(p, host)
+	})
+	if len(candidates) > 1 {
+		rank := map[*index.AuthPolicy]int{}
+		for _, p := range candidates {
+			rank[p] = r.rank(p, host)
 		}
-		if c := r.claim(p); has(c.hosts(), host) && r.obstacle(c, host) == nil {
+		slices.SortStableFunc(candidates, func(a, b *index.AuthPolicy) int { return rank[b] - rank[a] })
+	}
+	for _, p := range candidates {
+		if c := r.Claim(p); c.Hosts().Has(host) && r.obstacle(c, host) == nil {
 			return c
 		}
 	}
 	return nil
 }
 
+func (r *Resolver) rank(p *index.AuthPolicy, host string) int {
+	const tenured, granted = 2, 16 // more than what comes after each
+	rank := tenured * r.tenure(p, host)
+	if r.granted(p, host) {
+		rank += granted
+	}
+	if slices.ContainsFunc(index.WiderHosts(host), r.ConfigOf(p.NamespacedName()).Lists) {
+		rank++ // it judges the host now, by a wildcard
+	}
+	return rank
+}
+
 // tenure is 0 for a newcomer to a host. The status counts most, since no team can write it. The
 // AuthConfig stands in for a status that is lost or not yet written, and Authorino's word breaks a tie.
-func (r *Resolver) tenure(p *index.AuthPolicy, host string) int {
-	tenure := 0
-	if holds(p, host) {
-		tenure += 4
-	}
-	if config := r.configOf(NameOf(&p.Meta)); config.lists(host) {
-		if tenure += 2; config.linked(host) {
+func (r *Resolver) tenure(p *index.AuthPolicy, host string) (tenure int) {
+	config := r.ConfigOf(p.NamespacedName())
+	for _, sign := range []bool{holds(p, host), config.Lists(host), config.Linked(host)} {
+		tenure *= 2
+		if sign {
 			tenure++
 		}
 	}
 	return tenure
 }
 
+func (r *Resolver) hasHad(p *index.AuthPolicy, host string) bool {
+	return r.tenure(p, host) > 0 || p.Status.KeyedHosts.Has(host)
+}
+
+func (r *Resolver) grant(host, namespace string) domains.Decision {
+	return r.grants.Check(host, r.Namespace(namespace))
+}
+
 // granted reports whether a DomainGrant gives a host to a policy. One on a Gateway may guard whatever
 // lies under a domain of its namespace.
 func (r *Resolver) granted(p *index.AuthPolicy, host string) bool {
-	namespace := r.namespace(p.Namespace)
-	return r.grants.Check(host, namespace).Granted || p.Spec.TargetRef.Kind == index.GatewayKind && r.grants.Under(host, namespace)
+	return r.grant(host, p.Namespace).Granted || p.Spec.TargetRef.Kind == index.GatewayKind && r.grants.Under(host, r.Namespace(p.Namespace))
+}
+
+// bar says why a claim has no right to a host, or is nil.
+func (r *Resolver) bar(c *Claim, host string) *Conflict {
+	for _, g := range c.Gateways() {
+		if forbidder := r.forbidsOverride(g, c.Name.Namespace, host); forbidder != nil && !c.OnGateway() {
+			return &Conflict{Host: host, Reason: index.ReasonOverridden, rival: forbidder}
+		}
+	}
+	decision := r.grant(host, c.Name.Namespace)
+	if decision.Allowed || r.granted(c.Policy, host) {
+		return nil
+	}
+	// What it has it keeps, until a policy that is granted the host covers it.
+	isGranted := func(wider *Claim) bool { return r.grant(host, wider.Name.Namespace).Granted }
+	if r.hasHad(c.Policy, host) && !slices.ContainsFunc(r.WiderHolders(c, host), isGranted) {
+		return nil
+	}
+	return &Conflict{Host: host, Reason: index.ReasonNotGranted, message: decision.Message}
 }
 
 // obstacle says what keeps a claim from a host even if no other policy asks for it, or is nil.
-func (r *Resolver) obstacle(c *claim, host string) *conflict {
-	for _, g := range c.gateways() {
-		if floor := r.floor(c, g, host); floor != nil {
-			return &conflict{host: host, reason: ReasonOverridden, rival: floor}
+func (r *Resolver) obstacle(c *Claim, host string) *Conflict {
+	if bar := r.bar(c, host); bar != nil || r.Options.GatewayFilter || r.tenure(c.Policy, host) > 0 {
+		return bar
+	}
+	for capture := range r.Captures(c, host) {
+		// A route for a host that is granted to others keeps none of those from it.
+		if !r.granted(c.Policy, host) || r.grant(capture.Host, capture.Route.Namespace).Allowed {
+			return &Conflict{Host: host, Reason: index.ReasonConflicted, rival: capture.Victim, capture: &capture}
 		}
 	}
-	newcomer, granted := r.tenure(c.policy, host) == 0, r.granted(c.policy, host)
-	if decision := r.grants.Check(host, r.namespace(c.name.Namespace)); !decision.Allowed && !granted {
-		// What it has it keeps, until a policy that is granted the host covers it.
-		kept := !newcomer || has(c.policy.Status.KeyedHosts, host)
-		if !kept || slices.ContainsFunc(r.widerHolders(c, host), func(wider *claim) bool { return r.grants.Check(host, r.namespace(wider.name.Namespace)).Granted }) {
-			return &conflict{host: host, reason: ReasonNotGranted, message: decision.Message}
-		}
-	}
-	if newcomer && !r.options.GatewayFilter {
-		for t := range r.shadowedBy(c, host) {
-			if !granted || r.grants.Check(t.host, r.namespace(t.route.Namespace)).Allowed {
-				return &conflict{host: host, reason: index.ReasonConflicted, rival: t.covering, shadowed: &t}
+	return nil
+}
+
+// firstOnTarget returns the policy that has a target: the one that judges it now, or else the oldest.
+func (r *Resolver) firstOnTarget(namespace string, ref index.TargetRef) *index.AuthPolicy {
+	for _, key := range []string{judgeKey(namespace, ref), targetKey(namespace, ref)} {
+		for _, p := range oldestFirst(r.Policies.Find(key)) {
+			if p.Spec.TargetRef == ref {
+				return p
 			}
 		}
 	}
 	return nil
 }
 
-// floor returns the policy of a Gateway that a route's policy may not override on a host, or nil.
-func (r *Resolver) floor(c *claim, g *gateway, host string) *claim {
-	if c.target.route == nil {
-		return nil
-	}
-	for _, other := range r.claimsOn(g, nil) {
-		// By host alone, a wildcard takes nothing from a policy for a host under it. By route it would.
-		reached := covers(other.hosts(), host) || r.options.GatewayFilter && overlapsAny(other.hosts(), host)
-		if reached && !r.selects(overriders(other.policy), c.name.Namespace) {
-			return other
-		}
-	}
-	return nil
+// WiderHolders returns the other holders of the wildcards over a host.
+func (r *Resolver) WiderHolders(c *Claim, host string) []*Claim {
+	return lists.Where(lists.Map(index.WiderHosts(host), r.Holder), func(holder *Claim) bool { return holder != nil && holder != c })
 }
-
-// overriders selects the namespaces whose route policies may override a Gateway's. In doubt none may.
-func overriders(p *index.AuthPolicy) labels.Selector {
-	overrides := cmp.Or(p.Spec.Overrides, &index.Overrides{})
-	switch overrides.From {
-	case "", "All":
-		return labels.Everything()
-	case "Same":
-		return labels.SelectorFromValidatedSet(labels.Set{corev1.LabelMetadataName: p.Namespace})
-	case "Selector":
-		if selector, err := metav1.LabelSelectorAsSelector(overrides.Selector); err == nil {
-			return selector
-		}
-	}
-	return labels.Nothing()
-}
-
-// claimsOn returns the claims that have rules on a Gateway for a route, or with nil for the Gateway
-// itself. Those that judge come first, and then the oldest.
-func (r *Resolver) claimsOn(g *gateway, route *index.Route) []*claim {
-	key := targetKey(g.Namespace, index.GatewayKind, g.Name)
-	if route != nil {
-		key = routeID(route)
-	}
-	var first, rest []*claim
-	for _, p := range r.withSubject(r.Policies.Find(key)) {
-		switch c := r.claim(p); {
-		case c.target.name != key || c.rulesOn(g) == nil:
-		case len(p.Status.Hosts) > 0:
-			first = append(first, c)
-		default:
-			rest = append(rest, c)
-		}
-	}
-	return append(first, rest...)
-}
-
-// firstOnTarget returns the policy that has a target: the one that judges it now, or else the oldest.
-func (r *Resolver) firstOnTarget(namespace string, ref index.TargetRef) *index.AuthPolicy {
-	on := func(p *index.AuthPolicy) bool { return p.Namespace == namespace && p.Spec.TargetRef == ref }
-	policies := filtered(r.withSubject(r.Policies.Find(judgeKey(namespace, ref))), func(p *index.AuthPolicy) bool { return on(p) && judges(p) })
-	if policies == nil {
-		policies = filtered(r.withSubject(r.Policies.Find(targetKey(namespace, ref.Kind, ref.Name))), on)
-	}
-	if policies == nil {
-		return nil
-	}
-	return policies[0]
-}
-
-// widerHolders returns the other holders of the wildcards over a host.
-func (r *Resolver) widerHolders(c *claim, host string) []*claim {
-	var holders []*claim
-	for _, wider := range index.WiderHosts(host) {
-		if holder := r.holder(wider); holder != nil && holder != c {
-			holders = append(holders, holder)
-		}
-	}
-	return holders
-}
-
-// sharers returns the policies that rely on their key on a host that another holds, and whose requests
-// that one must not judge if the key is missing. A Gateway's policy may judge its own Gateway's.
-func (r *Resolver) sharers(holder *claim, host string) []*index.AuthPolicy {
-	return filtered(r.Policies.Find(keyedKey(host)), func(p *index.AuthPolicy) bool {
-		return NameOf(&p.Meta) != holder.name && !holder.isDefaultFor(p.Status.LastGood)
-	})
-}
-
-// isDefaultFor reports whether the claim is that of the only Gateway that a protection has rules on.
-func (c *claim) isDefaultFor(p *index.Protection) bool {
-	return c.target.route == nil && p != nil && !slices.ContainsFunc(p.Gateways, func(rules index.GatewayRules) bool {
-		return !slices.ContainsFunc(c.target.attachments, func(a attachment) bool { return a.has(rules) })
-	})
-}
-
-func byAge(a, b *index.AuthPolicy) int { return a.CompareAge(&b.Meta) }

@@ -5,6 +5,10 @@ import (
 	"slices"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // Teams write the ListenerSets, and the platform the Gateway's policy. So no ListenerSet may make that
@@ -14,65 +18,48 @@ import (
 // maxSetPorts bounds the ports that ListenerSets add to a Gateway's policy, since each multiplies its wildcards.
 const maxSetPorts = 16
 
-const (
-	// gapAnnotation is on a denial of what ListenerSets serve. It is "*" if the policy is meant for every host.
-	gapAnnotation = annotationPrefix + "uncovered"
-	// portsAnnotation lists the ports that a Gateway's CUSTOM policy allows for, if ListenerSets add any.
-	portsAnnotation = annotationPrefix + "listener-ports"
-)
-
-func listenerHosts(parents ...*index.Gateway) []string {
-	var hosts []string
-	for _, parent := range parents {
-		for _, l := range parent.Listeners {
-			hosts = append(hosts, l.Host)
-		}
-	}
-	return sortedSet(hosts)
-}
-
 // setsInTurn orders the ListenerSets by how much their namespace has asked for, up to and with each.
-func (g *gateway) setsInTurn() []*index.Gateway {
-	sets := slices.SortedFunc(slices.Values(g.sets), func(a, b *index.Gateway) int { return a.CompareAge(&b.Meta) })
-	byNamespace, turn := map[string]int{}, map[*index.Gateway]int{}
+func setsInTurn(g *routing.Gateway) []*index.Gateway {
+	sets := slices.SortedFunc(slices.Values(g.Sets), func(a, b *index.Gateway) int { return a.CompareAge(&b.Meta) })
+	bytes, turn := map[string]int{}, map[*index.Gateway]int{}
 	for _, set := range sets {
-		byNamespace[set.Namespace] += weigh(index.Rule{Hosts: listenerHosts(set)}).on(g.ownPorts.withListeners(set))
-		turn[set] = byNamespace[set.Namespace]
+		bytes[set.Namespace] += generated.SizeOf(index.Rule{Hosts: routing.ListenerHosts(set)}).On(g.OwnPorts.WithListeners(set))
+		turn[set] = bytes[set.Namespace]
 	}
 	slices.SortStableFunc(sets, func(a, b *index.Gateway) int { return cmp.Compare(turn[a], turn[b]) })
 	return sets
 }
 
 // follow returns the ListenerSets for which a Gateway's policy has room.
-func (g *gateway) follow(rules []index.Rule) (followed []*index.Gateway) {
-	if len(g.sets) == 0 {
+func follow(g *routing.Gateway, rules []index.Rule) (followed []*index.Gateway) {
+	if len(g.Sets) == 0 {
 		return nil
 	}
 	taken := map[string]bool{}
-	weighNew := func(hosts []string) (w weight) {
-		hosts = filtered(hosts, func(host string) bool { return !taken[host] })
+	sizeOfNew := func(hosts index.Hosts) (size generated.Size) {
+		hosts = lists.Without(hosts, func(host string) bool { return taken[host] })
 		for _, rule := range rules {
-			narrowed, _ := attachment{hosts: hosts}.narrow(rule)
-			w = w.plus(weighHosts(narrowed.Hosts...))
+			narrowed, _ := Attachment{Hosts: hosts}.Narrow(rule)
+			size = size.Plus(generated.SizeOfHosts(narrowed.Hosts))
 		}
-		return w
+		return size
 	}
 	take := func(hosts []string) {
 		for _, host := range hosts {
 			taken[host] = true
 		}
 	}
-	own, ports := sortedSet(append(listenerHosts(g.Gateway), namedHosts(rules)...)), g.ownPorts
-	total := weighNew(own)
+	own, ports := index.HostsOf(routing.ListenerHosts(g.Gateway), namedHosts(rules)), g.OwnPorts
+	total := sizeOfNew(own)
 	take(own)
 	for _, rule := range rules {
 		rule.Hosts = nil
-		total = total.plus(weigh(rule))
+		total = total.Plus(generated.SizeOf(rule))
 	}
-	for _, set := range g.setsInTurn() {
-		hosts, morePorts := listenerHosts(set), ports.withListeners(set)
-		more := total.plus(weighNew(hosts)).plus(weight{fixed: len(set.ID())}) // the status names each
-		if len(morePorts) <= len(g.ownPorts)+maxSetPorts && more.on(morePorts) <= maxRuleBytes {
+	for _, set := range setsInTurn(g) {
+		hosts, morePorts := routing.ListenerHosts(set), ports.WithListeners(set)
+		more := total.Plus(sizeOfNew(hosts)).Plus(generated.Size{Fixed: len(set.ID())}) // the status names each
+		if len(morePorts) <= len(g.OwnPorts)+maxSetPorts && more.On(morePorts) <= MaxRuleBytes {
 			followed, total, ports = append(followed, set), more, morePorts
 			take(hosts)
 		}
@@ -80,151 +67,91 @@ func (g *gateway) follow(rules []index.Rule) (followed []*index.Gateway) {
 	return followed
 }
 
-func namedHosts(rules []index.Rule) (hosts []string) {
-	for _, rule := range rules {
-		hosts = append(hosts, rule.Hosts...)
-	}
-	return hosts
-}
-
 // keepTo limits the target of a Gateway's policy to the ListenerSets that it follows.
-func (t *target) keepTo(rules []index.Rule, allowCatchAll bool) {
-	g := t.attachments[0].gateway
-	sets := g.follow(rules)
-	hosts := sortedSet(append(listenerHosts(g.Gateway), filtered(listenerHosts(sets...), func(host string) bool { return allowCatchAll || host != index.AnyHost })...))
+func (t *Target) keepTo(rules []index.Rule, allowCatchAll bool) {
+	g := t.Attachments[0].Gateway
+	sets := follow(g, rules)
+	added := lists.Where(routing.ListenerHosts(sets...), func(host string) bool { return allowCatchAll || host != index.AnyHost })
+	hosts := index.HostsOf(routing.ListenerHosts(g.Gateway), added)
 	// A host that a rule names stays, whichever listener serves it.
-	if hosts = sortedSet(append(filtered(namedHosts(rules), func(host string) bool { return !covers(hosts, host) }), hosts...)); hosts == nil {
-		hosts = []string{index.AnyHost}
+	hosts = index.HostsOf(hosts, lists.Without(namedHosts(rules), hosts.Covers))
+	if hosts == nil {
+		hosts = index.Hosts{index.AnyHost}
 	}
-	t.attachments[0], t.hosts = g.attach(hosts, sets), hosts
+	t.Attachments[0], t.hosts = attach(g, hosts, sets), hosts
 }
 
-// gap is what ListenerSets serve that a Gateway's policy is meant for, and does not send to Authorino.
-type gap struct {
-	// hosts are those that it does send. On the narrowed ports all others are denied, and on the shut ones all.
-	hosts          []string
-	narrowed, shut portSet
+// Gap is what ListenerSets serve that a Gateway's policy is meant for, and does not send to Authorino.
+type Gap struct {
+	// Hosts are those that it does send. On the Narrowed ports all others are denied, and on the Shut ones all.
+	Hosts          index.Hosts
+	Narrowed, Shut routing.Ports
 	// hostless names the ListenerSets that have a listener without a hostname, and excess the others.
 	hostless, excess []string
 }
 
-func (c *claim) gapBeside(hosts []string, ports portSet, everyHost bool) *gap {
-	g, found := c.target.attachments[0].gateway, &gap{hosts: hosts}
-	for _, set := range g.sets {
+// GapBeside returns the Gap of a Gateway's policy if it sends some hosts on some ports, or nil.
+func (c *Claim) GapBeside(hosts index.Hosts, ports routing.Ports, everyHost bool) *Gap {
+	g, gap := c.Target.Attachments[0].Gateway, &Gap{Hosts: hosts}
+	for _, set := range g.Sets {
 		for _, l := range set.Listeners {
 			switch {
-			case !everyHost && !overlapsAny(c.hosts(), l.Host):
-				continue
+			case !everyHost && !c.Hosts().Overlaps(l.Host):
 			case !slices.Contains(ports, l.Port) && !g.SelfDeployed:
-				found.shut, found.excess = append(found.shut, l.Port), append(found.excess, set.ID())
-			case !everyHost || covers(hosts, l.Host):
+				gap.Shut, gap.excess = append(gap.Shut, l.Port), append(gap.excess, set.ID())
+			case !everyHost || hosts.Covers(l.Host):
 			case l.Host == index.AnyHost:
-				found.narrowed, found.hostless = append(found.narrowed, l.Port), append(found.hostless, set.ID())
+				gap.Narrowed, gap.hostless = append(gap.Narrowed, l.Port), append(gap.hostless, set.ID())
 			default:
-				found.narrowed, found.excess = append(found.narrowed, l.Port), append(found.excess, set.ID())
+				gap.Narrowed, gap.excess = append(gap.Narrowed, l.Port), append(gap.excess, set.ID())
 			}
 		}
 	}
-	if found.hostless == nil && found.excess == nil {
+	if gap.hostless == nil && gap.excess == nil {
 		return nil
 	}
-	found.narrowed, found.shut = sortedSet(found.narrowed), sortedSet(found.shut)
-	return found
+	gap.Narrowed, gap.Shut = lists.Set(gap.Narrowed), lists.Set(gap.Shut)
+	return gap
 }
 
-// meantForEveryHost goes by the spec of a Gateway's policy, or while that is invalid by its stored denial.
-func (r *Resolver) meantForEveryHost(c *claim) bool {
-	if rules := c.policy.Spec.Rules; c.problem == nil {
-		return len(rules) == 0 || slices.ContainsFunc(rules, func(rule index.Rule) bool { return len(rule.Hosts) == 0 })
+// MeantForEveryHost goes by the spec of a Gateway's policy, or while that is invalid by its stored denial.
+func (b *basis) MeantForEveryHost(c *Claim) bool {
+	if c.Problem == nil {
+		return forEveryHost(c.Policy.Spec.Rules)
 	}
-	return r.storedGap(c) == index.AnyHost
+	return b.stored.DenialOf(c.Name, c.Target.Attachments[0].Gateway).Gap == index.AnyHost
 }
 
-func (r *Resolver) storedGap(c *claim) string {
-	g := c.target.attachments[0].gateway
-	if stored := r.AuthorizationPolicies.Get(g.Namespace, authorizationPolicyName(c.name, g.Name+denySuffix)); stored != nil {
-		return stored.Annotations[gapAnnotation]
-	}
-	return ""
-}
-
-// gapOf returns that of a Gateway's policy, or nil.
-func (r *Resolver) gapOf(c *claim) *gap {
-	if c.protection == nil || c.target.route != nil {
-		return nil
-	}
-	found, known := r.gaps[c]
-	if !known {
-		found = c.gapBeside(c.hosts(), c.target.attachments[0].ports, r.meantForEveryHost(c))
-		r.gaps[c] = found
-	}
-	return found
-}
-
-func (g *gap) denies(b binding) bool {
-	return g != nil && (slices.Contains(g.shut, b.port) || slices.Contains(g.narrowed, b.port) && !covers(g.hosts, b.host))
-}
-
-// denier returns the policy of a Gateway that denies a binding for want of covering it, or nil.
-func (r *Resolver) denier(g *gateway, b binding) *claim {
-	if len(g.sets) > 0 {
-		for _, floor := range r.claimsOn(g, nil) {
-			if r.gapOf(floor).denies(b) {
-				return floor
-			}
+// Denier returns the Gateway's policy that denies a binding for want of covering it, or nil.
+func (r *Resolver) Denier(g *routing.Gateway, b routing.Binding) *Claim {
+	for _, c := range r.gatewayClaims(g) {
+		if gap := c.Gap; gap != nil && (slices.Contains(gap.Shut, b.Port) || slices.Contains(gap.Narrowed, b.Port) && !gap.Hosts.Covers(b.Host)) {
+			return c
 		}
 	}
 	return nil
 }
 
 // uncovered says why a Gateway's policy denies some of what a claim's target serves, or is nil.
-func (r *Resolver) uncovered(c *claim) *Problem {
-	floor := c
-	if route := c.target.route; route != nil && len(route.ListenerSets) > 0 {
-		for _, g := range c.gateways() {
-			for _, b := range r.bindings(route, g) {
-				floor = cmp.Or(r.denier(g, b), floor)
+func (r *Resolver) uncovered(c *Claim) *spec.Problem {
+	denier := c
+	if route := c.Target.Route; route != nil && len(route.ListenerSets) > 0 {
+		for _, g := range c.Gateways() {
+			for _, b := range g.Bindings(route) {
+				denier = cmp.Or(r.Denier(g, b), denier)
 			}
 		}
 	}
-	switch found := r.gapOf(floor); {
-	case found == nil:
+	switch gap := denier.Gap; {
+	case gap == nil:
 		return nil
-	case found.excess == nil:
-		return problemf(ReasonUncovered, "ListenerSet %s has a listener without a hostname, so AuthPolicy %s denies the hosts that no other listener has; "+
-			"give it a hostname, narrow the Gateway's allowedListeners, or run hostwarden with --allow-catch-all-host", brief(sortedSet(found.hostless)), floor.name)
+	case gap.excess == nil:
+		return spec.Problemf(index.ReasonUncovered, "ListenerSet %s has a listener without a hostname, so AuthPolicy %s denies the hosts "+
+			"that no other listener has; give it a hostname, narrow the Gateway's allowedListeners, or run hostwarden with --allow-catch-all-host",
+			lists.Brief(lists.Set(gap.hostless)), denier.Name)
 	default:
-		return problemf(ReasonUncovered, "AuthPolicy %s has no room for the hosts or ports of ListenerSet %s, so it denies them; it takes %d KiB of rules "+
-			"and %d ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway", floor.name, brief(sortedSet(found.excess)), maxRuleBytes>>10, maxSetPorts)
+		return spec.Problemf(index.ReasonUncovered, "AuthPolicy %s has no room for the hosts or ports of ListenerSet %s, so it denies them; "+
+			"it takes %d KiB of rules and %d ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway",
+			denier.Name, lists.Brief(lists.Set(gap.excess)), MaxRuleBytes>>10, maxSetPorts)
 	}
-}
-
-// gapRules returns the rules that deny the gap of a Gateway's policy, and the value of gapAnnotation.
-// Once there is a gap, a host or a port leaves it only when the stored CUSTOM policy has it.
-func (p *planner) gapRules() (rules []istioRule, meantFor string) {
-	c := p.Result.claim
-	if c.target.route != nil {
-		return nil, ""
-	}
-	a, found, everyHost := c.target.attachments[0], p.gapOf(c), p.meantForEveryHost(c)
-	g, ports := a.gateway, a.ports
-	if custom := p.AuthorizationPolicies.Get(g.Namespace, authorizationPolicyName(c.name, g.Name)); custom != nil && (found != nil || p.storedGap(c) != "") {
-		sent, sentPorts := custom.hosts(), custom.annotated(portsAnnotation)
-		ports = g.ownPorts.with(filtered(ports, func(port int32) bool { return has(sentPorts, portTexts([]int32{port})[0]) })...)
-		found = c.gapBeside(filtered(c.hosts(), func(host string) bool { return covers(sent, host) }), ports, everyHost)
-	}
-	if found == nil {
-		return nil, ""
-	}
-	if found.narrowed != nil {
-		// With a list of hosts the rule is never empty, which Istio would refuse.
-		rules = append(rules, operation{index.Rule{Hosts: []string{index.AnyHost}}, bounds{NotHosts: ports.spellings(found.hosts), Ports: g.ports(found.narrowed...)}}.when(nil))
-	}
-	if found.shut != nil {
-		rules = append(rules, operation{bounds: bounds{Ports: g.ports(found.shut...)}}.when(nil))
-	}
-	if everyHost {
-		return rules, index.AnyHost
-	}
-	return rules, "ports"
 }

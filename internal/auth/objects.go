@@ -1,121 +1,33 @@
 package auth
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
+	"slices"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/routing"
+	"github.com/hostwarden/hostwarden/internal/store"
 )
 
-// The kinds of the Gateway API that package index has no name for.
-const (
-	GRPCRouteKind    = "GRPCRoute"
-	ListenerSetKind  = "ListenerSet"
-	GatewayClassKind = "GatewayClass"
-)
-
-// GRPCRouteResource returns the API of GRPCRoutes.
-func GRPCRouteResource() schema.GroupVersionResource { return gatewayResource("grpcroutes") }
-
-// ListenerSetResource returns the API of ListenerSets.
-func ListenerSetResource() schema.GroupVersionResource { return gatewayResource("listenersets") }
-
-// GatewayClassResource returns the API of GatewayClasses.
-func GatewayClassResource() schema.GroupVersionResource { return gatewayResource("gatewayclasses") }
-
-func gatewayResource(name string) schema.GroupVersionResource {
-	return index.GatewayResource().GroupVersion().WithResource(name)
-}
-
-// GatewayClass is what hostwarden keeps of a GatewayClass.
-type GatewayClass struct {
-	index.Meta
-	Controller string
-}
-
-// Fill implements index.Slim.
-func (c *GatewayClass) Fill(decode func(wire any) error) error {
-	var wire struct {
-		Metadata struct {
-			Name            string    `json:"name"`
-			UID             types.UID `json:"uid"`
-			ResourceVersion string    `json:"resourceVersion"`
-		} `json:"metadata"`
-		Spec struct {
-			ControllerName string `json:"controllerName"`
-		} `json:"spec"`
-	}
-	err := decode(&wire)
-	c.Name, c.UID, c.ResourceVersion, c.Controller = wire.Metadata.Name, wire.Metadata.UID, wire.Metadata.ResourceVersion, wire.Spec.ControllerName
-	return err
-}
-
-// Reader is read access to the objects of one kind.
-type Reader[T any] interface {
-	// Get returns nil for an object that does not exist.
-	Get(namespace, name string) *T
-	// Find looks up a value of the kind's index function. The slice is the caller's.
-	Find(key string) []*T
-}
-
-// Objects is all that generation reads. The generated kinds include foreign objects, which may have
-// one of our names or hosts.
+// Objects is all that the auth job reads.
 type Objects struct {
-	Policies               Reader[index.AuthPolicy]
-	HTTPRoutes, GRPCRoutes Reader[index.Route]
-	Gateways, ListenerSets Reader[index.Gateway]
-	GatewayClasses         Reader[GatewayClass]
-	Namespaces             Reader[index.Namespace]
-	Grants                 Reader[domains.Grant]
-
-	AuthConfigs           Reader[AuthConfig]
-	AuthorizationPolicies Reader[AuthorizationPolicy]
-	EnvoyFilters          Reader[EnvoyFilter]
+	routing.Objects
+	generated.Stored
+	Policies       store.Reader[index.AuthPolicy]
+	GatewayClasses store.Reader[index.GatewayClass]
+	Grants         store.Reader[domains.Grant]
 }
 
-// Route returns the route that a reference names, or nil.
-func (o Objects) Route(namespace string, ref index.TargetRef) *index.Route {
-	switch ref.Kind {
-	case index.RouteKind:
-		return o.HTTPRoutes.Get(namespace, ref.Name)
-	case GRPCRouteKind:
-		return o.GRPCRoutes.Get(namespace, ref.Name)
-	}
-	return nil
-}
-
-func (o Objects) routes(key string) []*index.Route {
-	return append(o.HTTPRoutes.Find(key), o.GRPCRoutes.Find(key)...)
-}
-
-func (o Objects) namespace(name string) *index.Namespace {
-	if namespace := o.Namespaces.Get("", name); namespace != nil {
-		return namespace
-	}
-	return index.BareNamespace(name)
-}
-
-// Visit gets a policy's target, past and present, and all that decides where that is attached. Objects
-// that read live on demand then hold what the policy's own claim depends on.
-func (o Objects) Visit(p *index.AuthPolicy) {
-	o.namespace(p.Namespace)
+// VisitInputs gets by name a policy's target, past and present, and all that decides where that is attached.
+// Readers that read live on demand then hold what the policy's own claim depends on.
+func (o Objects) VisitInputs(p *index.AuthPolicy) {
+	o.Namespace(p.Namespace)
 	for _, ref := range targetsOf(p) {
-		if ref.Kind == index.GatewayKind {
+		if route := o.Route(ref.Kind, p.Namespace, ref.Name); route != nil {
+			o.Visit(route)
+		} else if ref.Kind == index.GatewayKind {
 			o.Gateways.Get(p.Namespace, ref.Name)
-		}
-		route := o.Route(p.Namespace, ref)
-		if route == nil {
-			continue
-		}
-		for _, parent := range route.Parents {
-			o.Gateways.Get(parent.Gateway.Namespace, parent.Gateway.Name)
-		}
-		for _, parent := range route.ListenerSets {
-			if set := o.ListenerSets.Get(parent.Gateway.Namespace, parent.Gateway.Name); set != nil {
-				o.namespace(set.Namespace)
-				o.Gateways.Get(set.Parent.Namespace, set.Parent.Name)
-			}
 		}
 	}
 }
@@ -127,18 +39,33 @@ func targetsOf(p *index.AuthPolicy) []index.TargetRef {
 	return []index.TargetRef{p.Spec.TargetRef}
 }
 
-// NameOf returns the namespace and name of an object.
-func NameOf(m *index.Meta) types.NamespacedName {
-	return types.NamespacedName{Namespace: m.Namespace, Name: m.Name}
-}
-
-// KindOf returns the kind of a route.
-func KindOf(route *index.Route) string {
-	if route.GRPC {
-		return GRPCRouteKind
+// ownerOf returns the policy of an AuthConfig, or nil.
+func (o Objects) ownerOf(config *generated.AuthConfig) *index.AuthPolicy {
+	if config.Owner.Name == "" {
+		return nil
 	}
-	return index.RouteKind
+	return o.Policies.Get(config.Owner.Namespace, config.Owner.Name)
 }
 
-// routeID is "Kind namespace/name", which is also the key of the policies on the route.
-func routeID(route *index.Route) string { return targetKey(route.Namespace, KindOf(route), route.Name) }
+// overlay shows a policy, which need not be stored, in place of the one of its name.
+type overlay struct {
+	stored store.Reader[index.AuthPolicy]
+	policy *index.AuthPolicy
+	// keys is sorted.
+	keys []string
+}
+
+func (o overlay) Get(namespace, name string) *index.AuthPolicy {
+	if namespace == o.policy.Namespace && name == o.policy.Name {
+		return o.policy
+	}
+	return o.stored.Get(namespace, name)
+}
+
+func (o overlay) Find(key string) []*index.AuthPolicy {
+	found := slices.DeleteFunc(o.stored.Find(key), func(p *index.AuthPolicy) bool { return p.SameName(&o.policy.Meta) })
+	if _, has := slices.BinarySearch(o.keys, key); has {
+		found = append(found, o.policy)
+	}
+	return found
+}

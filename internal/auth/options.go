@@ -8,13 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
 // Options holds the flags that generation depends on.
 type Options struct {
+	spec.Options
 	// Provider is the Istio extension provider that leads to Authorino.
-	Provider          string
-	AllowCatchAllHost bool
+	Provider string
 	// Gateways holds "namespace" or "namespace/name" of those that count. With none, all do.
 	Gateways []string
 	// ConfigLabels go on every AuthConfig.
@@ -25,14 +28,16 @@ type Options struct {
 	DenyUngranted bool
 }
 
-func (o Options) counts(gateway types.NamespacedName) bool {
+// Counts reports whether policies take effect on a Gateway.
+func (o Options) Counts(gateway types.NamespacedName) bool {
 	return len(o.Gateways) == 0 || slices.Contains(o.Gateways, gateway.Namespace) || slices.Contains(o.Gateways, gateway.String())
 }
 
 // CheckProvider says why Istio would refuse the name of an extension provider.
 func CheckProvider(name string) error {
 	if validation.IsDNS1123Label(name) != nil {
-		return fmt.Errorf("%q is not a DNS label, so Istio would refuse every AuthorizationPolicy; use at most 63 lower-case letters, digits and dashes", name)
+		return fmt.Errorf("%q is not a DNS label, so Istio would refuse every AuthorizationPolicy; "+
+			"use at most 63 lower-case letters, digits and dashes", name)
 	}
 	return nil
 }
@@ -52,8 +57,8 @@ func ParseConfigLabels(list string) (map[string]string, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("write key=value, separated by commas: %w", err)
-	case set.Has(managedByLabel):
-		return nil, fmt.Errorf("%s marks hostwarden's own objects, and cannot be set", managedByLabel)
+	case set.Has(generated.ManagedByLabel):
+		return nil, fmt.Errorf("%s marks hostwarden's own objects, and cannot be set", generated.ManagedByLabel)
 	}
 	return set, nil
 }

@@ -1,293 +1,162 @@
 package auth
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// maxFilterBytes keeps an EnvoyFilter storable. It is room for about 2,000 rules.
-const maxFilterBytes = 1 << 20
-
-// keyedRoute is an Envoy route with its key, or with none if its check is turned off.
-type keyedRoute struct {
-	envoyRoute
-	key string
-	// judge is nil with no key.
-	judge *claim
-	route *index.Route
-}
-
-// envoyNames returns Istio's names for the rules of a route.
-func envoyNames(route *index.Route) []string {
-	names := make([]string, max(len(route.RuleNames), 1))
-	for i := range names {
-		if names[i] = route.Namespace + "." + route.Name + "." + strconv.Itoa(i); i < len(route.RuleNames) && route.RuleNames[i] != "" {
-			names[i] = route.RuleNames[i]
-		}
-	}
-	return names
+// Keying is what the gateway filter is to do for one route on one virtual host.
+type Keying struct {
+	Judgement
+	// Owner is the claim whose route key the patches give. With nil they turn the check off.
+	Owner   *Claim
+	Patches []generated.Patch
+	// Unkeyed are the matches that need a route key and cannot have one, and Problem says why.
+	Unkeyed []index.RouteMatch
+	Problem string
 }
 
 // defaultName matches the names that Istio gives to rules that have none.
 var defaultName = regexp.MustCompile(`^[^.]+\..+\.[0-9]+$`)
 
-// judgeOf returns the claim that is to judge what a route serves on a vhost: the route's own, else the
-// Gateway's, else nil.
-func (r *Resolver) judgeOf(v *vhost, route *index.Route) *claim {
-	inForce := func(c *claim) bool {
-		return slices.ContainsFunc(c.hosts(), func(host string) bool { return r.holder(host) == c || r.obstacle(c, host) == nil })
+// Keying is for a serving that has the whole host of its virtual host.
+func (r *Resolver) Keying(s routing.Serving) Keying {
+	k := Keying{Judgement: r.Judge(s), Owner: r.keyOwner(s)}
+	if k.Owner == nil && !r.mayBeExempt(s) || k.Owner != nil && !r.needsKey(s.Host, k.Owner) {
+		return k
 	}
-	for _, c := range r.claimsOn(v.gateway, route) {
-		if r.floor(c, v.gateway, v.host) == nil && inForce(c) {
+	for i, name := range routing.RuleNames(s.Route) {
+		patch := generated.Patch{EnvoyRoute: generated.EnvoyRoute{Host: s.Host, Name: name}}
+		if k.Owner != nil {
+			patch.Key = generated.RouteKey(k.Owner.Name)
+		}
+		switch named, namesake := s.Route.RuleNames[i] != "", r.namesake(s, name, k.Owner); {
+		case named && k.Owner == nil:
+			continue // a protected rule could take the name, and be open until the EnvoyFilter follows
+		case named && defaultName.MatchString(name):
+			k.Problem = fmt.Sprintf("the rule %q of %s has a name of the form that Istio gives to other routes' rules, "+
+				"so its requests for host %q are denied; rename the rule", name, s.Route, s.Host)
+		case namesake != nil:
+			k.Problem = fmt.Sprintf("%s and %s both have a rule that Envoy knows as %q on host %q, so they cannot be told apart "+
+				"and their requests are denied; rename one of the rules", s.Route, namesake, name, s.Host)
+		default:
+			k.Patches = append(k.Patches, patch)
+			continue
+		}
+		k.Unkeyed = append(k.Unkeyed, lists.Where(s.Route.Matches, func(m index.RouteMatch) bool { return m.Rule == i })...)
+	}
+	return k
+}
+
+// Keyings returns those of the route that a claim is meant for.
+func (r *Resolver) Keyings(c *Claim) (all []Keying) {
+	if c.OnGateway() || !r.Options.GatewayFilter {
+		return nil
+	}
+	for _, g := range c.Gateways() {
+		for _, s := range g.ServingsOf(c.Target.Route, index.AnyHost) {
+			all = append(all, r.Keying(s))
+		}
+	}
+	return all
+}
+
+// keyOwner returns the claim whose route key a route is to carry on a virtual host, or nil.
+func (r *Resolver) keyOwner(s routing.Serving) *Claim {
+	for _, c := range r.claimsOn(s.Gateway, s.Route.String()) {
+		if r.forbidsOverride(s.Gateway, c.Name.Namespace, s.Host) == nil {
 			return c
 		}
 	}
-	for _, c := range r.claimsOn(v.gateway, nil) {
-		if overlapsAny(c.hosts(), v.host) && inForce(c) {
+	for _, c := range r.gatewayClaims(s.Gateway) {
+		if c.Hosts().Overlaps(s.Host) {
 			return c
 		}
 	}
 	return nil
 }
 
-// keyedRoutes returns the patches that a route needs on a vhost, and why it cannot have one that it needs.
-func (r *Resolver) keyedRoutes(v *vhost, route *index.Route) (patches []keyedRoute, problem string) {
-	judge := r.judgeOf(v, route)
-	if judge == nil && !r.mayBeExempt(v, route) || judge != nil && !r.needsKey(v, judge) {
-		return nil, ""
-	}
-	for i, name := range envoyNames(route) {
-		patch := keyedRoute{envoyRoute: envoyRoute{v.host, name}, judge: judge, route: route}
-		if judge != nil {
-			patch.key = RouteKey(judge.name)
-		}
-		named := i < len(route.RuleNames) && route.RuleNames[i] != ""
-		namesake := r.namesake(v, route, name, judge)
-		switch {
-		case named && judge == nil:
-			// A protected rule could take the name, and be open until the EnvoyFilter follows.
-		case named && defaultName.MatchString(name):
-			problem = fmt.Sprintf("the rule %q of %s has a name of the form that Istio gives to other routes' rules, "+
-				"so its requests for host %q are denied; rename the rule", name, routeID(route), v.host)
-		case namesake != nil:
-			problem = fmt.Sprintf("%s and %s both have a rule that Envoy knows as %q on host %q, so they cannot be told apart "+
-				"and their requests are denied; rename one of the rules", routeID(route), routeID(namesake), name, v.host)
-		default:
-			patches = append(patches, patch)
-		}
-	}
-	return patches, problem
-}
-
-// unkeyed returns the traffic of a route's rules that need a key and cannot have one. On a host that the
-// Gateway's policy holds, that would judge them.
-func (r *Resolver) unkeyed(c *claim) (found []traffic) {
-	route := c.target.route
-	if route == nil || !r.options.GatewayFilter {
-		return nil
-	}
-	names := envoyNames(route)
-	for _, g := range c.gateways() {
-		for _, v := range r.vhostsOf(route, g) {
-			patches, problem := r.keyedRoutes(v, route)
-			if problem == "" || r.floor(c, g, v.host) != nil {
-				continue
-			}
-			part := *route
-			part.Matches = filtered(route.Matches, func(m index.RouteMatch) bool {
-				return !slices.ContainsFunc(patches, func(patch keyedRoute) bool { return patch.name == names[m.Rule] })
-			})
-			found = append(found, traffic{vhost: v, host: v.host, route: &part, covering: c, siblings: r.vhosts(g, v.host)})
-		}
-	}
-	return found
-}
-
-// needsKey reports whether the Host header alone would not bring a vhost's requests to their judge.
-func (r *Resolver) needsKey(v *vhost, judge *claim) bool {
-	if index.IsWildcard(v.host) {
+// needsKey reports whether the Host header alone would not bring the requests for a host to their judge.
+func (r *Resolver) needsKey(host string, judge *Claim) bool {
+	if index.IsWildcard(host) {
 		return true // some name under it may be another policy's
 	}
-	key := lookUp(v.host, func(host string) bool { return r.holder(host) != nil })
-	if key == "" || r.holder(key) != judge || !index.HostCovers(key, v.host) {
+	order := generated.LookupOrder(host)
+	i := slices.IndexFunc(order, func(listed string) bool { return r.Holder(listed) != nil })
+	if i < 0 || r.Holder(order[i]) != judge || !index.HostCovers(order[i], host) {
 		return true
 	}
+	found := order[i]
 	// Until its guard is gone, the judge itself asks for the key.
-	return slices.ContainsFunc(r.AuthConfigs.Find(hostKey(key)), func(c *AuthConfig) bool { return c.Owner != judge.name || c.shares(key) }) ||
-		slices.ContainsFunc(judge.hosts(), func(host string) bool { return overlap(host, key) && r.isShared(judge, host) })
-}
-
-// isShared reports whether a claim holds a host that is not its alone.
-func (r *Resolver) isShared(c *claim, host string) bool {
-	shared, known := r.shared[host]
-	if r.holder(host) != c {
-		return false
-	} else if !known {
-		shared = len(r.sharers(c, host)) > 0 || r.shadowsAny(c, host)
-		r.shared[host] = shared
-	}
-	return shared
+	return slices.ContainsFunc(r.Listing(found), func(c *generated.AuthConfig) bool { return c.Owner != judge.Name || c.Shares(found) }) ||
+		slices.ContainsFunc(judge.Hosts(), func(own string) bool {
+			return index.HostsOverlap(own, found) && r.Holder(own) == judge && r.IsShared(own)
+		})
 }
 
 // mayBeExempt reports whether a route with no policy is in reach of a neighbour's rules, and can be
 // taken out of it. That turns off every external check of the route, also one that is not ours.
-func (r *Resolver) mayBeExempt(v *vhost, route *index.Route) bool {
-	const rootNamespace = "istio-system"
-	g := v.gateway
-	if len(r.Policies.Find(routeID(route))) > 0 || len(r.Policies.Find(targetKey(g.Namespace, index.GatewayKind, g.Name))) > 0 && r.reaches(r.claimsOn(g, nil), g, v.host) ||
-		len(r.AuthorizationPolicies.Find(foreignKey(g.Namespace)))+len(r.AuthorizationPolicies.Find(foreignKey(rootNamespace))) > 0 {
+func (r *Resolver) mayBeExempt(s routing.Serving) bool {
+	if len(r.Policies.Find(s.Route.String())) > 0 || len(r.ForeignChecks(s.Gateway)) > 0 {
 		return false
 	}
-	keys := keysFor(hostKey, hostAndWider(v.host))
-	if index.IsWildcard(v.host) {
-		keys = append(keys, underKey(v.host))
+	reaches := func(p *index.AuthPolicy) bool {
+		return r.Claim(p).RulesOn(s.Gateway) != nil && r.Claim(p).Hosts().Overlaps(s.Host)
 	}
-	for _, key := range keys {
-		for _, p := range r.Policies.Find(key) {
-			if r.reaches([]*claim{r.claim(p)}, g, v.host) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(routing.OverlapKeys(s.Host), func(key string) bool { return slices.ContainsFunc(r.Policies.Find(key), reaches) })
 }
 
-func (r *Resolver) reaches(claims []*claim, g *gateway, host string) bool {
-	return slices.ContainsFunc(claims, func(c *claim) bool { return c.rulesOn(g) != nil && overlapsAny(c.hosts(), host) })
-}
-
-// namesake returns a route on the same host, on any port, that has a rule of a name and another judge.
-func (r *Resolver) namesake(v *vhost, route *index.Route, name string, judge *claim) *index.Route {
-	for _, other := range r.vhosts(v.gateway, v.host) {
-		if other.host != v.host {
-			continue
-		}
-		if other.names == nil {
-			other.names = map[string][]*index.Route{}
-			for _, route := range other.routes {
-				for _, name := range envoyNames(route) {
-					other.names[name] = append(other.names[name], route)
-				}
-			}
-		}
-		for _, candidate := range other.names[name] {
-			if !sameRoute(candidate, route) && r.judgeOf(other, candidate) != judge {
-				return candidate
+// namesake returns a route on the same host, on any port, that has a rule of a name and another route key.
+func (r *Resolver) namesake(s routing.Serving, name string, owner *Claim) *index.Route {
+	for _, v := range s.OnEachPort() {
+		for _, route := range v.RoutesWithRule(name) {
+			other := s
+			other.VirtualHost, other.Route = v, route
+			if !route.Same(s.Route) && r.keyOwner(other) != owner {
+				return route
 			}
 		}
 	}
 	return nil
 }
 
-// Filter returns the EnvoyFilter of a Gateway, or nil if the Gateway has no policy.
-func (r *Resolver) Filter(name types.NamespacedName) *EnvoyFilter {
-	r.about(nil)
-	g := r.gateway(name)
-	if g == nil || !r.options.GatewayFilter || len(r.AuthorizationPolicies.Find(parentKey(index.GatewayKind, name))) == 0 {
-		return nil
-	}
-	byNamespace, seen := map[string][]keyedRoute{}, map[envoyRoute]bool{}
-	for _, v := range r.allVhosts(g) {
-		for _, route := range v.routes {
-			patches, _ := r.keyedRoutes(v, route)
-			for _, patch := range patches {
-				if !seen[patch.envoyRoute] {
-					seen[patch.envoyRoute], byNamespace[route.Namespace] = true, append(byNamespace[route.Namespace], patch)
-				}
-			}
-		}
-	}
-	patches := inTurns(byNamespace)
-	// Istio joins virtual hosts that have the same routes, and the last patch then wins on all of them.
-	rank := func(p keyedRoute) int {
-		switch {
-		case p.judge == nil:
-			return 0
-		case p.judge.target.route == nil:
-			return 2
-		}
-		return 1
-	}
-	slices.SortFunc(patches, func(a, b keyedRoute) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.host, b.host), cmp.Compare(a.name, b.name))
-	})
-	return newEnvoyFilter(g, patches)
-}
+// MaxFilterBytes keeps an EnvoyFilter storable. It is room for about 2,000 rules.
+const MaxFilterBytes = 1 << 20
 
-// inTurns takes patches from the namespaces in turn until the filter is full, so that one team's many
-// routes cost no other team its keys.
-func inTurns(byNamespace map[string][]keyedRoute) []keyedRoute {
-	var taken []keyedRoute
-	size, namespaces := 0, slices.Sorted(maps.Keys(byNamespace))
-	for turn := 0; len(namespaces) > 0; turn++ {
-		namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool { return turn >= len(byNamespace[namespace]) })
-		for _, namespace := range namespaces {
-			patch := byNamespace[namespace][turn]
-			if size += len(newRoutePatch(patch.envoyRoute, patch.key)); size > maxFilterBytes {
-				return taken
-			}
-			taken = append(taken, patch)
-		}
-	}
-	return taken
-}
-
-// checkFilters says what the stored EnvoyFilters lack for a policy, or is empty.
-func (p *planner) checkFilters() string {
-	for _, a := range p.stored {
-		if p.leftFilter(a) {
-			return "the gateway filter is off, and its EnvoyFilters could not be deleted yet; let hostwarden list and delete them, or delete those with the label " + OursSelector
-		}
-	}
-	if !p.options.GatewayFilter || !p.protected {
+// filterProblem says what the stored EnvoyFilters lack for a claim, or is empty.
+func (r *Resolver) filterProblem(c *Claim) string {
+	if !r.Options.GatewayFilter {
 		return ""
 	}
-	c := p.Result.claim
-	for _, g := range c.gateways() {
-		name := g.Namespace + "/" + FilterName(g.Name)
-		stored := p.EnvoyFilters.Get(g.Namespace, FilterName(g.Name))
+	for _, g := range c.Gateways() {
+		name, stored := g.Namespace+"/"+generated.FilterName(g.Name), r.FilterOf(g.NamespacedName())
 		if stored == nil || !stored.Ours() {
 			return fmt.Sprintf("EnvoyFilter %s is not written yet, or is not ours; hostwarden's log has the cause", name)
 		}
-		for route, key := range stored.keys {
-			if c.target.route == nil && key == "" && overlapsAny(c.hosts(), route.host) {
+		for route, key := range stored.Keys {
+			if c.OnGateway() && key == "" && c.Hosts().Overlaps(route.Host) {
 				return fmt.Sprintf("EnvoyFilter %s still exempts routes that had no policy", name)
 			}
 		}
-		if problem := p.checkKeys(g, stored); problem != "" {
-			return problem
-		}
 	}
-	return ""
-}
-
-func (p *planner) checkKeys(g *gateway, stored *EnvoyFilter) string {
-	route := p.Result.claim.target.route
-	if route == nil {
-		return ""
-	}
-	for _, v := range p.vhostsOf(route, g) {
-		patches, problem := p.keyedRoutes(v, route)
-		if problem != "" {
-			return problem
+	for _, k := range r.Keyings(c) {
+		if k.Problem != "" {
+			return k.Problem
 		}
-		wanted := map[envoyRoute]string{}
-		for _, patch := range patches {
-			wanted[patch.envoyRoute] = patch.key
-		}
-		for _, name := range envoyNames(route) {
-			want, needed := wanted[envoyRoute{v.host, name}]
-			if have, patched := stored.keys[envoyRoute{v.host, name}]; needed && have != want || patched && have == "" {
+		stored := r.FilterOf(k.Gateway.NamespacedName())
+		for _, name := range routing.RuleNames(k.Route) {
+			route := generated.EnvoyRoute{Host: k.Host, Name: name}
+			have, patched := stored.Keys[route]
+			lacks := slices.ContainsFunc(k.Patches, func(want generated.Patch) bool { return want.EnvoyRoute == route && want.Key != have })
+			if lacks || patched && have == "" {
 				return fmt.Sprintf("EnvoyFilter %s does not give the rule %q its key on host %q; it is not written yet, or has reached %d KiB",
-					stored.NamespacedName(), name, v.host, maxFilterBytes>>10)
+					stored.NamespacedName(), name, k.Host, MaxFilterBytes>>10)
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +11,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 const (
@@ -22,19 +26,25 @@ const (
 	maxMessage   = 4096
 )
 
-// Outcome is how a sync went.
+// Outcome is how a policy's objects stand after a sync.
 type Outcome struct {
+	// Taken names the foreign objects that have a name that the policy needs.
+	Taken []string
+	// Denied are the policy's own hosts whose requests it denies, and Undenied those where it cannot.
+	Denied, Undenied []string
+	// KeysLeft says that the gateway filter is off, and that an EnvoyFilter with route keys may be left.
+	KeysLeft bool
 	// Failure is why some write is still to be made, or empty.
 	Failure string
 	// Unverified says that the AuthConfig CRD could not be asked about the scheme, so it is no last good one.
 	Unverified bool
 }
 
-// Status returns the status of a policy that exists. plan is what is left to do.
-func (res *Result) Status(plan *Plan, outcome Outcome, now time.Time) index.AuthPolicyStatus {
+// Status returns the status of a policy that exists.
+func (res *Result) Status(outcome Outcome, now time.Time) index.AuthPolicyStatus {
 	old := res.Policy.Status
 	status := index.AuthPolicyStatus{
-		Hosts: sortedSet(slices.Concat(res.Hosts, res.Keyed)), KeyedHosts: res.Keyed,
+		Hosts: index.HostsOf(res.Hosts, res.Keyed), KeyedHosts: res.Keyed,
 		Conditions: slices.Clone(old.Conditions), LastGood: res.lastGood(), Shadows: res.shadows(),
 	}
 	if outcome.Unverified {
@@ -42,24 +52,23 @@ func (res *Result) Status(plan *Plan, outcome Outcome, now time.Time) index.Auth
 	}
 	if outcome.Failure != "" {
 		// A holder's guard protects these until their requests are denied.
-		lost := filtered(old.KeyedHosts, func(host string) bool { return has(res.claim.hosts(), host) && !has(res.Hosts, host) })
-		status.KeyedHosts = sortedSet(append(lost, res.Keyed...))
+		lost := lists.Where(old.KeyedHosts, func(host string) bool { return res.Claim.Hosts().Has(host) && !res.Hosts.Has(host) })
+		status.KeyedHosts = index.HostsOf(lost, res.Keyed)
 	}
-	for _, c := range res.conflicts {
+	for _, c := range res.Conflicts {
 		if c.rival != nil {
-			status.ConflictsWith = append(status.ConflictsWith, c.rival.name.String())
+			status.ConflictsWith = append(status.ConflictsWith, c.rival.Name.String())
 		}
 	}
-	status.ConflictsWith = sortedSet(status.ConflictsWith)
+	status.ConflictsWith = lists.Set(status.ConflictsWith)
 
 	accepted := "the policy is valid, and its hosts are its own"
-	if i := slices.IndexFunc(plan.shadows, func(s shadow) bool { return !s.Denied }); i >= 0 {
-		s := plan.shadows[i]
-		accepted += fmt.Sprintf("; AuthPolicy %s asks for host %q and is kept from it, since it would judge %s too", s.by, s.Host, s.Route)
+	if by, s := res.shadowedBy(false); by != "" {
+		accepted += fmt.Sprintf("; AuthPolicy %s asks for host %q and is kept from it, since it would judge %s too", by, s.Host, s.Route)
 	}
 	conditions := []metav1.Condition{
 		res.condition(index.Accepted, res.Problem, accepted, now),
-		res.condition(index.Enforced, res.enforcement(plan, outcome.Failure), "Authorino reports every host ready", now),
+		res.condition(index.Enforced, res.enforcement(outcome), "Authorino reports every host ready", now),
 	}
 	for _, condition := range conditions {
 		meta.SetStatusCondition(&status.Conditions, condition)
@@ -71,15 +80,22 @@ func (res *Result) Status(plan *Plan, outcome Outcome, now time.Time) index.Auth
 // Record returns the status with what the objects are about to be made from, or nil if it has that.
 // It is stored first: a crash must not leave a record that is older, and perhaps laxer, than they are.
 func (res *Result) Record() *index.AuthPolicyStatus {
-	if res.Policy == nil || res.claim.problem != nil || res.claim.good == nil || string(canonical(res.claim.good)) == string(canonical(res.claim.protection)) {
+	if res.Policy == nil || res.Claim.Problem != nil || res.Claim.good == nil || sameJSON(res.Claim.good, res.Claim.Protection) {
 		return nil
 	}
 	status := res.Policy.Status
-	status.LastGood = res.claim.protection
+	status.LastGood = res.Claim.Protection
 	return &status
 }
 
-func (res *Result) condition(name string, problem *Problem, success string, now time.Time) metav1.Condition {
+// sameJSON takes a list that is empty and one that is missing for the same, as the API server does.
+func sameJSON[T any](a, b T) bool {
+	first, _ := json.Marshal(a) // plain structs cannot fail
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
+func (res *Result) condition(name string, problem *spec.Problem, success string, now time.Time) metav1.Condition {
 	condition := metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: name, Message: success}
 	if problem != nil {
 		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, problem.Reason, problem.Message
@@ -91,22 +107,21 @@ func (res *Result) condition(name string, problem *Problem, success string, now 
 
 // ancestors gives each Gateway the policy's own conditions, since one AuthConfig serves them all.
 func (res *Result) ancestors(conditions []metav1.Condition) []index.Ancestor {
-	conditions = filtered(conditions, func(c metav1.Condition) bool { return c.Type == index.Accepted || c.Type == index.Enforced })
-	var ancestors []index.Ancestor
-	for _, a := range res.claim.target.attachments[:min(len(res.claim.target.attachments), maxAncestors)] {
+	conditions = lists.Where(conditions, func(c metav1.Condition) bool { return c.Type == index.Accepted || c.Type == index.Enforced })
+	attachments := res.Claim.Target.Attachments
+	return lists.Map(attachments[:min(len(attachments), maxAncestors)], func(a Attachment) index.Ancestor {
 		ancestor := index.Ancestor{ControllerName: controllerName, Conditions: conditions}
-		ancestor.AncestorRef.TargetRef, ancestor.AncestorRef.Namespace = a.gateway.targetRefs()[0], a.gateway.Namespace
-		ancestors = append(ancestors, ancestor)
-	}
-	return ancestors
+		ancestor.AncestorRef.TargetRef, ancestor.AncestorRef.Namespace = generated.TargetRef(a.Gateway), a.Gateway.Namespace
+		return ancestor
+	})
 }
 
 func (res *Result) lastGood() *index.Protection {
-	good := res.claim.good
+	good := res.Claim.good
 	switch {
-	case res.claim.problem == nil:
-		return res.claim.protection
-	case good == nil || res.claim.protection != nil:
+	case res.Claim.Problem == nil:
+		return res.Claim.Protection
+	case good == nil || res.Claim.Protection != nil:
 		return good
 	case good.TargetRef != res.Policy.Spec.TargetRef:
 		return nil
@@ -118,118 +133,113 @@ func (res *Result) lastGood() *index.Protection {
 }
 
 // shadows has one route for each policy that this one is in the way of.
-func (res *Result) shadows() []index.Shadow {
-	var shadows []index.Shadow
-	add := func(t traffic, denied bool) {
-		s := index.Shadow{Policy: t.covering.name.String(), Route: routeID(t.route), Host: t.host, Denied: denied}
+func (res *Result) shadows() (shadows []index.Shadow) {
+	add := func(c Capture, held bool) {
+		s := index.Shadow{Policy: c.Victim.Name.String(), Route: c.Route.String(), Host: c.Host, Denied: held}
 		if len(shadows) < maxShadows && !slices.ContainsFunc(shadows, func(other index.Shadow) bool { return other.Policy == s.Policy }) {
 			shadows = append(shadows, s)
 		}
 	}
-	if len(res.shared) == 0 {
-		for _, t := range res.shadowed {
-			add(t, true)
+	if !res.Resolver.Options.GatewayFilter {
+		for _, c := range res.Captures {
+			add(c, true)
 		}
 	}
-	for _, c := range res.conflicts {
-		if c.shadowed != nil {
-			add(*c.shadowed, false)
+	for _, c := range res.Conflicts {
+		if c.capture != nil {
+			add(*c.capture, false)
 		}
 	}
 	return shadows
 }
 
-// shadow is what another policy's status says of this one.
-type shadow struct {
-	index.Shadow
-	by string
-}
-
-func (o Objects) shadowsOf(policy types.NamespacedName) []shadow {
-	var found []shadow
-	for _, other := range o.Policies.Find(shadowKey(policy.String())) {
+// shadowedBy returns the first policy whose status says that it is in this one's way, and has the host or has not.
+func (res *Result) shadowedBy(held bool) (by string, shadow index.Shadow) {
+	for _, other := range res.Resolver.Policies.Find(shadowKey(res.Name.String())) {
 		for _, s := range other.Status.Shadows {
-			if s.Policy == policy.String() {
-				found = append(found, shadow{s, other.ID()})
+			if s.Policy == res.Name.String() && s.Denied == held && (by == "" || other.ID() < by) {
+				by, shadow = other.ID(), s
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b shadow) int { return cmp.Compare(a.by, b.by) })
-	return found
+	return by, shadow
 }
 
 // Shadowed says how another policy keeps this one's requests from being served, or is nil.
-func (plan *Plan) Shadowed() *Problem {
-	i := slices.IndexFunc(plan.shadows, func(s shadow) bool { return s.Denied })
-	if i < 0 {
+func (res *Result) Shadowed() *spec.Problem {
+	by, s := res.shadowedBy(true)
+	if by == "" {
 		return nil
 	}
-	s := plan.shadows[i]
-	return problemf(ReasonShadowed, "requests for host %q that %s serves are denied, since Authorino would judge them by AuthPolicy %s; "+
-		"move one of the routes to another host, or run hostwarden with --auth-gateway-filter", s.Host, s.Route, s.by)
+	return spec.Problemf(index.ReasonShadowed, "requests for host %q that %s serves are denied, since Authorino would judge them by AuthPolicy %s; "+
+		"move one of the routes to another host, or run hostwarden with --auth-gateway-filter", s.Host, s.Route, by)
 }
 
-func (res *Result) enforcement(plan *Plan, failure string) *Problem {
-	denials := ""
-	if len(plan.undenied) > 0 {
-		denials = fmt.Sprintf("; its requests for %s are judged by another scheme, as there are too many routes to deny them alone", brief(plan.undenied))
-	} else if len(plan.denied) > 0 {
-		denials = fmt.Sprintf("; its own requests for %s are denied meanwhile", brief(plan.denied))
+func (res *Result) enforcement(outcome Outcome) *spec.Problem {
+	notAccepted := func(message string) *spec.Problem {
+		return &spec.Problem{Reason: index.ReasonNotAccepted, Message: message}
 	}
-	var problem *Problem
-	switch {
-	case len(plan.taken) > 0:
-		problem = problemf(index.ReasonNameTaken, "%s exists without the label %s, so it is left alone; delete it, or add the label", brief(plan.taken), OursSelector)
-	case failure != "":
-		problem = &Problem{index.ReasonWriteFailed, failure}
+	var problem *spec.Problem
+	switch valid := res.Claim.Problem == nil; {
+	case len(outcome.Taken) > 0:
+		problem = spec.Problemf(index.ReasonNameTaken, "%s exists without the label %s, so it is left alone; delete it, or add the label",
+			lists.Brief(outcome.Taken), generated.OursSelector)
+	case outcome.Failure != "":
+		problem = &spec.Problem{Reason: index.ReasonWriteFailed, Message: outcome.Failure}
 	case res.Problem == nil:
-		problem = cmp.Or(plan.uncovered, res.readiness(plan), plan.Shadowed())
-	case res.claim.problem == nil && res.Problem.Reason == ReasonOverridden:
-		return &Problem{index.ReasonNotAccepted, "its requests go to Authorino, where the Gateway's policy judges them"}
-	case res.claim.problem == nil && len(res.conflicts) > 0 && res.conflicts[0].host == "":
-		return &Problem{index.ReasonNotAccepted, "its requests go to Authorino, where the target's first policy judges any host that they share"}
-	case res.claim.problem == nil:
-		problem = &Problem{index.ReasonNotAccepted, "its scheme judges the hosts in status.hosts"}
-	case res.claim.protection != nil && string(res.Scheme()) == denyAll:
-		problem = &Problem{index.ReasonNotAccepted, "its last good scheme is lost or would fail open, so its requests are denied"}
-	case res.claim.protection != nil:
-		problem = &Problem{index.ReasonNotAccepted, "its last good objects stay in force"}
+		problem = cmp.Or(res.Resolver.uncovered(res.Claim), res.readiness(outcome), res.Shadowed())
+	case valid && res.Problem.Reason == index.ReasonOverridden:
+		return notAccepted("its requests go to Authorino, where the Gateway's policy judges them")
+	case valid && len(res.Conflicts) > 0 && res.Conflicts[0].Host == "":
+		return notAccepted("its requests go to Authorino, where the target's first policy judges any host that they share")
+	case valid:
+		problem = notAccepted("its scheme judges the hosts in status.hosts")
+	case string(res.Scheme()) == spec.DenyAll:
+		problem = notAccepted("its last good scheme is lost or would fail open, so its requests are denied")
+	case res.FromLastGood():
+		problem = notAccepted("its last good objects stay in force")
 	default:
-		problem = &Problem{index.ReasonNotAccepted, "nothing is generated until the policy is accepted"}
+		problem = notAccepted("nothing is generated until the policy is accepted")
 	}
-	if problem != nil {
-		problem.Message += denials
+	switch {
+	case problem == nil:
+	case len(outcome.Undenied) > 0:
+		problem.Message += fmt.Sprintf("; its requests for %s are judged by another scheme, as there are too many routes to deny them alone",
+			lists.Brief(outcome.Undenied))
+	case len(outcome.Denied) > 0:
+		problem.Message += fmt.Sprintf("; its own requests for %s are denied meanwhile", lists.Brief(outcome.Denied))
 	}
 	return problem
 }
 
-func (res *Result) readiness(plan *Plan) *Problem {
-	config, wanted := plan.config, res.Hosts
-	if config.lists(RouteKey(res.Name)) || len(res.Keyed) > 0 {
-		wanted = append(slices.Clone(wanted), RouteKey(res.Name))
+func (res *Result) readiness(outcome Outcome) *spec.Problem {
+	config, wanted := res.Resolver.ConfigOf(res.Name), res.Hosts
+	if key := generated.RouteKey(res.Name); config.Lists(key) || len(res.Keyed) > 0 {
+		wanted = append(slices.Clone(wanted), key)
 	}
-	missing := filtered(wanted, func(host string) bool { return !config.linked(host) })
-	name := res.Name.Namespace + "/" + authConfigName(res.Name, "")
-	var said report
+	missing := lists.Without(wanted, config.Linked)
+	name, cause := res.Name.Namespace+"/"+generated.ConfigName(res.Name, ""), ""
 	if config != nil {
-		name, said = config.NamespacedName().String(), config.report
+		name = config.NamespacedName().String()
 	}
-	cause := ""
 	switch {
-	case config.broken():
-		cause = ": " + strings.TrimSuffix(said.reason+": "+said.message, ": ")
-	case slices.ContainsFunc(missing, config.refuses):
+	case config.Broken():
+		cause = ": " + strings.TrimSuffix(config.Report.Reason+": "+config.Report.Message, ": ")
+	case slices.ContainsFunc(missing, config.Refuses):
 		cause = ": another AuthConfig has the host, or a wildcard over it; remove that, or run Authorino with --allow-superseding-host-subsets"
 	}
-	switch {
+	switch filterProblem := res.Resolver.filterProblem(res.Claim); {
 	case len(missing) > 0:
-		return problemf(index.ReasonHostsNotReady, "Authorino does not report %s ready in AuthConfig %s%s", brief(missing), name, cause)
-	case config == nil || !config.loaded() || !said.ready || !config.carries(res.Scheme()):
-		return problemf(index.ReasonHostsNotReady, "Authorino has not loaded the current scheme of AuthConfig %s%s", name, cause)
-	case plan.filterProblem != "":
-		return &Problem{ReasonFilterNotReady, plan.filterProblem}
-	case len(plan.denied) > 0:
-		return &Problem{index.ReasonHostsNotReady, "Authorino has not loaded the AuthConfig of the policy that holds a shared host"}
+		return spec.Problemf(index.ReasonHostsNotReady, "Authorino does not report %s ready in AuthConfig %s%s", lists.Brief(missing), name, cause)
+	case !config.Loaded() || !config.Report.Ready || !config.Carries(res.Scheme()):
+		return spec.Problemf(index.ReasonHostsNotReady, "Authorino has not loaded the current scheme of AuthConfig %s%s", name, cause)
+	case outcome.KeysLeft:
+		return spec.Problemf(index.ReasonFilterNotReady, "the gateway filter is off, and its EnvoyFilters could not be deleted yet; "+
+			"let hostwarden list and delete them, or delete those with the label %s", generated.OursSelector)
+	case filterProblem != "":
+		return &spec.Problem{Reason: index.ReasonFilterNotReady, Message: filterProblem}
+	case len(outcome.Denied) > 0:
+		return spec.Problemf(index.ReasonHostsNotReady, "Authorino has not loaded the AuthConfig of the policy that holds a shared host")
 	}
 	return nil
 }

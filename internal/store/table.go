@@ -8,6 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// Reader is read access to the objects of one kind.
+type Reader[T any] interface {
+	// Get returns nil for an object that does not exist.
+	Get(namespace, name string) *T
+	// Find looks up a value of the kind's index function. The slice is the caller's.
+	Find(key string) []*T
+}
+
 // Table holds objects by name and by index key. The zero value is empty. It must not be changed while
 // it is read.
 type Table[T any] struct {
@@ -38,7 +46,8 @@ func (t *Table[T]) Put(name types.NamespacedName, obj *T, keys []string) {
 // Remove forgets the object of a name, if there is one.
 func (t *Table[T]) Remove(name types.NamespacedName) {
 	for _, key := range t.rows[name].keys {
-		if delete(t.byKey[key], name); len(t.byKey[key]) == 0 {
+		delete(t.byKey[key], name)
+		if len(t.byKey[key]) == 0 {
 			delete(t.byKey, key)
 		}
 	}

@@ -19,9 +19,6 @@ var (
 	doesIO = []string{"os", "net/http", "k8s.io/client-go", "k8s.io/klog/v2"}
 )
 
-// adapter keeps released names alive on top of private code, so it alone imports upwards.
-const adapter = module + "/index/authgen"
-
 // checkImport says why a package, or with inTest one of its tests, may not import another.
 func checkImport(from, to string, inTest bool) error {
 	fromFolder, _ := folderOf(from)
@@ -30,7 +27,6 @@ func checkImport(from, to string, inTest bool) error {
 	switch {
 	case layerOf(fromFolder) < 0:
 		return fmt.Errorf("%s is outside the layout", from)
-	case from == adapter && toFolder == "internal" && ours:
 	case ours && toFolder != fromFolder && layerOf(toFolder) <= layerOf(fromFolder):
 		return fmt.Errorf("%s imports %s, against the layout's direction", from, to)
 	case !ours && strings.Contains(first, ".") && !within(to, dependencies):

@@ -17,7 +17,6 @@ func TestCheckImport(t *testing.T) {
 		{module + "/webhook", module + "/internal/auth", false, fine},
 		{module + "/internal/auth", module + "/webhook", false, "against the layout"},
 		{module + "/index", module + "/internal/auth", false, "against the layout"},
-		{module + "/index/authgen", module + "/internal/auth", false, fine},
 		{module + "/internal/auth", "k8s.io/client-go/rest", false, "no I/O"},
 		{module + "/informers/reservations", module + "/informers", false, fine},
 		{module + "/webhook", module + "/informers", false, "against the layout"},

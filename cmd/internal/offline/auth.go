@@ -14,6 +14,9 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/domains"
 )
 
@@ -21,30 +24,30 @@ import (
 const PolicyKind Kind = "AuthPolicy"
 
 // OptionalAuthKinds are those that the auth job does without if it must.
-var OptionalAuthKinds = []Kind{auth.GRPCRouteKind, auth.ListenerSetKind, auth.GatewayClassKind, domains.Kind}
+var OptionalAuthKinds = []Kind{index.GRPCRouteKind, index.ListenerSetKind, index.GatewayClassKind, domains.Kind}
 
 // authSet holds the auth job's objects.
 type authSet struct {
-	*auth.Memory
+	*preview.Memory
 	Options auth.Options
 	// Partial says that other namespaces' objects could not all be read.
 	Partial bool
 }
 
 func newAuthSet(rules options.Rules) *authSet {
-	return &authSet{Memory: auth.NewMemory(rules.AuthOptions()), Options: rules.AuthOptions()}
+	return &authSet{Memory: preview.NewMemory(rules.AuthOptions()), Options: rules.AuthOptions()}
 }
 
 func (*authSet) apis() map[Kind]api {
 	return map[Kind]api{
-		PolicyKind:            {resource: index.AuthPolicyResource(), withDefaults: withTargetGroup},
-		RouteKind:             {resource: index.RouteResource()},
-		GatewayKind:           {resource: index.GatewayResource()},
-		NamespaceKind:         {resource: index.NamespaceResource(), clusterScoped: true},
-		auth.GRPCRouteKind:    {resource: auth.GRPCRouteResource()},
-		auth.ListenerSetKind:  {resource: auth.ListenerSetResource()},
-		auth.GatewayClassKind: {resource: auth.GatewayClassResource(), clusterScoped: true},
-		domains.Kind:          {resource: domains.Resource(), clusterScoped: true},
+		PolicyKind:             {resource: index.AuthPolicyResource(), withDefaults: withTargetGroup},
+		RouteKind:              {resource: index.RouteResource()},
+		GatewayKind:            {resource: index.GatewayResource()},
+		NamespaceKind:          {resource: index.NamespaceResource(), clusterScoped: true},
+		index.GRPCRouteKind:    {resource: index.GRPCRouteResource()},
+		index.ListenerSetKind:  {resource: index.ListenerSetResource()},
+		index.GatewayClassKind: {resource: index.GatewayClassResource(), clusterScoped: true},
+		domains.Kind:           {resource: domains.Resource(), clusterScoped: true},
 	}
 }
 
@@ -52,16 +55,16 @@ func (s *authSet) put(k Kind, data []byte) error {
 	switch k {
 	case PolicyKind:
 		return decodeInto(data, s.PutPolicy)
-	case RouteKind, auth.GRPCRouteKind:
+	case RouteKind, index.GRPCRouteKind:
 		return decodeInto(data, func(route *index.Route) {
-			route.GRPC = k == auth.GRPCRouteKind
+			route.GRPC = k == index.GRPCRouteKind
 			s.PutRoute(route)
 		})
 	case GatewayKind:
 		return decodeInto(data, s.PutGateway)
-	case auth.ListenerSetKind:
+	case index.ListenerSetKind:
 		return decodeInto(data, s.PutListenerSet)
-	case auth.GatewayClassKind:
+	case index.GatewayClassKind:
 		return decodeInto(data, s.PutGatewayClass)
 	case domains.Kind:
 		return decodeInto(data, s.PutGrant)
@@ -104,15 +107,15 @@ func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
 		}
 		// The reconciler makes up for a lost status from the generated objects, and heeds others' checks of a Gateway.
 		if s.Options.GatewayFilter || slices.ContainsFunc(s.Given(), func(p *index.AuthPolicy) bool { return p.Status.LastGood == nil }) {
-			l.IfAllowed(func() bool { return Each(ctx, l, auth.AuthConfigResource(), s.PutAuthConfig) })
-			l.IfAllowed(func() bool { return Each(ctx, l, auth.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
+			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) })
+			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
 		}
 	})
 	return complete
 }
 
 // Each visits the live objects of a generated kind.
-func Each[T auth.AuthConfig | auth.AuthorizationPolicy, P interface {
+func Each[T generated.AuthConfig | generated.AuthorizationPolicy, P interface {
 	*T
 	metav1.ObjectMetaAccessor
 }](ctx context.Context, l *Loader, gvr schema.GroupVersionResource, visit func(*T)) bool {
@@ -123,8 +126,8 @@ func Each[T auth.AuthConfig | auth.AuthorizationPolicy, P interface {
 }
 
 // Standing says whether a policy is accepted, and of a live one whether it is enforced.
-func (w *World) Standing(r *auth.Settled) report.Policy {
-	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Authentication: auth.Authentication(r.Scheme())}
+func (w *World) Standing(r *preview.Settled) report.Policy {
+	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Authentication: spec.Authentication(r.Scheme())}
 	enforced := r.Given.Condition(index.Enforced)
 	if policy.Object.File == "" {
 		policy.Enforced = new(enforced.Status == metav1.ConditionTrue)

@@ -33,7 +33,8 @@ func bindAuthRules(flags *flag.FlagSet) func() (AuthRules, error) {
 				return AuthRules{}, flagError("auth-gateways", err)
 			}
 		}
-		if opts.ConfigLabels, err = auth.ParseConfigLabels(*labels); err != nil {
+		opts.ConfigLabels, err = auth.ParseConfigLabels(*labels)
+		if err != nil {
 			return AuthRules{}, flagError("auth-config-labels", err)
 		}
 		return AuthRules{opts}, nil

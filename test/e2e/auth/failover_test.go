@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
@@ -73,7 +73,7 @@ func TestLaggingCacheOpensNothing(t *testing.T) {
 		// Only a repair can bring the change. One that began before it does not, and is asked for again.
 		err := compareObjects(t, policy, want)
 		if err != nil {
-			for _, sender := range generated(t, authgen.AuthorizationPolicyResource(), policy) {
+			for _, sender := range objectsOf(t, generated.AuthorizationPolicyResource(), policy) {
 				suite.Delete(t, &sender)
 			}
 		}

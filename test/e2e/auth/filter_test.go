@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
@@ -21,14 +21,14 @@ func withFilter(t *testing.T, value string) *cluster.Deployment {
 }
 
 func keyOf(policy *unstructured.Unstructured) string {
-	return auth.RouteKey(types.NamespacedName{Namespace: policy.GetNamespace(), Name: policy.GetName()})
+	return generated.RouteKey(types.NamespacedName{Namespace: policy.GetNamespace(), Name: policy.GetName()})
 }
 
 // wantKeys waits for the key of each Envoy route in the site's EnvoyFilter. With nil there must be no filter.
 func (s site) wantKeys(want map[string]string) {
 	s.t.Helper()
 	e2e.Eventually(s.t, func() error {
-		list, err := suite.Dynamic.Resource(auth.EnvoyFilterResource()).Namespace(s.edge).List(s.t.Context(), metav1.ListOptions{})
+		list, err := suite.Dynamic.Resource(generated.EnvoyFilterResource()).Namespace(s.edge).List(s.t.Context(), metav1.ListOptions{})
 		e2e.Must(s.t, err)
 		var got map[string]string
 		for _, filter := range list.Items {

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
@@ -120,7 +120,7 @@ func TestGatewayPolicyWithARoutePolicyUnderIt(t *testing.T) {
 	first := configOf(t, wide).GetName()
 	reportReady(t, wide, true, "Reconciled", "*.a.com", "b.com")
 	e2e.Eventually(t, func() error {
-		if configs := generated(t, authgen.AuthConfigResource(), wide); len(configs) != 1 || configs[0].GetName() == first {
+		if configs := objectsOf(t, generated.AuthConfigResource(), wide); len(configs) != 1 || configs[0].GetName() == first {
 			return fmt.Errorf("there are %d AuthConfigs", len(configs))
 		}
 		return nil

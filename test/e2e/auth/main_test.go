@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/index/authgen"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
@@ -70,7 +70,7 @@ func newSite(t *testing.T) site {
 	s.gateway("public", anyHost)
 	// Hosts are cluster-wide, so nothing that has one may outlive its test.
 	t.Cleanup(func() {
-		for _, resource := range []schema.GroupVersionResource{index.AuthPolicyResource(), index.RouteResource(), authgen.AuthorizationPolicyResource(), authgen.AuthConfigResource()} {
+		for _, resource := range []schema.GroupVersionResource{index.AuthPolicyResource(), index.RouteResource(), generated.AuthorizationPolicyResource(), generated.AuthConfigResource()} {
 			for _, namespace := range []string{s.app, s.edge} {
 				e2e.Must(t, suite.Dynamic.Resource(resource).Namespace(namespace).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 			}
@@ -124,8 +124,8 @@ func (s site) guard(name, host string) *unstructured.Unstructured {
 	return suite.Create(s.t, s.policy(name, name, keys)).Admitted(s.t)
 }
 
-// generated lists the objects of one resource that name a policy as their owner.
-func generated(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) []unstructured.Unstructured {
+// objectsOf lists the objects of one resource that name a policy as their owner.
+func objectsOf(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) []unstructured.Unstructured {
 	t.Helper()
 	list, err := suite.Dynamic.Resource(resource).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/managed-by=hostwarden"})
 	e2e.Must(t, err)
@@ -136,7 +136,7 @@ func generated(t *testing.T, resource schema.GroupVersionResource, policy *unstr
 
 func one(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	objects := slices.DeleteFunc(generated(t, resource, policy), denies)
+	objects := slices.DeleteFunc(objectsOf(t, resource, policy), denies)
 	if len(objects) != 1 {
 		t.Fatalf("%s has %d %s, want one", policy.GetName(), len(objects), resource.Resource)
 	}
@@ -150,12 +150,12 @@ func denies(obj unstructured.Unstructured) bool {
 
 func configOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	return one(t, authgen.AuthConfigResource(), policy)
+	return one(t, generated.AuthConfigResource(), policy)
 }
 
 func senderOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	return one(t, authgen.AuthorizationPolicyResource(), policy)
+	return one(t, generated.AuthorizationPolicyResource(), policy)
 }
 
 // objects sums up a policy's objects.
@@ -178,7 +178,7 @@ func stringsAt(fields any, path ...string) []string {
 
 func compareObjects(t *testing.T, policy *unstructured.Unstructured, want objects) error {
 	var got objects
-	for _, config := range generated(t, authgen.AuthConfigResource(), policy) {
+	for _, config := range objectsOf(t, generated.AuthConfigResource(), policy) {
 		got.Hosts += strings.Join(slices.DeleteFunc(stringsAt(config.Object, "spec", "hosts"), func(host string) bool { return strings.Contains(host, "/") }), " ")
 		if got.Hosts == "" {
 			got.Hosts = "an AuthConfig without hosts"
@@ -193,7 +193,7 @@ func compareObjects(t *testing.T, policy *unstructured.Unstructured, want object
 
 // rulesOf sums up the rules that send a policy's requests, or those that deny.
 func rulesOf(t *testing.T, policy *unstructured.Unstructured, denying bool) (summary []string) {
-	for _, obj := range generated(t, authgen.AuthorizationPolicyResource(), policy) {
+	for _, obj := range objectsOf(t, generated.AuthorizationPolicyResource(), policy) {
 		targets, _, _ := unstructured.NestedSlice(obj.Object, "spec", "targetRefs")
 		rules, _, _ := unstructured.NestedSlice(obj.Object, "spec", "rules")
 		for _, rule := range rules {
@@ -275,7 +275,7 @@ func playAuthorino(t *testing.T) {
 	t.Cleanup(wg.Wait)
 	wg.Go(func() {
 		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			list, err := suite.Dynamic.Resource(authgen.AuthConfigResource()).List(ctx, metav1.ListOptions{})
+			list, err := suite.Dynamic.Resource(generated.AuthConfigResource()).List(ctx, metav1.ListOptions{})
 			for i := 0; err == nil && i < len(list.Items); i++ {
 				config := &list.Items[i]
 				if hosts := stringsAt(config.Object, "spec", "hosts"); !slices.Equal(hosts, stringsAt(config.Object, "status", "summary", "hostsReady")) {

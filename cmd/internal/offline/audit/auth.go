@@ -8,7 +8,8 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
 func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
@@ -23,7 +24,7 @@ func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
 }
 
 // auditPolicies works acceptance out afresh, so that it needs no running hostwarden.
-func (a auditor) auditPolicies(results map[string]*auth.Settled) {
+func (a auditor) auditPolicies(results map[string]*preview.Settled) {
 	for _, result := range results {
 		switch policy := a.Standing(result); {
 		case !policy.Accepted:
@@ -35,7 +36,7 @@ func (a auditor) auditPolicies(results map[string]*auth.Settled) {
 }
 
 // auditAuthConfigs finds the AuthConfigs of others that Authorino may prefer to ours.
-func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, results map[string]*auth.Settled) {
+func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, results map[string]*preview.Settled) {
 	type held struct {
 		host   string
 		policy *index.AuthPolicy
@@ -69,8 +70,8 @@ func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, result
 		}
 	}
 	const kind = "AuthConfig"
-	gvr := auth.AuthConfigResource()
-	offline.Each(ctx, l, gvr, func(c *auth.AuthConfig) {
+	gvr := generated.AuthConfigResource()
+	offline.Each(ctx, l, gvr, func(c *generated.AuthConfig) {
 		obj := report.Object{Kind: kind, Namespace: c.Namespace, Name: c.Name}
 		switch l.Count(kind, gvr); {
 		case !c.Ours():

@@ -2,9 +2,9 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -12,6 +12,8 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -20,13 +22,13 @@ type authCheck struct {
 	*checker
 	live bool
 	// before has the live policies as they would be without the files, and generatedBefore their objects.
-	before          map[string]*auth.Settled
+	before          map[string]*preview.Settled
 	generatedBefore map[string]bool
 }
 
 func (c *checker) prepareAuth(ctx context.Context, l *offline.Loader) *job {
 	s := c.Auth
-	routes := c.defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, auth.GRPCRouteKind, auth.ListenerSetKind)
+	routes := c.defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, index.GRPCRouteKind, index.ListenerSetKind)
 	if l != nil && (routes || c.defines(append(offline.OptionalAuthKinds, offline.NamespaceKind)...)) {
 		l.LoadAuth(ctx, c.defines(offline.PolicyKind))
 	}
@@ -58,20 +60,22 @@ func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Adm
 		old = a.Auth.Objects().Policies.Get(old.Namespace, old.Name) // with the status that it has come to
 	}
 	admission := a.Auth.Resolver().Admit(p, old)
-	for i, warning := range admission.Warnings {
-		admission.Warnings[i] = a.reworded(warning)
+	if res := admission.Result; res != nil && res.MissingGateways() != nil {
+		admission.Warnings[0] = a.problemOf(res) // a policy's own problem is its first warning
 	}
 	return admission, nil
 }
 
-// reworded does not claim that a Gateway does not exist, when only the files were looked at.
-func (a *authCheck) reworded(message string) string {
-	if head, _, found := strings.Cut(message, " names, "+auth.MissingGateway); found && a.Auth.Partial {
-		return head + " names, could not be read, so the policy's hosts are not checked"
-	} else if found && !a.live {
-		return head + " names, is not in the files, so the policy's hosts are not checked; add it, or use --cluster"
+// problemOf does not claim that a Gateway does not exist, when only the files were looked at.
+func (a *authCheck) problemOf(res *auth.Result) string {
+	gateways := fmt.Sprintf("spec.targetRef: Gateway %s, which %s names, ", lists.Brief(res.MissingGateways()), res.Claim.Target.Name)
+	switch {
+	case res.MissingGateways() != nil && a.Auth.Partial:
+		return gateways + "could not be read, so the policy's hosts are not checked"
+	case res.MissingGateways() != nil && !a.live:
+		return gateways + "is not in the files, so the policy's hosts are not checked; add it, or use --cluster"
 	}
-	return message
+	return res.Problem.Message
 }
 
 // reconcile does what the reconciler would once the files are applied. It covers the policies in the
@@ -90,9 +94,9 @@ func (a *authCheck) reconcile() {
 		result, was := after[id], a.before[id]
 		obj := a.Describe(offline.PolicyKind, &result.Policy.Meta)
 		inFiles := obj.File != ""
-		if problem := result.Problem; problem != nil && !said[remark{obj, a.reworded(problem.Message)}] {
+		if problem := result.Problem; problem != nil && !said[remark{obj, a.problemOf(result.Result)}] {
 			// A live policy that lacks its target, or was at fault already, does not fail these files.
-			message, related := "it would not be accepted: "+a.reworded(problem.Message), a.targetInFiles(result.Policy)
+			message, related := "it would not be accepted: "+a.problemOf(result.Result), a.targetInFiles(result.Policy)
 			switch worse := was == nil || was.Problem == nil || was.Problem.Reason != problem.Reason; {
 			case worse && !result.HandingOver && problem.Reason != index.ReasonTargetNotFound && problem.Reason != index.ReasonTargetNotAttached:
 				a.out.Add(report.Failure, "auth-accepted", obj, message, related...)

@@ -10,7 +10,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -33,7 +33,7 @@ func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader) webhook.Sc
 }
 
 func authConfigSchema(ctx context.Context, cluster *offline.Cluster) (*openapi.Schema, error) {
-	version := auth.AuthConfigResource().GroupVersion()
+	version := generated.AuthConfigResource().GroupVersion()
 	document, err := cluster.Client.OpenAPI(ctx, version)
 	switch {
 	case err != nil:

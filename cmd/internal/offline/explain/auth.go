@@ -17,7 +17,8 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
 // Request says whether a request is sent to Authorino, and whose scheme judges it there.
@@ -35,26 +36,28 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 		return out, nil
 	}
 	out.Omit("AuthorizationPolicies and AuthConfigs that are not hostwarden's")
-	results := w.Auth.Settle()
+	picture := w.Auth.Picture()
+	results := picture.Policies
 	out.Verdict = report.NotServed
 	// The worst outcome on any Gateway is the verdict.
 	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Open}
-	for _, passage := range w.Auth.Trace(results, req, portOf(address, req)) {
+	for _, passage := range picture.Trace(req, portOf(address, req)) {
 		out.SkipsByPort = out.SkipsByPort || passage.SkipsByPort
 		if passage.Route == nil {
 			continue
 		}
-		served := w.served(results, passage)
+		served := w.served(passage)
 		for _, sender := range passage.Senders {
 			out.Senders = append(out.Senders, w.sender(results[sender.AuthorizationPolicy.Owner.String()], sender))
 		}
-		if out.Routes = append(out.Routes, served); slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
+		out.Routes = append(out.Routes, served)
+		if slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
 			out.Verdict, out.Guard = served.Verdict, served.Judge
 		}
 	}
 	name, _, _ := strings.Cut(strings.ToLower(req.Host), ":")
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
-		out.Guard = w.guard(results, name)
+		out.Guard = w.guard(picture, name)
 	}
 	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
@@ -64,7 +67,7 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 }
 
 // portOf returns the port that a client would connect to.
-func portOf(address string, req auth.Request) int32 {
+func portOf(address string, req preview.Request) int32 {
 	_, text, _ := net.SplitHostPort(req.Host) // the scheme's port is left out
 	if port, err := strconv.ParseUint(text, 10, 16); err == nil {
 		return int32(port)
@@ -74,21 +77,20 @@ func portOf(address string, req auth.Request) int32 {
 	return 443
 }
 
-func (w explainer) served(results map[string]*auth.Settled, p auth.Passage) report.Served {
+func (w explainer) served(p preview.Passage) report.Served {
 	served := report.Served{
-		Route: w.Describe(offline.Kind(auth.KindOf(p.Route)), &p.Route.Meta), Gateway: w.DescribeGateway(p.Gateway), Conditional: p.Conditional, Reason: p.Denied,
+		Route: w.Describe(offline.Kind(p.Route.Kind()), &p.Route.Meta), Gateway: w.DescribeGateway(p.Gateway),
+		Conditional: p.Conditional, Reason: p.Denied,
 	}
 	switch {
 	case p.Denied != "":
 		served.Verdict = report.Denied
 	case len(p.Senders) == 0:
-		if served.Verdict = report.Open; p.Ignored {
-			served.Reason = "the Gateway is not among --auth-gateways"
-		}
-	case p.Judge == nil:
+		served.Verdict, served.Reason = report.Open, p.Unprotected
+	case len(p.Judges) == 0:
 		served.Verdict = report.NoAuthConfig
 	default:
-		served.Verdict, served.Judge = report.Checked, w.judge(results[p.Judge.Owner.String()], p.JudgedBy)
+		served.Verdict, served.Judge = report.Checked, w.judge(p.Judges[0])
 	}
 	return served
 }
@@ -100,16 +102,16 @@ var (
 )
 
 // parseRequest returns what a gateway would see of a request, with Istio's default path normalisation.
-func parseRequest(method, address string) (auth.Request, error) {
+func parseRequest(method, address string) (preview.Request, error) {
 	if !httpMethod.MatchString(method) {
-		return auth.Request{}, errors.New("the method comes first, as in: explain request GET https://api.example.com/toys")
+		return preview.Request{}, errors.New("the method comes first, as in: explain request GET https://api.example.com/toys")
 	}
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	u, err := url.Parse(strings.ReplaceAll(address, `\`, "/"))
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return auth.Request{}, errors.New("that is not an HTTP URL; write one such as https://api.example.com/toys")
+		return preview.Request{}, errors.New("that is not an HTTP URL; write one such as https://api.example.com/toys")
 	}
 	// Clients leave a default port out of the Host header.
 	host := strings.TrimSuffix(strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), ":")
@@ -117,10 +119,10 @@ func parseRequest(method, address string) (auth.Request, error) {
 		plain, _ := url.PathUnescape(escape) // the expression matches only valid escapes
 		return plain
 	})
-	return auth.Request{Method: strings.ToUpper(method), Host: host, Path: cmp.Or(u.ResolveReference(u).EscapedPath(), "/")}, nil
+	return preview.Request{Method: strings.ToUpper(method), Host: host, Path: cmp.Or(u.ResolveReference(u).EscapedPath(), "/")}, nil
 }
 
-func (w explainer) sender(r *auth.Settled, s auth.Sender) report.Sender {
+func (w explainer) sender(r *preview.Settled, s preview.Sender) report.Sender {
 	rule := "spec.targetRef"
 	if s.Index >= 0 {
 		rule = fmt.Sprintf("spec.rules[%d]", s.Index)
@@ -129,39 +131,34 @@ func (w explainer) sender(r *auth.Settled, s auth.Sender) report.Sender {
 	}
 	return report.Sender{
 		Policy:              w.Describe(offline.PolicyKind, &r.Policy.Meta),
-		Gateway:             w.DescribeGateway(s.Gateway),
+		Gateway:             w.DescribeGateway(s.AuthorizationPolicy.Gateway()),
 		AuthorizationPolicy: generatedObject(&s.AuthorizationPolicy.Header),
-		Rule:                rule, Hosts: s.Rule.Hosts, Methods: s.Rule.Methods, Paths: s.Rule.Paths, NotPaths: s.Rule.NotPaths,
+		Rule:                rule, Hosts: s.Operation.Hosts, Methods: s.Operation.Methods, Paths: s.Operation.Paths, NotPaths: s.Operation.NotPaths,
 	}
 }
 
-func generatedObject(h *auth.Header) report.Object {
+func generatedObject(h *generated.Header) report.Object {
 	return report.Object{Kind: h.Kind, Namespace: h.Namespace, Name: h.Name}
 }
 
-// judge describes the policy whose AuthConfig Authorino picks by a host or a key.
-func (w explainer) judge(result *auth.Settled, host string) *report.Policy {
-	if result == nil || result.Config == nil {
+// judge describes the policy of an AuthConfig, or returns nil if that has none.
+func (w explainer) judge(judge preview.Judge) *report.Policy {
+	if judge.Policy == nil {
 		return nil
 	}
-	policy := w.Standing(result)
-	policy.Host, policy.AuthConfig = host, new(generatedObject(&result.Config.Header))
+	policy := w.Standing(judge.Policy)
+	policy.Host, policy.AuthConfig = judge.Host, new(generatedObject(&judge.Config.Header))
 	return &policy
 }
 
 // guard returns the policy that holds a host, or the narrowest wildcard over it.
-func (w explainer) guard(results map[string]*auth.Settled, host string) *report.Policy {
-	for _, form := range append([]string{host}, index.WiderHosts(host)...) {
-		if p, by := w.Auth.Resolver().Judge(form); p != nil && by == form {
-			return w.judge(results[p.ID()], by)
-		}
-	}
-	return nil
+func (w explainer) guard(picture *preview.Picture, host string) *report.Policy {
+	return w.judge(picture.Guard(host))
 }
 
 // unaccepted returns the policies, but for the guard, that are not accepted and may be meant for a
 // host: they or their target name it, or the target is not there to tell.
-func (w explainer) unaccepted(host string, results map[string]*auth.Settled, guard *report.Policy) []report.Policy {
+func (w explainer) unaccepted(host string, results map[string]*preview.Settled, guard *report.Policy) []report.Policy {
 	var policies []report.Policy
 	for _, id := range slices.Sorted(maps.Keys(results)) {
 		r := results[id]
@@ -181,7 +178,7 @@ func (w explainer) intendedHosts(p *index.AuthPolicy) []string {
 		hosts = append(hosts, rule.Hosts...)
 	}
 	ref := p.Spec.TargetRef
-	if route := w.Auth.Objects().Route(p.Namespace, ref); route != nil {
+	if route := w.Auth.Objects().Route(ref.Kind, p.Namespace, ref.Name); route != nil {
 		return append(hosts, route.Hosts...)
 	}
 	if gateway := w.Auth.Objects().Gateways.Get(p.Namespace, ref.Name); gateway != nil && ref.Kind == index.GatewayKind {
@@ -197,7 +194,7 @@ func (w explainer) intendedHosts(p *index.AuthPolicy) []string {
 
 // guardOf returns the policy that guards a host, and those that may be meant to and are not accepted.
 func (w explainer) guardOf(host string) (*report.Policy, []report.Policy) {
-	results := w.Auth.Settle()
-	guard := w.guard(results, host)
-	return guard, w.unaccepted(host, results, guard)
+	picture := w.Auth.Picture()
+	guard := w.guard(picture, host)
+	return guard, w.unaccepted(host, picture.Policies, guard)
 }

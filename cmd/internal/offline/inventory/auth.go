@@ -10,14 +10,16 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // policies is what the inventory keeps of the auth job's answer.
 type policies struct {
 	// aimedAt has the policies by their target.
-	aimedAt map[offline.Identity][]*auth.Settled
+	aimedAt map[offline.Identity][]*preview.Settled
 }
 
 // attachment is a route on a Gateway, or with no gateway on any.
@@ -28,8 +30,9 @@ type attachment struct {
 
 // attachedRoutes returns the rows of the routes that a listener serves, and where each is attached.
 func (s *surveyor) attachedRoutes() ([]report.Exposure, map[attachment]bool) {
-	settled := s.Auth.Settle()
-	s.aimedAt = map[offline.Identity][]*auth.Settled{}
+	picture := s.Auth.Picture()
+	settled := picture.Policies
+	s.aimedAt = map[offline.Identity][]*preview.Settled{}
 	for _, id := range slices.Sorted(maps.Keys(settled)) {
 		p := settled[id].Policy
 		target := offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}
@@ -37,47 +40,52 @@ func (s *surveyor) attachedRoutes() ([]report.Exposure, map[attachment]bool) {
 	}
 	var rows []report.Exposure
 	attached := map[attachment]bool{}
-	for _, e := range s.Auth.Exposures(settled) {
-		route := offline.Identity{Kind: offline.Kind(auth.KindOf(e.Route)), Namespace: e.Route.Namespace, Name: e.Route.Name}
+	for _, e := range picture.Exposures() {
+		route := offline.Identity{Kind: offline.Kind(e.Route.Kind()), Namespace: e.Route.Namespace, Name: e.Route.Name}
 		attached[attachment{route, "Gateway " + e.Gateway.String()}], attached[attachment{route: route}] = true, true
 		rows = append(rows, s.attachedRoute(route, e))
 	}
 	return rows, attached
 }
 
-func (s *surveyor) attachedRoute(id offline.Identity, e auth.Exposure) report.Exposure {
+func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report.Exposure {
 	var o *hosts.Object
 	if table := s.Hosts.Objects[hosts.Kind(id.Kind)]; table != nil {
 		o = table.Get(id.Namespace, id.Name)
 	}
 	row := s.row(s.Describe(id.Kind, &e.Route.Meta), o, e.Host)
 	row.Gateway = new(s.DescribeGateway(e.Gateway))
-	if e.Policy != nil {
-		s.addPolicy(&row, e.Policy)
-		switch {
-		case e.Partial:
-			row.Access = report.AccessPartly
-		case e.Denied:
-			row.Access = report.AccessDenied
-		case slices.Contains(row.Policies[0].Authentication, "anonymous"):
-			row.Access = report.AccessAnonymous
-		default:
-			row.Access = report.AccessChecked
-		}
+	shown := lists.Map(e.Judges, func(judge preview.Judge) *preview.Settled { return judge.Policy })
+	if len(shown) == 0 && e.Meant != nil && e.Denied {
+		shown = append(shown, e.Meant)
+	}
+	for _, p := range shown {
+		s.addPolicy(&row, p)
+	}
+	switch {
+	case e.Open && len(shown) == 0:
+	case e.Open:
+		row.Access = report.AccessPartly
+	case len(e.Judges) == 0:
+		row.Access = report.AccessDenied
+	case slices.ContainsFunc(row.Policies, func(judge report.Judge) bool { return slices.Contains(judge.Authentication, "anonymous") }):
+		row.Access = report.AccessAnonymous
+	default:
+		row.Access = report.AccessChecked
 	}
 	// The Gateway's own policy would cover what seems open.
-	if s.unseen[offline.PolicyKind] && e.Gateway.Namespace != s.namespace && (e.Policy == nil || e.Partial) {
+	if s.unseen[offline.PolicyKind] && e.Gateway.Namespace != s.namespace && e.Open {
 		row.Access = report.AccessUnknown
 	}
 	for _, p := range s.aimedAt[id] {
-		if p != e.Policy && p.Problem != nil {
+		if !slices.Contains(shown, p) && p.Problem != nil {
 			row.Problems = append(row.Problems, fmt.Sprintf("AuthPolicy %s is not accepted: %s", p.Policy.ID(), p.Problem.Message))
 		}
 	}
 	return row
 }
 
-func (s *surveyor) addPolicy(row *report.Exposure, p *auth.Settled) {
+func (s *surveyor) addPolicy(row *report.Exposure, p *preview.Settled) {
 	policy := s.Standing(p)
 	row.Policies = append(row.Policies, report.Judge{Object: policy.Object, Authentication: policy.Authentication, Enforced: policy.Enforced})
 	if policy.Problem != "" {
@@ -101,7 +109,8 @@ func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host, parent
 	default:
 		row.Access, row.Problems = report.AccessUnknown, append(row.Problems, "whether "+parent+" serves it cannot be told from what was read")
 		for _, p := range s.aimedAt[id] {
-			row.Policies = append(row.Policies, report.Judge{Object: s.Describe(offline.PolicyKind, &p.Policy.Meta), Authentication: auth.Authentication(p.Policy.Spec.AuthScheme)})
+			judge := report.Judge{Object: s.Describe(offline.PolicyKind, &p.Policy.Meta), Authentication: spec.Authentication(p.Policy.Spec.AuthScheme)}
+			row.Policies = append(row.Policies, judge)
 		}
 	}
 	return row

@@ -1,6 +1,6 @@
 # tenant/ghost is warned: the rule "a.b.0" of HTTPRoute tenant/ghost has a name of the form that Istio gives to other routes' rules, so its requests for host "pay.corp.test" are denied; rename the rule
 # pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
-# pay.corp.test on platform/edge, by HTTPRoute tenant/ghost: judged by tenant/ghost; partly open: false; denied: false
+# pay.corp.test on platform/edge, by HTTPRoute tenant/ghost: judged by tenant/ghost; partly open: false; denied: true
 ---
 policy: "shop/pay"
 status:

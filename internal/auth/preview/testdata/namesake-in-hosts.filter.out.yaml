@@ -1,6 +1,6 @@
 # tenant/a is warned: HTTPRoute tenant/a and HTTPRoute shop/admin both have a rule that Envoy knows as "default" on host "api.corp.test", so they cannot be told apart and their requests are denied; rename one of the rules
-# api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by platform/floor; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by platform/floor; partly open: false; denied: true
+# api.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: true
 # api.corp.test on platform/edge, by HTTPRoute tenant/b: judged by tenant/b; partly open: false; denied: false
 ---
 policy: "platform/floor"

@@ -2,8 +2,8 @@
 # tenant/b is refused: spec.targetRef: HTTPRoute shop/admin also serves host "api.corp.test" on Gateway platform/edge, where AuthPolicy platform/floor covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
 # tenant/a is refused: spec.targetRef: HTTPRoute shop/admin also serves host "api.corp.test" on Gateway platform/edge, where AuthPolicy platform/floor covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
 # api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by platform/floor; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute tenant/a: judged by platform/floor; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute tenant/b: judged by platform/floor; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: true
+# api.corp.test on platform/edge, by HTTPRoute tenant/b: judged by tenant/b; partly open: false; denied: true
 ---
 policy: "platform/floor"
 status:

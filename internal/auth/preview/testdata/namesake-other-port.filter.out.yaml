@@ -1,6 +1,6 @@
 # tenant/x is warned: the rule "shop.pay.0" of HTTPRoute tenant/x has a name of the form that Istio gives to other routes' rules, so its requests for host "pay.corp.test" are denied; rename the rule
-# pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: false
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: true
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: true
 ---
 policy: "shop/pay"
 status:

@@ -1,4 +1,4 @@
-# shop.corp.test on platform/edge, by HTTPRoute shop/redirect: judged by nobody; partly open: false; denied: false
+# shop.corp.test on platform/edge, by HTTPRoute shop/redirect: judged by shop/web; partly open: false; denied: false
 # shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
 ---
 policy: "shop/web"

@@ -1,7 +1,7 @@
 # platform/edge is warned: Istio matches *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
 # shop/web is refused: spec.targetRef: HTTPRoute platform/redirect also serves host "shop.corp.test" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
 # shop.corp.test on platform/edge, by HTTPRoute platform/redirect: judged by platform/edge; partly open: false; denied: false
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by platform/edge; partly open: false; denied: false
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: true
 ---
 policy: "platform/edge"
 status:

@@ -1,6 +1,6 @@
 # health/probe is warned: HTTPRoute health/probe and HTTPRoute shop/console both have a rule that Envoy knows as "main" on host "api.corp.test", so they cannot be told apart and their requests are denied; rename one of the rules
-# api.corp.test on platform/edge, by HTTPRoute shop/console: judged by shop/console; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/console: judged by shop/console; partly open: false; denied: true
+# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: true
 # www.corp.test on platform/edge, by HTTPRoute shop/www: judged by shop/www; partly open: false; denied: false
 ---
 policy: "shop/console"

@@ -2,9 +2,9 @@
 # health/probe is refused: spec.targetRef: HTTPRoute shop/api also serves host "api.corp.test" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
 # shop/api is refused: spec.targetRef: HTTPRoute health/probe also serves host "api.corp.test" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
 # admin/console is refused: spec.targetRef: HTTPRoute health/probe also serves host "api.corp.test" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
-# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by platform/edge; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by platform/edge; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute admin/console: judged by platform/edge; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: true
+# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: true
+# api.corp.test on platform/edge, by HTTPRoute admin/console: judged by admin/console; partly open: false; denied: true
 # api.corp.test on platform/edge, by HTTPRoute shop/tomorrow: judged by platform/edge; partly open: false; denied: false
 ---
 policy: "platform/edge"

@@ -1,0 +1,198 @@
+package generated
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
+)
+
+// EnvoyFilterResource returns the API of Istio's EnvoyFilter.
+func EnvoyFilterResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "networking.istio.io", Version: "v1alpha3", Resource: "envoyfilters"}
+}
+
+// EnvoyFilter is an EnvoyFilter that is to be written, or what hostwarden keeps of one that it has read.
+// It belongs to a Gateway, and has no Owner.
+type EnvoyFilter struct {
+	Header
+	// Spec is nil in one that was read.
+	Spec *filterSpec `json:"spec"`
+	// Keys has the route key of each Envoy route, which is empty where the check is turned off.
+	Keys map[EnvoyRoute]string `json:"-"`
+
+	// digest is that of the whole spec.
+	digest string
+}
+
+// EnvoyRoute is how an EnvoyFilter can name a route: by its virtual host and its rule.
+type EnvoyRoute struct{ Host, Name string }
+
+// Patch gives an Envoy route its route key, or with none turns the check off for it.
+type Patch struct {
+	EnvoyRoute
+	Key string
+}
+
+// Size returns the bytes that the patch takes in a filter.
+func (p Patch) Size() int { return len(newRoutePatch(p.EnvoyRoute, p.Key)) }
+
+type filterSpec struct {
+	TargetRefs    []index.TargetRef `json:"targetRefs"`
+	ConfigPatches []json.RawMessage `json:"configPatches"`
+}
+
+const (
+	extAuthzFilter = "envoy.filters.http.ext_authz"
+	extAuthzType   = "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+)
+
+// routePatch gives one Envoy route its key, or turns the check off for it.
+type routePatch struct {
+	ApplyTo string `json:"applyTo"`
+	Match   struct {
+		Context            string `json:"context"`
+		RouteConfiguration struct {
+			Vhost struct {
+				DomainName string `json:"domainName"`
+				Route      struct {
+					Name string `json:"name"`
+				} `json:"route"`
+			} `json:"vhost"`
+		} `json:"routeConfiguration"`
+	} `json:"match"`
+	Patch struct {
+		Operation string `json:"operation"`
+		Value     struct {
+			Configs map[string]extAuthzPerRoute `json:"typed_per_filter_config"`
+		} `json:"value"`
+	} `json:"patch"`
+}
+
+type extAuthzPerRoute struct {
+	Type          string `json:"@type"`
+	Disabled      bool   `json:"disabled,omitempty"`
+	CheckSettings struct {
+		ContextExtensions struct {
+			Host string `json:"host"`
+		} `json:"context_extensions"`
+	} `json:"check_settings,omitzero"`
+}
+
+func newRoutePatch(route EnvoyRoute, key string) json.RawMessage {
+	var p routePatch
+	p.ApplyTo, p.Match.Context, p.Patch.Operation = "HTTP_ROUTE", "GATEWAY", "MERGE"
+	p.Match.RouteConfiguration.Vhost.DomainName, p.Match.RouteConfiguration.Vhost.Route.Name = route.Host, route.Name
+	config := extAuthzPerRoute{Type: extAuthzType, Disabled: key == ""}
+	config.CheckSettings.ContextExtensions.Host = key
+	p.Patch.Value.Configs = map[string]extAuthzPerRoute{extAuthzFilter: config}
+	raw, _ := json.Marshal(p) // strings cannot fail
+	return raw
+}
+
+// plainHost matches a Host header that has no port left, and no empty label.
+const plainHost = `^(?:(?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+\.?|\[[0-9A-Fa-f:.]+\])$`
+
+// plainHostPatches strip a numeric port from the Host header, and refuse any other odd spelling before a
+// rule sees it: Envoy routes "a.example.com:abc" as a.example.com, and no rule for a wildcard matches it.
+func plainHostPatches() []json.RawMessage {
+	const match = `"match": {"context": "GATEWAY",
+		"listener": {"filterChain": {"filter": {"name": "envoy.filters.network.http_connection_manager"}}}}`
+	return []json.RawMessage{
+		index.CanonicalJSON([]byte(`{"applyTo": "NETWORK_FILTER", ` + match + `, "patch": {"operation": "MERGE", "value": {"typed_config": {
+			"@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
+			"strip_any_host_port": true}}}}`)),
+		index.CanonicalJSON(fmt.Appendf(nil, `{"applyTo": "HTTP_FILTER", `+match+`, "patch": {"operation": "INSERT_FIRST", "value": {
+			"name": "hostwarden.plain-host", "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
+			"rules": {"action": "ALLOW", "policies": {"plain-host": {"principals": [{"any": true}],
+			"permissions": [{"header": {"name": ":authority", "string_match": {"safe_regex": {"regex": %q}}}}]}}}}}}}`, plainHost)),
+	}
+}
+
+// PlainHost returns a Host header as a filter leaves it, and whether the filter lets it pass.
+func PlainHost(header string) (string, bool) {
+	header = numericPort.ReplaceAllString(header, "")
+	return header, plainHostExp.MatchString(header)
+}
+
+var (
+	numericPort  = regexp.MustCompile(`:[0-9]+$`)
+	plainHostExp = regexp.MustCompile(plainHost)
+)
+
+const filterKind = "EnvoyFilter"
+
+// NewEnvoyFilter returns one that makes the Host header plain, and has some patches.
+func NewEnvoyFilter(g *routing.Gateway, patches []Patch) *EnvoyFilter {
+	f := &EnvoyFilter{
+		Header: newHeader(EnvoyFilterResource(), filterKind, g.Namespace, FilterName(g.Name), types.NamespacedName{}, Notes{Gateway: g.Name}),
+		Spec:   &filterSpec{TargetRefs: []index.TargetRef{TargetRef(g)}, ConfigPatches: plainHostPatches()}, Keys: map[EnvoyRoute]string{},
+	}
+	for _, patch := range patches {
+		f.Spec.ConfigPatches = append(f.Spec.ConfigPatches, newRoutePatch(patch.EnvoyRoute, patch.Key))
+		f.Keys[patch.EnvoyRoute] = patch.Key
+	}
+	f.digest = Digest(string(canonical(f.Spec)))
+	return f
+}
+
+// Update returns a new filter as an update of a stored one, or nil if that is as it should be.
+func (f *EnvoyFilter) Update(stored *EnvoyFilter) *EnvoyFilter {
+	update := *f
+	update.Header = f.over(&stored.Header)
+	if update.digest == stored.digest && update.sameMetadata(&stored.Header) {
+		return nil
+	}
+	return &update
+}
+
+// Fill implements index.Slim.
+func (f *EnvoyFilter) Fill(decode func(wire any) error) error {
+	var wire struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     json.RawMessage   `json:"spec"`
+	}
+	if err := decode(&wire); err != nil {
+		return err
+	}
+	f.read(EnvoyFilterResource(), filterKind, wire.Metadata, func(types.NamespacedName) string { return "" })
+	if FilterName(f.Notes.Gateway) != f.Name {
+		f.Notes.Gateway = ""
+	}
+	if !f.Ours() {
+		return nil
+	}
+	var stored struct {
+		ConfigPatches []routePatch `json:"configPatches"`
+	}
+	_ = json.Unmarshal(wire.Spec, &stored) // the digest shows whatever this cannot read
+	f.digest, f.Keys = Digest(string(index.CanonicalJSON(wire.Spec))), map[EnvoyRoute]string{}
+	for _, patch := range stored.ConfigPatches {
+		if config, ok := patch.Patch.Value.Configs[extAuthzFilter]; ok {
+			vhost := patch.Match.RouteConfiguration.Vhost
+			f.Keys[EnvoyRoute{vhost.DomainName, vhost.Route.Name}] = config.CheckSettings.ContextExtensions.Host
+		}
+	}
+	return nil
+}
+
+// ChangedHosts returns the hosts of the routes that two versions of a filter treat differently.
+func ChangedHosts(a, b *EnvoyFilter) []string {
+	var hosts []string
+	for _, pair := range [][2]*EnvoyFilter{{a, b}, {b, a}} {
+		for route, key := range pair[0].Keys {
+			if other, ok := pair[1].Keys[route]; !ok || other != key {
+				hosts = append(hosts, strings.ToLower(route.Host))
+			}
+		}
+	}
+	return lists.Set(hosts)
+}

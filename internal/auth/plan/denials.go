@@ -1,0 +1,235 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
+)
+
+// denials is what a policy denies, since the wrong scheme would judge it: its own requests where its
+// scheme may not be found, and others' where it may.
+type denials struct {
+	policies []*generated.AuthorizationPolicy
+	// denied are the policy's own hosts among them, and undenied the hosts for which there is no room.
+	denied, undenied []string
+}
+
+// denialList collects those of one Gateway.
+type denialList struct {
+	notes generated.Notes
+	all   []generated.Denial
+	// rules counts their parts, and is past the limit once some could not be worked out.
+	rules int
+	// more are rules that are ready.
+	more []generated.Rule
+}
+
+// add denies the covered requests of some of a route's matches.
+func (d *denialList) add(j auth.Judgement, matches []index.RouteMatch) {
+	var parts []generated.Part
+	complete := d.rules <= generated.MaxDenyRules
+	if complete {
+		parts, complete = j.Parts(matches, generated.MaxDenyRules-d.rules)
+	}
+	d.rules += len(parts)
+	if !complete {
+		d.rules = generated.MaxDenyRules + 1
+	}
+	if len(parts) > 0 || !complete {
+		d.all = append(d.all, generated.Denial{Serving: j.Serving, Parts: parts})
+	}
+}
+
+func (p planner) denials() (d denials) {
+	if p.Scheme() == nil {
+		return d
+	}
+	byGateway := map[*routing.Gateway]*denialList{}
+	on := func(g *routing.Gateway) *denialList {
+		if byGateway[g] == nil {
+			byGateway[g] = &denialList{}
+		}
+		return byGateway[g]
+	}
+	next := p.wantedConfig(p.config.HostNames(), true)
+	d.denied = p.unjudged(next)
+	for _, host := range d.denied {
+		for _, j := range p.ownRequests(host) {
+			on(j.Gateway).add(j, j.Route.Matches)
+			on(j.Gateway).notes.Own = append(on(j.Gateway).notes.Own, host)
+		}
+	}
+	for _, k := range p.r.Keyings(p.Claim) {
+		if k.Owner == p.Claim && len(k.Unkeyed) > 0 {
+			on(k.Gateway).add(k.Judgement, k.Unkeyed)
+		}
+	}
+	for _, c := range p.captures(next) {
+		on(c.Gateway).add(c.Judgement, c.Route.Matches)
+		on(c.Gateway).notes.Shadowed = append(on(c.Gateway).notes.Shadowed, c.By)
+	}
+	if rules, note := p.gapRules(); rules != nil {
+		list := on(p.Claim.Target.Attachments[0].Gateway)
+		list.more, list.notes.Gap = rules, note
+	}
+	for _, g := range slices.SortedFunc(maps.Keys(byGateway), (*routing.Gateway).Compare) {
+		list := byGateway[g]
+		rules, undenied := generated.DenyRules(g, list.all)
+		d.undenied, rules = append(d.undenied, undenied...), append(rules, list.more...)
+		if len(rules) > 0 {
+			d.policies = append(d.policies, generated.NewDenyPolicy(p.Name, g, rules, list.notes))
+		}
+	}
+	return d
+}
+
+// ownRequests returns those for a host, unless another policy of the same target has that: they are as much its own.
+func (p planner) ownRequests(host string) (own []auth.Judgement) {
+	// Many policies without the host would each look at all the others, and one that finds no holder only denies more.
+	if holder := p.r.Incumbent(host); holder != p.Claim && p.Claim.SameTarget(holder) && !p.isUngranted(host) {
+		return nil
+	}
+	for _, g := range p.Claim.Gateways() {
+		own = append(own, p.r.Own(p.Claim, g, host)...)
+	}
+	return own
+}
+
+// captures returns those that the guard is not known to deny.
+func (p planner) captures(next *generated.AuthConfig) []auth.Capture {
+	all := slices.Clone(p.Captures)
+	// A host that is on its way out stays denied for as long as it is listed.
+	for _, host := range p.storedHosts(func(n generated.Notes) index.Hosts { return n.Shadowed }) {
+		if p.config.Lists(host) && !p.Hosts.Has(host) {
+			all = slices.AppendSeq(all, p.r.Captures(p.Claim, host))
+		}
+	}
+	configs := append([]*generated.AuthConfig{p.config}, p.replaced...)
+	return slices.DeleteFunc(all, func(c auth.Capture) bool {
+		guards := func(config *generated.AuthConfig) bool { return !config.Lists(c.By) || config.Shares(c.By) }
+		return p.r.Options.GatewayFilter && next.Shares(c.By) && lists.All(configs, guards)
+	})
+}
+
+// storedHosts returns the hosts in one note of the stored denials.
+func (p planner) storedHosts(note func(generated.Notes) index.Hosts) index.Hosts {
+	return index.HostsOf(lists.Map(p.stored, func(a *generated.AuthorizationPolicy) []string { return note(a.Notes) })...)
+}
+
+// unjudged returns the hosts on which the policy's requests may be judged by something other than its
+// current scheme. next is the AuthConfig that is to be stored.
+func (p planner) unjudged(next *generated.AuthConfig) []string {
+	var hosts []string
+	for _, c := range p.Conflicts {
+		if c.Host != "" {
+			hosts = append(hosts, c.Host)
+		}
+	}
+	denied, key := p.storedHosts(func(n generated.Notes) index.Hosts { return n.Own }), generated.RouteKey(p.Name)
+	for _, host := range p.Keyed {
+		if !p.isSafeWithoutKey(host) || p.unready(key, denied.Has(host), next) {
+			hosts = append(hosts, host)
+		}
+	}
+	filter := p.r.Options.GatewayFilter
+	for _, host := range p.Hosts {
+		// A request on a shared host is found by its route key, and without one is denied by whoever lists the host.
+		byKey := filter && p.allShare(host)
+		if filter && p.unready(key, denied.Has(host), next) || !byKey && p.unready(host, denied.Has(host), next) {
+			hosts = append(hosts, host)
+		}
+	}
+	return lists.Set(hosts)
+}
+
+// isHarmless reports whether an AuthConfig that the lookup of a host may find denies the policy's
+// requests, or may judge them.
+func (p planner) isHarmless(l generated.Lookup, host string) bool {
+	if l.Config.Owner == p.Name || l.Config.Shares(l.Host) || !index.HostCovers(l.Host, host) && l.Config.Guarded() {
+		return true
+	}
+	holder := p.r.Holder(l.Host)
+	return holder.StandsInFor(p.Claim.Protection) && holder.Name == l.Config.Owner
+}
+
+// isSafeWithoutKey reports whether, on a host that another policy holds, a request without its route key is
+// sure to be denied or judged by the Gateway's policy. The holder learns that we rely on this from our status.
+func (p planner) isSafeWithoutKey(host string) bool {
+	reach := p.r.Lookups(host)
+	// Only if Authorino cannot load the holder's AuthConfig does the request go on to a wildcard's.
+	if slices.ContainsFunc(reach, func(l generated.Lookup) bool { return l.Host == host && !l.Config.Broken() }) {
+		reach = lists.Where(reach, func(l generated.Lookup) bool { return l.Host == host })
+	}
+	relied := p.r.Holder(host).StandsInFor(p.Claim.Protection) || p.Policy.Status.KeyedHosts.Has(host) && p.allShare(host)
+	return relied && lists.All(reach, func(l generated.Lookup) bool { return p.isHarmless(l, host) })
+}
+
+// allShare reports whether some AuthConfigs list a host, and each asks for its route key there.
+func (p planner) allShare(host string) bool {
+	listing := p.r.Listing(host)
+	return len(listing) > 0 && lists.All(listing, func(c *generated.AuthConfig) bool { return c.Shares(host) })
+}
+
+// unready reports whether there is cause to think that Authorino does not judge a host or a route key by the
+// current scheme. Once its requests are denied, they stay so until Authorino says that it does.
+func (p planner) unready(host string, denied bool, next *generated.AuthConfig) bool {
+	stored := p.config
+	written := stored.Lists(host) && stored.Carries(p.Scheme())
+	switch {
+	case written && stored.Linked(host) && stored.Loaded() && !stored.Broken() && len(p.replaced) == 0:
+		return false
+	case denied, stored.Broken(), p.ConfigFailed && !written:
+		return true
+	case stored.Linked(host) && stored.Name == next.Name:
+		return false
+	}
+	rivals := p.rivals(next.Name, host)
+	if len(rivals) == 0 {
+		// A refusal is old news if the AuthConfig is about to try again.
+		return stored.Refuses(host) && next.Notes.Blockers == stored.Notes.Blockers
+	}
+	// A predecessor on the same target judges until it lets go. For a moment then, a wildcard would.
+	return !lists.All(p.r.Lookups(host), func(l generated.Lookup) bool {
+		return l.Config.Owner == p.Name || l.Host == host && p.precedes(l.Config)
+	})
+}
+
+// precedes reports whether an AuthConfig is that of a policy in this one's namespace which has gone without
+// this one's requests ever being denied: one that had the same target.
+func (p planner) precedes(config *generated.AuthConfig) bool {
+	return config.Owner.Namespace == p.Name.Namespace && slices.Contains(p.Policy.Status.ConflictsWith, config.Owner.String())
+}
+
+// gapRules returns the rules that deny the gap of a Gateway's policy, and the note on it. Once there is
+// a gap, a host or a port leaves it only when the stored CUSTOM policy has it.
+func (p planner) gapRules() (rules []generated.Rule, note string) {
+	c := p.Claim
+	if !c.OnGateway() {
+		return nil, ""
+	}
+	g, ports := c.Target.Attachments[0].Gateway, c.Target.Attachments[0].Ports
+	gap, everyHost := c.Gap, p.r.MeantForEveryHost(c)
+	if custom := p.r.CustomOf(p.Name, g); custom != nil && (gap != nil || p.r.DenialOf(p.Name, g).Gap != "") {
+		isSent := func(port int32) bool { return custom.Notes.Ports.Has(generated.PortTexts([]int32{port})[0]) }
+		ports = g.OwnPorts.With(lists.Where(ports, isSent)...)
+		gap = c.GapBeside(lists.Where(c.Hosts(), custom.Hosts().Covers), ports, everyHost)
+	}
+	if gap == nil {
+		return nil, ""
+	}
+	if gap.Narrowed != nil {
+		rules = append(rules, generated.DenyOtherHosts(g, ports, gap.Hosts, gap.Narrowed))
+	}
+	if gap.Shut != nil {
+		rules = append(rules, generated.DenyPorts(gap.Shut))
+	}
+	if everyHost {
+		return rules, index.AnyHost
+	}
+	return rules, "ports"
+}

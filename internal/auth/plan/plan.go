@@ -1,0 +1,184 @@
+// Package plan owns the order of writes: from a policy's judgement and the stored objects, it works out
+// the next write that is safe.
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
+)
+
+// Write is one change to a generated object. Exactly one of Config and Policy is set. An object to put
+// is an update if it has a resourceVersion, and else new.
+type Write struct {
+	Config *generated.AuthConfig
+	Policy *generated.AuthorizationPolicy
+	Delete bool
+}
+
+// Header returns that of the write's object.
+func (w Write) Header() *generated.Header {
+	if w.Config != nil {
+		return &w.Config.Header
+	}
+	return &w.Policy.Header
+}
+
+// Progress is what only the one who writes can know.
+type Progress struct {
+	// ConfigFailed says that the AuthConfig cannot be written for now.
+	ConfigFailed bool
+	// KeysGone says that, with the gateway filter off, no EnvoyFilter of ours has route keys any more.
+	KeysGone bool
+}
+
+// Plan is the writes that may be made for a policy now. Make the first that has not failed, and plan
+// again: a write that takes something away appears only once those that it depends on are stored.
+type Plan struct {
+	Writes []Write
+	// Gains are the hosts that the AuthConfig is about to list for the first time.
+	Gains []string
+	// Outcome is for the status, once no write is left to make.
+	Outcome auth.Outcome
+}
+
+// planner holds a policy's Result and its stored objects. None of its methods changes it.
+type planner struct {
+	*auth.Result
+	Progress
+	r *auth.Resolver
+	// config is the latest AuthConfig or nil, and replaced the earlier ones.
+	config   *generated.AuthConfig
+	replaced []*generated.AuthConfig
+	// configTaken says that a foreign object has the name for it.
+	configTaken bool
+	// stored is sorted.
+	stored []*generated.AuthorizationPolicy
+}
+
+func newPlanner(res *auth.Result, progress Progress) planner {
+	p := planner{Result: res, Progress: progress, r: res.Resolver}
+	p.stored = p.r.AuthorizationPolicies.Find(generated.OwnerKey(res.Name))
+	slices.SortFunc(p.stored, func(a, b *generated.AuthorizationPolicy) int {
+		return strings.Compare(a.NamespacedName().String(), b.NamespacedName().String())
+	})
+	if configs := p.r.ConfigsOf(res.Name); len(configs) > 0 {
+		p.config, p.replaced = configs[0], configs[1:]
+	} else if len(res.Hosts)+len(res.Keyed) > 0 {
+		p.configTaken = p.r.AuthConfigs.Get(res.Name.Namespace, generated.ConfigName(res.Name, "")) != nil
+	}
+	p.ConfigFailed = p.ConfigFailed || p.configTaken
+	return p
+}
+
+// For compares a Result with what is stored. The Result must be younger than the last write.
+func For(res *auth.Result, progress Progress) Plan {
+	p := newPlanner(res, progress)
+	// Denials come before the AuthConfig gains or drops a host, and it gains one before requests are sent.
+	denials := p.denials()
+	denyWrites, takenDenials := p.puts(denials.policies)
+	fenced := len(denyWrites) == 0
+	custom := p.customPolicies(fenced && len(denials.undenied) == 0)
+	customWrites, takenCustom := p.puts(custom)
+	// A deleted policy goes on sending requests until its finalizer has gone.
+	lingering := p.unwanted(custom, false)
+	configWrites := p.configWrites(fenced, fenced && len(customWrites)+len(lingering) == 0)
+
+	plan := Plan{Writes: slices.Concat(denyWrites, configWrites, customWrites, deletions(lingering))}
+	if p.Scheme() != nil || p.config == nil {
+		plan.Writes = append(plan.Writes, deletions(p.unwanted(denials.policies, true))...)
+	}
+	if len(configWrites) > 0 && !configWrites[0].Delete {
+		plan.Gains = lists.Without(configWrites[0].Config.HostNames(), p.config.Lists)
+	}
+	plan.Outcome = auth.Outcome{Denied: denials.denied, Undenied: denials.undenied, KeysLeft: slices.ContainsFunc(p.stored, p.keysLeft)}
+	if p.configTaken {
+		plan.Outcome.Taken = []string{generated.ConfigKind + " " + res.Name.Namespace + "/" + generated.ConfigName(res.Name, "")}
+	}
+	plan.Outcome.Taken = slices.Concat(plan.Outcome.Taken, takenDenials, takenCustom)
+	return plan
+}
+
+// isUngranted reports whether a route's policy must not send a host's requests to Authorino, since that
+// would catch the owner's too. On a Gateway all are the policy's own.
+func (p planner) isUngranted(host string) bool {
+	ungranted := func(c auth.Conflict) bool {
+		return c.Reason == index.ReasonNotGranted && c.Host == p.Claim.Hosts().Narrowest(host)
+	}
+	return !p.Claim.OnGateway() && slices.ContainsFunc(p.Conflicts, ungranted)
+}
+
+// customPolicies returns those that send the policy's requests to Authorino. A host that is not granted
+// leaves them once its requests are denied.
+func (p planner) customPolicies(denied bool) (policies []*generated.AuthorizationPolicy) {
+	if p.Scheme() == nil {
+		return nil
+	}
+	for _, a := range p.Claim.Target.Attachments {
+		var rules []index.Rule
+		g, size, stored := a.Gateway, 0, p.r.CustomOf(p.Name, a.Gateway)
+		for _, rule := range p.Claim.RulesOn(g) {
+			if denied {
+				rule.Hosts = lists.Without(rule.Hosts, p.isUngranted)
+			}
+			if len(rule.Hosts) > 0 {
+				rules, size = append(rules, rule), size+generated.SizeOf(rule).On(a.Ports)
+			}
+		}
+		notes := generated.Notes{Filtered: p.r.Options.GatewayFilter || p.keysLeft(stored)}
+		if p.Claim.OnGateway() && len(a.Ports) > len(g.OwnPorts) {
+			notes.Ports = generated.PortTexts(a.Ports)
+		}
+		// Last good rules, on a Gateway that has grown past all bounds: what is stored stays as it is.
+		switch tooLarge := size > 4*auth.MaxRuleBytes; {
+		case tooLarge && stored != nil:
+			policies = append(policies, stored)
+		case !tooLarge && rules != nil:
+			sent := lists.Map(rules, func(rule index.Rule) generated.Rule { return generated.CustomRule(g, a.Ports, rule) })
+			policies = append(policies, generated.NewCustomPolicy(p.Name, g, sent, p.r.Options.Provider, notes))
+		}
+	}
+	return policies
+}
+
+func (p planner) keysLeft(stored *generated.AuthorizationPolicy) bool {
+	return stored != nil && stored.Notes.Filtered && !p.r.Options.GatewayFilter && !p.KeysGone
+}
+
+// puts returns the writes for some wanted policies, and names the foreign objects that are in their way.
+func (p planner) puts(wanted []*generated.AuthorizationPolicy) (writes []Write, taken []string) {
+	for _, want := range wanted {
+		switch have := p.r.AuthorizationPolicies.Get(want.Namespace, want.Name); {
+		case have == nil:
+			writes = append(writes, Write{Policy: want})
+		case !have.Ours():
+			taken = append(taken, generated.PolicyKind+" "+want.NamespacedName().String())
+		case want != have:
+			if update := want.Update(have); update != nil {
+				writes = append(writes, Write{Policy: update})
+			}
+		}
+	}
+	return writes, taken
+}
+
+// unwanted returns the stored policies of one action that are not among the wanted.
+func (p planner) unwanted(wanted []*generated.AuthorizationPolicy, denies bool) []*generated.AuthorizationPolicy {
+	return lists.Where(p.stored, func(have *generated.AuthorizationPolicy) bool {
+		sameName := func(want *generated.AuthorizationPolicy) bool { return want.NamespacedName() == have.NamespacedName() }
+		return have.Notes.Denies == denies && !slices.ContainsFunc(wanted, sameName)
+	})
+}
+
+func deletions(policies []*generated.AuthorizationPolicy) (writes []Write) {
+	for _, policy := range policies {
+		if policy.DeletionTimestamp == nil {
+			writes = append(writes, Write{Policy: policy, Delete: true})
+		}
+	}
+	return writes
+}

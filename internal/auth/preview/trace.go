@@ -1,0 +1,135 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
+)
+
+// Request is an HTTP request as a gateway sees it.
+type Request struct {
+	Method string
+	// Host is the Host header, with its port if it has one.
+	Host string
+	// Path is normalised, and has no query.
+	Path string
+}
+
+// Passage is what becomes of a request on one Gateway that has a listener for it.
+type Passage struct {
+	Gateway types.NamespacedName
+	// Route is nil if none serves the request. Conditional says that it takes headers or a query too.
+	Route       *index.Route
+	Conditional bool
+	Senders     []Sender
+	// Judges is empty if the request is not sent, or gets a 404.
+	Judges []Judge
+	// Denied says why the request is denied whatever its credentials, or is empty.
+	Denied string
+	// Unprotected says why nothing is known to check requests on the Gateway, or is empty.
+	Unprotected string
+	// SkipsByPort says that the request is not sent, and would be without the port in its Host header.
+	SkipsByPort bool
+}
+
+// Sender is a rule that sends a request to Authorino.
+type Sender struct {
+	AuthorizationPolicy *generated.AuthorizationPolicy
+	Operation           generated.Operation
+	// Index is the place of its origin in the policy's spec.rules. It is -1 if the rule comes from the
+	// target, or from an earlier spec.
+	Index int
+}
+
+// Trace follows a request: first to its route, as Envoy does, and then to its scheme. It arrives on port
+// if a Gateway listens there, and else on each that might be behind it.
+func (p *Picture) Trace(req Request, port int32) (passages []Passage) {
+	name := strings.ToLower(req.Host)
+	if i := strings.LastIndexByte(name, ':'); i >= 0 {
+		name = name[:i]
+	}
+	for _, g := range p.gateways {
+		virtualHosts := g.LikelyVirtualHosts(name)
+		if g.ListensFor(name, port) {
+			virtualHosts = lists.Where(virtualHosts, func(v *routing.VirtualHost) bool { return v.Port == port })
+		}
+		if len(virtualHosts) == 0 && routing.ListenerHosts(g.Parents()...).Covers(name) {
+			virtualHosts = []*routing.VirtualHost{{}}
+		}
+		onGateway := lists.Map(virtualHosts, func(v *routing.VirtualHost) Passage { return p.pass(g, v, req) })
+		passages = append(passages, slices.CompactFunc(onGateway, func(a, b Passage) bool {
+			return a.Route == b.Route && a.Denied == b.Denied && len(a.Senders) == len(b.Senders)
+		})...)
+	}
+	return passages
+}
+
+func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, req Request) Passage {
+	passage := Passage{Gateway: g.NamespacedName(), Unprotected: p.resolver.Unprotected(g)}
+	key, exempt := "", false
+	if match := v.Serve(req.Method, req.Path); match != nil {
+		passage.Route, passage.Conditional = match.Route, match.Conditions != nil
+		key, exempt = p.keyOf(g, v, *match)
+	}
+	if passage.Unprotected != "" {
+		return passage
+	}
+	if p.makesHostsPlain(g) {
+		var plain bool
+		req.Host, plain = generated.PlainHost(req.Host)
+		if !plain {
+			passage.Denied = "its Host header is no plain host name"
+			return passage
+		}
+	}
+	fits := func(r storedRule) bool { return r.HoldsFor(nil) && r.Operation().Has(req.Method, req.Path) }
+	rules := p.rulesFor(g, req.Host, v.Port)
+	for _, r := range lists.Where(rules.deny, fits) {
+		passage.Denied = "AuthorizationPolicy " + r.policy.NamespacedName().String() + " denies it, since the wrong scheme would judge it"
+		if r.policy.Notes.Gap != "" {
+			passage.Denied += ", or the Gateway's policy cannot cover its ListenerSet"
+		}
+	}
+	if exempt {
+		return passage
+	}
+	for _, r := range slices.CompactFunc(lists.Where(rules.send, fits), func(a, b storedRule) bool { return a.policy == b.policy }) {
+		passage.Senders = append(passage.Senders, Sender{r.policy, r.Operation(), p.origin(r.policy.Owner, g, req)})
+	}
+	if len(passage.Senders) == 0 {
+		name, _, _ := strings.Cut(req.Host, ":")
+		passage.SkipsByPort = slices.ContainsFunc(p.rulesFor(g, name, v.Port).send, fits)
+		return passage
+	}
+	judges, guard := p.judges(key, req.Host, req.Path)
+	passage.Judges = judges
+	if passage.Denied == "" && len(judges) == 0 && guard != nil {
+		passage.Denied = "AuthConfig " + guard.NamespacedName().String() +
+			" gets it by an odd spelling of its host, or without its route's key, and denies it"
+	}
+	return passage
+}
+
+// origin returns the first of a policy's own rules that sends a request, or -1.
+func (p *Picture) origin(owner types.NamespacedName, g *routing.Gateway, req Request) int {
+	policy := p.Policies[owner.String()]
+	if policy == nil || policy.Claim.Problem != nil {
+		return -1
+	}
+	for _, a := range policy.Claim.Target.Attachments {
+		if a.Gateway.SameName(&g.Meta) {
+			return slices.IndexFunc(policy.Policy.Spec.Rules, func(rule index.Rule) bool {
+				rule, left := a.Narrow(rule)
+				op := generated.CustomRule(g, a.Ports, rule).Operation()
+				return left && op.Reaches(req.Host, 0) && op.Has(req.Method, req.Path)
+			})
+		}
+	}
+	return -1
+}

@@ -1,0 +1,62 @@
+package auth
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/routing"
+)
+
+// Resolver works out what policies come to, and remembers its answers. After a write of a policy or of a
+// generated object, get another from For. After a change of anything else, make a new one.
+type Resolver struct {
+	Objects
+	*basis
+	// reviewed is the policy that the objects are overlaid with, or nil.
+	reviewed *index.AuthPolicy
+
+	holders  map[string]*Claim
+	shared   map[string]bool
+	reaches  map[string][]generated.Lookup
+	defaults map[*routing.Gateway][]*Claim
+}
+
+// basis is what does not depend on the other policies, or on what is generated.
+type basis struct {
+	Options  Options
+	Topology *routing.Topology
+	stored   Objects
+	grants   domains.Rules
+	claims   map[*index.AuthPolicy]*Claim
+}
+
+// NewResolver returns one that has read nothing yet.
+func NewResolver(objects Objects, options Options) *Resolver {
+	b := &basis{
+		Options: options, Topology: routing.NewTopology(objects.Objects), stored: objects, claims: map[*index.AuthPolicy]*Claim{},
+		grants: domains.Rules{Find: objects.Grants.Find, DenyUngranted: options.DenyUngranted},
+	}
+	return b.For(nil)
+}
+
+// For returns a Resolver in which a policy, unless it is nil, counts in place of the stored one of its name.
+func (b *basis) For(p *index.AuthPolicy) *Resolver {
+	r := &Resolver{
+		Objects: b.stored, basis: b, reviewed: p,
+		holders: map[string]*Claim{}, shared: map[string]bool{}, reaches: map[string][]generated.Lookup{}, defaults: map[*routing.Gateway][]*Claim{},
+	}
+	if p != nil {
+		r.Policies = overlay{b.stored.Policies, p, PolicyKeys(p)}
+	}
+	return r
+}
+
+// Gateway returns nil for one that does not exist, or does not count.
+func (b *basis) Gateway(name types.NamespacedName) *routing.Gateway {
+	if !b.Options.Counts(name) {
+		return nil
+	}
+	return b.Topology.Gateway(name)
+}

@@ -1,0 +1,150 @@
+// Package spec owns what can be said of one AuthPolicy on its own: its rules and their paths, its scheme,
+// and the limits of both.
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
+)
+
+// Problem is why a policy is not accepted.
+type Problem struct {
+	// Reason is that of the Accepted condition.
+	Reason string
+	// Message names the field, the cause and the way out.
+	Message string
+}
+
+// Problemf returns a Problem with a formatted message.
+func Problemf(reason, format string, args ...any) *Problem {
+	return &Problem{reason, fmt.Sprintf(format, args...)}
+}
+
+// Invalid is Problemf for the most common reason.
+func Invalid(format string, args ...any) *Problem {
+	return Problemf(index.ReasonInvalid, format, args...)
+}
+
+// Options holds the flags that say which specs are valid.
+type Options struct {
+	AllowCatchAllHost bool
+}
+
+// Validate makes the checks that need no other object, and returns the first problem.
+func Validate(p *index.AuthPolicy, opts Options) *Problem {
+	spec := p.Spec
+	return cmp.Or(CheckTargetRef(spec.TargetRef), checkScheme(spec.AuthScheme), checkRules(spec.Rules, opts), checkOverrides(spec))
+}
+
+// CheckTargetRef refuses a reference that can name no target.
+func CheckTargetRef(ref index.TargetRef) *Problem {
+	switch {
+	case ref.Group != index.GatewayGroup:
+		return Invalid("spec.targetRef.group: %q is not supported; use %s", ref.Group, index.GatewayGroup)
+	case ref.Kind != index.RouteKind && ref.Kind != index.GRPCRouteKind && ref.Kind != index.GatewayKind:
+		return Invalid("spec.targetRef.kind: %q is not supported; use HTTPRoute, GRPCRoute or Gateway", ref.Kind)
+	case validation.IsDNS1123Subdomain(ref.Name) != nil:
+		return Invalid("spec.targetRef.name: %q is no object's name; name the %s alone, which must be in the policy's namespace", ref.Name, ref.Kind)
+	}
+	return nil
+}
+
+func checkOverrides(spec index.AuthPolicySpec) *Problem {
+	overrides := spec.Overrides
+	switch {
+	case overrides == nil:
+		return nil
+	case spec.TargetRef.Kind != index.GatewayKind:
+		return Invalid("spec.overrides: only a Gateway's policy can be overridden; remove the field")
+	case !slices.Contains([]string{"", "All", "Same", "Selector", "None"}, overrides.From):
+		return Invalid("spec.overrides.from: %q is unknown; use All, Same, Selector or None", overrides.From)
+	case (overrides.From == "Selector") != (overrides.Selector != nil):
+		return Invalid("spec.overrides.selector: goes with from: Selector, and only with that; set both or neither")
+	}
+	if _, err := metav1.LabelSelectorAsSelector(overrides.Selector); err != nil {
+		return Invalid("spec.overrides.selector: %v", err)
+	}
+	return nil
+}
+
+func checkRules(rules []index.Rule, opts Options) *Problem {
+	for i, rule := range rules {
+		if problem := cmp.Or(
+			checkEach(i, "hosts", rule.Hosts, opts.checkHost),
+			checkEach(i, "methods", rule.Methods, checkMethod),
+			checkEach(i, "paths", rule.Paths, checkPath),
+			checkEach(i, "notPaths", rule.NotPaths, checkPath),
+		); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func checkEach(rule int, field string, values []string, check func(string) error) *Problem {
+	for i, value := range values {
+		if err := check(value); err != nil {
+			return Invalid("spec.rules[%d].%s[%d]: %q %v", rule, field, i, value, err)
+		}
+	}
+	return nil
+}
+
+// CatchAllDanger says what is wrong with the host "*".
+const CatchAllDanger = "would capture other policies' requests that name a port"
+
+func (o Options) checkHost(host string) error {
+	switch {
+	case host == index.AnyHost && o.AllowCatchAllHost:
+	case host == index.AnyHost:
+		return errors.New(CatchAllDanger + "; name the hosts, or run hostwarden with --allow-catch-all-host")
+	case strings.ContainsAny(host, ":/"):
+		return errors.New("is more than a host name; leave out the scheme, the port and the path")
+	case host != strings.ToLower(host):
+		return fmt.Errorf("has upper-case letters, which Authorino would not match; write %q", strings.ToLower(host))
+	case validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")) != nil:
+		return errors.New("is not a host name; write one such as api.example.com or *.example.com")
+	}
+	return nil
+}
+
+// checkMethod knows a closed list, because a misspelt method would leave the real one open.
+func checkMethod(method string) error {
+	const (
+		common = "GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE"
+		others = " QUERY PURGE SEARCH REPORT COPY MOVE LOCK UNLOCK MKCOL MKCALENDAR PROPFIND PROPPATCH " + anyValue
+	)
+	upper := strings.ToUpper(method)
+	switch {
+	case !slices.Contains(strings.Fields(common+others), upper):
+		return fmt.Errorf("is not a known HTTP method; use one of %s, or leave methods out to cover all", strings.ReplaceAll(common, " ", ", "))
+	case method != upper:
+		return fmt.Errorf("never matches, since Istio compares methods by case; write %q", upper)
+	}
+	return nil
+}
+
+// CheckServed refuses a rule's host that is not wholly among those of its target.
+func CheckServed(rules []index.Rule, target string, served index.Hosts) *Problem {
+	check := func(host string) error {
+		if served.Covers(host) {
+			return nil
+		}
+		return fmt.Errorf("is not served by %s, whose hosts are %s; use one of those, or add it to the target first", target, lists.Brief(served))
+	}
+	for i, rule := range rules {
+		if problem := checkEach(i, "hosts", rule.Hosts, check); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
