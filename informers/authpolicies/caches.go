@@ -86,6 +86,9 @@ func (c *caches) objects() auth.Objects {
 	}
 }
 
+// hasFilters reports whether the EnvoyFilters are watched, and their API and the right to it are there.
+func (c *caches) hasFilters() bool { return c.filters != nil && !unavailable(c.filters.lister.Err()) }
+
 func unavailable(err error) bool {
 	return errors.Is(err, informers.ErrNotInstalled) || informers.IsMissingPermission(err)
 }

@@ -24,13 +24,12 @@ type controller struct {
 
 	enqueue       func(types.NamespacedName, urgency)
 	enqueueAfter  func(types.NamespacedName, time.Duration)
-	enqueueFilter func(gateway types.NamespacedName)
+	enqueueFilter func(gateway types.NamespacedName, after time.Duration)
 
-	// These remove the EnvoyFilters once the flag is off, when there is no cache of them.
+	// These remove the route keys once the gateway filter is off, also with no cache of EnvoyFilters.
 	mayListFilters func(context.Context) (bool, error)
 	filterClient   client[generated.EnvoyFilter]
-	listFilters    func(ctx context.Context, visit func(*generated.EnvoyFilter)) error
-	filtersGone    atomic.Bool
+	keysGone       atomic.Bool
 
 	// schemeChecks maps the name of a policy to its latest *schemeCheck. Only that policy's sync touches it.
 	schemeChecks sync.Map
@@ -60,8 +59,9 @@ func (c *controller) follow(active func() bool) {
 	onChange(c, active, c.caches.filters, routine, (*auth.Resolver).ByEnvoyFilter)
 	// A term can begin before the cache shows the last writes of a leader that had the flag on.
 	c.caches.authorizations.lister.OnChange(func(_, after *generated.AuthorizationPolicy) {
-		if !c.options.GatewayFilter && active() && after != nil && !c.filtersGone.Load() && slices.Contains(generated.AuthorizationPolicyKeys(after), generated.FilteredKey) {
-			c.enqueueFilter(everyGateway)
+		keysLeft := after != nil && after.Notes.Filtered && !c.options.GatewayFilter && !c.keysGone.Load()
+		if keysLeft && active() {
+			c.enqueueFilter(everyGateway, filterDelay)
 		}
 	})
 }
@@ -95,8 +95,8 @@ func onChange[T any](c *controller, active func() bool, r *resource[T], level ur
 
 func (c *controller) enqueueFilters(gateways []types.NamespacedName) {
 	for _, gateway := range gateways {
-		if c.options.GatewayFilter && gateway.Name != "" {
-			c.enqueueFilter(gateway)
+		if c.caches.filters != nil && gateway.Name != "" {
+			c.enqueueFilter(gateway, filterDelay)
 		}
 	}
 }
@@ -104,12 +104,13 @@ func (c *controller) enqueueFilters(gateways []types.NamespacedName) {
 // start begins a term with a look at everything: first at what may be open, and the oldest first.
 func (c *controller) start() {
 	c.schemeChecks.Clear()
-	c.filtersGone.Store(false)
+	c.keysGone.Store(false)
 	policies := c.caches.policies.lister.List()
 	slices.SortFunc(policies, func(a, b *index.AuthPolicy) int { return a.CompareAge(&b.Meta) })
 	for _, p := range policies {
 		level := routine
-		if name := nameOf(p); p.Condition(index.Accepted).Reason == index.ReasonPending || len(p.Status.Hosts) > 0 && len(c.caches.authorizations.Find(generated.OwnerKey(name))) == 0 {
+		lacksObjects := len(p.Status.Hosts) > 0 && len(c.caches.authorizations.Find(generated.OwnerKey(nameOf(p)))) == 0
+		if lacksObjects || p.Condition(index.Accepted).Reason == index.ReasonPending {
 			level = bulk
 		}
 		c.enqueue(nameOf(p), level)
@@ -126,9 +127,9 @@ func (c *controller) start() {
 		}
 	}
 	for _, filter := range c.caches.filters.Find(generated.FilteredKey) {
-		c.enqueueFilter(filter.Gateway())
+		c.enqueueFilter(filter.Gateway(), filterDelay)
 	}
 	if !c.options.GatewayFilter {
-		c.enqueueFilter(everyGateway)
+		c.enqueueFilter(everyGateway, filterDelay)
 	}
 }

@@ -16,57 +16,75 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth/plan"
 )
 
-// everyGateway is the key under which the EnvoyFilters are removed once the flag is off.
+// everyGateway is the queue's key for what the gateway filter has left, once it is off.
 var everyGateway = types.NamespacedName{Name: "*"}
 
-// syncFilter writes a Gateway's EnvoyFilter. The caches are enough for that, since a key that is missing
-// or out of date denies.
+// syncFilter writes a Gateway's EnvoyFilter.
 func (c *controller) syncFilter(ctx context.Context, gateway types.NamespacedName) error {
 	if err := c.caches.err(); err != nil {
 		return err
 	}
-	if !c.options.GatewayFilter {
-		return c.removeFilters(ctx)
+	if gateway == everyGateway {
+		return c.removeKeys(ctx)
 	}
-	filters, name := c.caches.filters, types.NamespacedName{Namespace: gateway.Namespace, Name: generated.FilterName(gateway.Name)}
-	s := c.caches.snapshot(ctx)
-	if c.caches.gateways.Get(gateway.Namespace, gateway.Name) == nil {
-		s.live(func() { s.Gateways.Get(gateway.Namespace, gateway.Name) })
-	}
-	want, stored := plan.Filter(auth.NewResolver(s.Objects, c.options), gateway), filters.Get(name.Namespace, name.Name)
-	var err error
-	switch {
-	case s.err != nil:
-		return s.err
-	case stored != nil && !stored.Ours():
-		if want != nil {
-			klog.FromContext(ctx).Error(nil, "An EnvoyFilter that is not ours has the name that we need", "object", name)
-		}
+	if !c.caches.hasFilters() {
+		// No event tells of a right or an API that comes, if there is no EnvoyFilter yet.
+		c.enqueueFilter(gateway, filterRetrial)
 		return nil
-	case want == nil && (stored == nil || stored.DeletionTimestamp != nil):
-		return nil
-	case want == nil:
-		err = filters.remove(ctx, stored)
-	default:
-		if stored != nil {
-			if want = want.Update(stored); want == nil {
-				return nil
-			}
-		}
-		_, err = filters.put(ctx, want, false)
 	}
-	if outdated(err) || apierrors.IsNotFound(err) {
-		err = errors.Join(err, filters.refresh(ctx, name))
+	waiting, err := c.writeFilter(ctx, gateway, c.caches.objects().FilterOf(gateway))
+	if waiting {
+		c.enqueueFilter(gateway, waitPeriod)
 	}
-	if err != nil {
-		return fmt.Errorf("writing EnvoyFilter %s: %w", name, err)
-	}
-	klog.FromContext(ctx).V(2).Info("Wrote generated object", "resource", filters.client, "object", name, "deleted", want == nil)
-	return nil
+	return err
 }
 
-// removeFilters deletes ours, and then lets the policies drop the note that there may be some.
-func (c *controller) removeFilters(ctx context.Context) error {
+// writeFilter reports whether some of the change waits for denials that are yet to be stored.
+func (c *controller) writeFilter(ctx context.Context, gateway types.NamespacedName, stored *generated.EnvoyFilter) (waiting bool, err error) {
+	name := types.NamespacedName{Namespace: gateway.Namespace, Name: generated.FilterName(gateway.Name)}
+	next, err := c.planFilter(ctx, gateway, stored)
+	switch {
+	case err != nil:
+		return false, err
+	case next.Taken:
+		klog.FromContext(ctx).Error(nil, "An EnvoyFilter that is not ours has the name that we need", "object", name)
+		return false, nil
+	case next.Put == nil && !next.Delete:
+		return next.Waiting, nil
+	case !c.caches.hasFilters():
+		err = c.filterClient.Delete(ctx, stored)
+	case next.Delete:
+		err = c.caches.filters.remove(ctx, stored)
+	default:
+		_, err = c.caches.filters.put(ctx, next.Put, false)
+	}
+	if c.caches.hasFilters() && (outdated(err) || apierrors.IsNotFound(err)) {
+		err = errors.Join(err, c.caches.filters.refresh(ctx, name))
+	}
+	if err != nil {
+		return false, fmt.Errorf("writing EnvoyFilter %s: %w", name, err)
+	}
+	klog.FromContext(ctx).V(2).Info("Wrote generated object", "resource", c.filterClient, "object", name, "deleted", next.Delete)
+	return next.Waiting, nil
+}
+
+// planFilter goes by the caches, since a route key that is missing or out of date denies. Only a deletion
+// could open something, and is confirmed by live reads.
+func (c *controller) planFilter(ctx context.Context, gateway types.NamespacedName, stored *generated.EnvoyFilter) (plan.FilterPlan, error) {
+	s := c.caches.snapshot(ctx)
+	next := plan.Filter(auth.NewResolver(s.Objects, c.options), gateway, stored)
+	if !next.Delete {
+		return next, nil
+	}
+	s.live(func() { s.Gateways.Get(gateway.Namespace, gateway.Name) })
+	ours := informers.Selection{Namespace: gateway.Namespace, Labels: generated.OursSelector}
+	_, err := c.caches.authorizations.client.Each(ctx, ours, func(a *generated.AuthorizationPolicy) { c.caches.authorizations.remember(a, false) })
+	return plan.Filter(auth.NewResolver(s.Objects, c.options), gateway, stored), errors.Join(err, s.err)
+}
+
+// removeKeys rids our EnvoyFilters of their route keys, and then lets the policies drop the note that
+// there may be some. It needs no cache of them, and no right but to list and delete.
+func (c *controller) removeKeys(ctx context.Context) error {
 	// With no such note the permission is not called for. But a filter may have outlived its Gateway's last
 	// policy, and would exempt the routes of a later one.
 	if len(c.caches.authorizations.Find(generated.FilteredKey)) == 0 {
@@ -75,20 +93,25 @@ func (c *controller) removeFilters(ctx context.Context) error {
 		}
 	}
 	var left []*generated.EnvoyFilter
-	err := c.listFilters(ctx, func(filter *generated.EnvoyFilter) { left = append(left, filter) })
+	_, err := c.filterClient.Each(ctx, informers.Selection{Labels: generated.OursSelector}, func(f *generated.EnvoyFilter) { left = append(left, f) })
 	if apierrors.IsNotFound(err) {
 		err = nil // with the API, they have all gone
 	}
+	done := true
 	for _, filter := range left {
 		if filter.Notes.Gateway != "" {
-			err = errors.Join(err, c.filterClient.Delete(ctx, filter))
-			klog.FromContext(ctx).V(2).Info("Deleting generated object", "resource", c.filterClient, "object", filter.NamespacedName())
+			waiting, failure := c.writeFilter(ctx, filter.Gateway(), filter)
+			done, err = done && !waiting, errors.Join(err, failure)
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("removing the EnvoyFilters of --auth-gateway-filter, which is off: %w", err)
+	switch {
+	case err != nil:
+		return fmt.Errorf("removing the route keys of --auth-gateway-filter, which is off: %w", err)
+	case !done:
+		c.enqueueFilter(everyGateway, waitPeriod)
+		return nil
 	}
-	c.filtersGone.Store(true)
+	c.keysGone.Store(true)
 	for _, policy := range c.caches.authorizations.Find(generated.FilteredKey) {
 		c.enqueue(policy.Owner, routine)
 	}
@@ -97,11 +120,11 @@ func (c *controller) removeFilters(ctx context.Context) error {
 
 // mayListFilters asks, since a refused list would count as a missing permission.
 func mayListFilters(ctx context.Context, client *informers.Client) (bool, error) {
-	filters := generated.EnvoyFilterResource()
-	reviews := informers.NewResource[authorizationv1.SelfSubjectAccessReview](client, authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews"))
-	review, err := reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+	filters, api := generated.EnvoyFilterResource(), authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews")
+	question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Group: filters.Group, Resource: filters.Resource},
-	}}, informers.WriteOptions{})
+	}}
+	review, err := informers.NewResource[authorizationv1.SelfSubjectAccessReview](client, api).Create(ctx, question, informers.WriteOptions{})
 	if err != nil {
 		return false, fmt.Errorf("asking for the right to list EnvoyFilters: %w", err)
 	}

@@ -3,6 +3,7 @@ package authpolicies
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -192,6 +193,8 @@ func (tr *trial) round() {
 	tr.faulty = false
 	tr.settle()
 	if tr.noDryRuns {
+		maps.Copy(tr.due, tr.backedOff)
+		tr.settle()
 		tr.checkNothingOpen()
 		tr.noDryRuns = false
 		tr.restart()

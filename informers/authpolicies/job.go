@@ -18,6 +18,10 @@ const (
 	workers = 4
 	// filterDelay lets one write of an EnvoyFilter cover a burst of changes.
 	filterDelay = 50 * time.Millisecond
+	// waitPeriod is how often a write that waits for other policies' denials is planned again.
+	waitPeriod = 250 * time.Millisecond
+	// filterRetrial is the same for an EnvoyFilter that waits for its API, or for the right to it.
+	filterRetrial = 2 * time.Second
 )
 
 // Job is the auth job. It reviews policies, and keeps their objects and status while this replica leads.
@@ -52,13 +56,9 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 			j.Queue.Add(name)
 		},
 		enqueueAfter:   j.Queue.AddAfter,
-		enqueueFilter:  func(gateway types.NamespacedName) { j.Filters.AddAfter(gateway, filterDelay) },
+		enqueueFilter:  j.Filters.AddAfter,
 		mayListFilters: func(ctx context.Context) (bool, error) { return mayListFilters(ctx, client) },
 		filterClient:   filters,
-		listFilters: func(ctx context.Context, visit func(*generated.EnvoyFilter)) error {
-			_, err := filters.Each(ctx, informers.Selection{Labels: generated.OursSelector}, visit)
-			return err
-		},
 	}
 	// Changes count only while leading: each term starts with a look at everything.
 	j.follow(j.Leading)

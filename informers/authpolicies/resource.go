@@ -32,6 +32,7 @@ type client[T any] interface {
 	Create(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Update(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Delete(ctx context.Context, obj *T) error
+	Each(ctx context.Context, sel informers.Selection, visit func(*T)) (version string, err error)
 }
 
 // lister is an informers.Informer.

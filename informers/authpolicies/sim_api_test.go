@@ -118,6 +118,18 @@ func (c modelClient[T]) Get(_ context.Context, namespace, name string) (*T, erro
 	return nil, apierrors.NewNotFound(c.resource(), name)
 }
 
+func (c modelClient[T]) Each(_ context.Context, sel informers.Selection, visit func(*T)) (string, error) {
+	if c.sim.request(c.kind, false) != nil {
+		return "", errInjected
+	}
+	for _, name := range sortedIDs(c.objects) {
+		if sel.Namespace == "" || sel.Namespace == name.namespace {
+			visit(decoded[T](c.objects[name]))
+		}
+	}
+	return strconv.Itoa(c.sim.version), nil
+}
+
 func (c modelClient[T]) Create(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error) {
 	return c.Update(ctx, obj, opts)
 }

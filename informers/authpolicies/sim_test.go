@@ -49,6 +49,8 @@ type simulation struct {
 	watchers   []watcher
 	due        map[task]bool
 	running    []task
+	// backedOff are the syncs whose retries fail for as long as there are no dry runs.
+	backedOff map[task]bool
 	// aborted makes the rest of a sync's requests fail.
 	aborted bool
 }
@@ -98,7 +100,7 @@ func consume[T any](read map[id]*T) func(id, *stored) {
 
 // restart puts a new leader in place.
 func (s *simulation) restart() {
-	s.watchers, s.due, s.running = nil, map[task]bool{}, nil
+	s.watchers, s.due, s.backedOff, s.running = nil, map[task]bool{}, map[task]bool{}, nil
 	behind := func() int {
 		if s.lagging {
 			return s.IntN(3)
@@ -118,16 +120,10 @@ func (s *simulation) restart() {
 	s.controller = &controller{
 		caches: caches, options: s.options, statuses: modelClient[statusUpdate]{s.api["AuthPolicy"]}, warn: func(informers.Warning) {},
 		enqueue:        func(name types.NamespacedName, _ urgency) { s.due[task{name, false}] = true },
-		enqueueAfter:   func(types.NamespacedName, time.Duration) {},
-		enqueueFilter:  func(name types.NamespacedName) { s.due[task{name, true}] = true },
+		enqueueAfter:   func(name types.NamespacedName, _ time.Duration) { s.due[task{name, false}] = true },
+		enqueueFilter:  func(name types.NamespacedName, _ time.Duration) { s.due[task{name, true}] = true },
 		mayListFilters: func(context.Context) (bool, error) { return true, nil },
 		filterClient:   modelClient[generated.EnvoyFilter]{s.api["EnvoyFilter"]},
-		listFilters: func(_ context.Context, visit func(*generated.EnvoyFilter)) error {
-			for _, name := range sortedIDs(s.api["EnvoyFilter"].objects) {
-				visit(decoded[generated.EnvoyFilter](s.api["EnvoyFilter"].objects[name]))
-			}
-			return nil
-		},
 	}
 	s.controller.follow(func() bool { return true })
 	s.controller.start()
@@ -225,8 +221,10 @@ func (s *simulation) run(t task) {
 	if t.filter {
 		sync = s.controller.syncFilter
 	}
-	// With no dry runs a retry would fail for ever.
-	if err := sync(context.Background(), t.name); err != nil && (!s.noDryRuns || !errors.Is(err, errInjected)) {
+	switch err := sync(context.Background(), t.name); {
+	case s.noDryRuns && errors.Is(err, errInjected):
+		s.backedOff[t] = true
+	case err != nil:
 		s.due[t] = true
 	}
 	s.running = s.running[:len(s.running)-1]

@@ -74,9 +74,12 @@ func (p *pass) run(ctx context.Context, live bool) error {
 	resolver := auth.NewResolver(p.snapshot.Objects, p.options)
 	for {
 		result := resolver.Resolve(p.name, p.policy)
-		next := plan.For(result, plan.Progress{ConfigFailed: p.configFailed(), KeysGone: p.filtersGone.Load()})
+		next := plan.For(result, plan.Progress{ConfigFailed: p.configFailed(), KeysGone: p.keysGone.Load()})
 		i := slices.IndexFunc(next.Writes, p.mayTry)
 		if i < 0 {
+			if next.Waiting {
+				p.enqueueAfter(p.name, waitPeriod)
+			}
 			return p.finish(ctx, result, next.Outcome)
 		}
 		w := next.Writes[i]

@@ -152,6 +152,12 @@ func (j Judgement) Parts(matches []index.RouteMatch, most int) (parts []generate
 	return parts, true
 }
 
+// HasExceptions reports whether other routes are expected to take some of the requests that the route matches.
+func (j Judgement) HasExceptions() bool {
+	isTaken := func(m index.RouteMatch) bool { return len(TakenFrom(j.Serving, m, j.Route.Matches)) > 0 }
+	return len(j.Beneath()) > 0 || slices.ContainsFunc(j.Route.Matches, isTaken)
+}
+
 // TakenFrom returns the requests of a route's match that the other rules of its virtual host are sure to get
 // first. The rules of own do not count as others.
 func TakenFrom(s routing.Serving, m index.RouteMatch, own []index.RouteMatch) []spec.Requests {

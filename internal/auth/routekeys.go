@@ -15,8 +15,9 @@ import (
 type Keying struct {
 	Judgement
 	// Owner is the claim whose route key the patches give. With nil they turn the check off.
-	Owner   *Claim
-	Patches []generated.Patch
+	Owner *Claim
+	// Needless are those that the route could have, where its host leads to the same judge.
+	Patches, Needless []generated.Patch
 	// Unkeyed are the matches that need a route key and cannot have one, and Problem says why.
 	Unkeyed []index.RouteMatch
 	Problem string
@@ -28,7 +29,7 @@ var defaultName = regexp.MustCompile(`^[^.]+\..+\.[0-9]+$`)
 // Keying is for a serving that has the whole host of its virtual host.
 func (r *Resolver) Keying(s routing.Serving) Keying {
 	k := Keying{Judgement: r.Judge(s), Owner: r.keyOwner(s)}
-	if k.Owner == nil && !r.mayBeExempt(s) || k.Owner != nil && !r.needsKey(s.Host, k.Owner) {
+	if k.Owner == nil && !r.mayBeExempt(s) {
 		return k
 	}
 	for i, name := range routing.RuleNames(s.Route) {
@@ -50,6 +51,9 @@ func (r *Resolver) Keying(s routing.Serving) Keying {
 			continue
 		}
 		k.Unkeyed = append(k.Unkeyed, lists.Where(s.Route.Matches, func(m index.RouteMatch) bool { return m.Rule == i })...)
+	}
+	if k.Owner != nil && !r.needsKey(s.Host, k.Owner) {
+		return Keying{Judgement: k.Judgement, Owner: k.Owner, Needless: k.Patches}
 	}
 	return k
 }

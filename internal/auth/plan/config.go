@@ -6,18 +6,21 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// configWrites lets the AuthConfig gain a host that captures only if fenced, and lose one only if settled.
-func (p planner) configWrites(fenced, settled bool) (writes []Write) {
+// configWrites lets the AuthConfig gain a host that captures only if fenced, and go only if settled.
+// kept are the hosts that it is yet to drop.
+func (p planner) configWrites(kept index.Hosts, fenced, settled bool) (writes []Write) {
 	if p.configTaken {
 		return nil
 	}
-	kept := lists.Where(p.config.HostNames(), func(host string) bool { return !p.Hosts.Has(host) && (!settled || p.awaitsHeir(host)) })
 	want := p.wantedConfig(kept, fenced)
 	var obsolete []*generated.AuthConfig
 	switch {
@@ -42,6 +45,22 @@ func (p planner) configWrites(fenced, settled bool) (writes []Write) {
 	return writes
 }
 
+// awaitsOthers reports whether those who get a host's requests once it is dropped have denials to store.
+func (p planner) awaitsOthers(host string) bool {
+	var others []types.NamespacedName
+	for _, listed := range generated.LookupOrder(host) {
+		if holder := p.r.Holder(listed); holder != nil {
+			others = append(others, holder.Name)
+		}
+		for _, other := range p.r.Policies.Find(routing.HostKey(listed)) {
+			if other.Spec.TargetRef.Kind == index.GatewayKind {
+				others = append(others, other.NamespacedName())
+			}
+		}
+	}
+	return awaitsDenials(p.r, lists.Without(others, func(name types.NamespacedName) bool { return name == p.Name }), types.NamespacedName{})
+}
+
 // awaitsHeir reports whether a host's next holder relies on this AuthConfig until its own lists the host.
 // Any other denies its requests meanwhile, so that no team waits for another.
 func (p planner) awaitsHeir(host string) bool {
@@ -56,7 +75,7 @@ func (p planner) awaitsHeir(host string) bool {
 	return heir.Name.Namespace == p.Name.Namespace || heir.Policy.Status.KeyedHosts.Has(host)
 }
 
-// wantedConfig is nil if there is none to put. kept are the hosts that it is yet to drop.
+// wantedConfig is nil if there is none to put.
 func (p planner) wantedConfig(kept index.Hosts, fenced bool) *generated.AuthConfig {
 	if p.Scheme() == nil {
 		return nil

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
@@ -17,6 +19,8 @@ type denials struct {
 	policies []*generated.AuthorizationPolicy
 	// denied are the policy's own hosts among them, and undenied the hosts for which there is no room.
 	denied, undenied []string
+	// partly are those of its own hosts on which it leaves some requests to other routes.
+	partly []string
 }
 
 // denialList collects those of one Gateway.
@@ -62,6 +66,9 @@ func (p planner) denials() (d denials) {
 		for _, j := range p.ownRequests(host) {
 			on(j.Gateway).add(j, j.Route.Matches)
 			on(j.Gateway).notes.Own = append(on(j.Gateway).notes.Own, host)
+			if p.isUngranted(host) && j.HasExceptions() {
+				d.partly = append(d.partly, host)
+			}
 		}
 	}
 	for _, k := range p.r.Keyings(p.Claim) {
@@ -86,6 +93,16 @@ func (p planner) denials() (d denials) {
 		}
 	}
 	return d
+}
+
+// awaitsDenials reports whether some policies have a denial to store, on a Gateway or if that is zero on any.
+func awaitsDenials(r *auth.Resolver, policies []types.NamespacedName, gateway types.NamespacedName) bool {
+	onGateway := func(w Write) bool { return gateway.Name == "" || w.Policy.Gateway() == gateway }
+	return slices.ContainsFunc(lists.Names(policies), func(name types.NamespacedName) bool {
+		p := newPlanner(r.Resolve(name, r.Policies.Get(name.Namespace, name.Name)), Progress{})
+		writes, _ := p.puts(p.denials().policies)
+		return slices.ContainsFunc(writes, onGateway)
+	})
 }
 
 // ownRequests returns those for a host, unless another policy of the same target has that: they are as much its own.

@@ -10,18 +10,65 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// Filter returns the EnvoyFilter that a Gateway is to have, or nil.
-func Filter(r *auth.Resolver, gateway types.NamespacedName) *generated.EnvoyFilter {
-	g := r.Gateway(gateway)
-	if g == nil || !r.Options.GatewayFilter || len(r.AuthorizationPolicies.Find(generated.GatewayKey(gateway))) == 0 {
-		return nil
+// FilterPlan is the write that may be made for a Gateway's EnvoyFilter now, if any.
+type FilterPlan struct {
+	// Put is an update if it has a resourceVersion, and else new.
+	Put    *generated.EnvoyFilter
+	Delete bool
+	// Taken says that a foreign object has the name.
+	Taken bool
+	// Waiting says that some route keys stay until denials are stored.
+	Waiting bool
+}
+
+// Filter compares what a Gateway is to have with the object of that name, which is nil if there is none.
+func Filter(r *auth.Resolver, gateway types.NamespacedName, stored *generated.EnvoyFilter) (next FilterPlan) {
+	var keys map[generated.EnvoyRoute]string
+	if stored != nil {
+		keys = stored.Keys
 	}
+	// Without its key a request is judged by its host, so the key goes only once that is right or denied.
+	awaited := map[string]bool{}
+	awaits := func(route generated.EnvoyRoute) bool {
+		if _, known := awaited[route.Host]; !known {
+			awaited[route.Host] = awaitsDenials(r, r.Around([]string{route.Host}), gateway)
+		}
+		next.Waiting = next.Waiting || awaited[route.Host]
+		return awaited[route.Host]
+	}
+	var want *generated.EnvoyFilter
+	switch g := r.Gateway(gateway); {
+	case g == nil:
+	case !r.Options.GatewayFilter:
+		if slices.ContainsFunc(slices.Collect(maps.Keys(keys)), awaits) {
+			return next
+		}
+	case len(r.AuthorizationPolicies.Find(generated.GatewayKey(gateway))) > 0:
+		want = generated.NewEnvoyFilter(g, patchesFor(r, g, func(p generated.Patch) bool { return keys[p.EnvoyRoute] == p.Key && awaits(p.EnvoyRoute) }))
+	}
+	switch {
+	case stored == nil:
+		next.Put = want
+	case !stored.Ours():
+		next.Taken = want != nil
+	case want == nil:
+		next.Delete = stored.DeletionTimestamp == nil
+	default:
+		next.Put = want.Update(stored)
+	}
+	return next
+}
+
+// patchesFor returns those that a Gateway's routes need, and of those that they could have the ones to keep.
+func patchesFor(r *auth.Resolver, g *routing.Gateway, keep func(generated.Patch) bool) []generated.Patch {
 	byNamespace, rank := map[string][]generated.Patch{}, map[generated.EnvoyRoute]int{}
 	for s := range g.MayServe(index.AnyHost) {
 		k := r.Keying(s)
-		for _, patch := range k.Patches {
+		for _, patch := range append(k.Patches, lists.Where(k.Needless, keep)...) {
 			if _, seen := rank[patch.EnvoyRoute]; !seen {
 				rank[patch.EnvoyRoute], byNamespace[s.Route.Namespace] = rankOf(k.Owner), append(byNamespace[s.Route.Namespace], patch)
 			}
@@ -31,7 +78,7 @@ func Filter(r *auth.Resolver, gateway types.NamespacedName) *generated.EnvoyFilt
 	slices.SortFunc(patches, func(a, b generated.Patch) int {
 		return cmp.Or(cmp.Compare(rank[a.EnvoyRoute], rank[b.EnvoyRoute]), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name))
 	})
-	return generated.NewEnvoyFilter(g, patches)
+	return patches
 }
 
 // rankOf orders the patches by the owner of their key. Istio joins virtual hosts that have the same

@@ -42,6 +42,8 @@ type Plan struct {
 	Writes []Write
 	// Gains are the hosts that the AuthConfig is about to list for the first time.
 	Gains []string
+	// Waiting says that the AuthConfig keeps a host until other policies have stored their denials.
+	Waiting bool
 	// Outcome is for the status, once no write is left to make.
 	Outcome auth.Outcome
 }
@@ -82,13 +84,17 @@ func For(res *auth.Result, progress Progress) Plan {
 	denials := p.denials()
 	denyWrites, takenDenials := p.puts(denials.policies)
 	fenced := len(denyWrites) == 0
-	custom := p.customPolicies(fenced && len(denials.undenied) == 0)
+	custom := p.customPolicies(denials, fenced)
 	customWrites, takenCustom := p.puts(custom)
 	// A deleted policy goes on sending requests until its finalizer has gone.
 	lingering := p.unwanted(custom, false)
-	configWrites := p.configWrites(fenced, fenced && len(customWrites)+len(lingering) == 0)
+	settled := fenced && len(customWrites)+len(lingering) == 0
+	leaving := lists.Without(p.config.HostNames(), p.Hosts.Has)
+	awaiting := lists.Where(leaving, func(host string) bool { return settled && p.awaitsOthers(host) })
+	kept := lists.Where(leaving, func(host string) bool { return !settled || awaiting.Has(host) || p.awaitsHeir(host) })
+	configWrites := p.configWrites(kept, fenced, settled)
 
-	plan := Plan{Writes: slices.Concat(denyWrites, configWrites, customWrites, deletions(lingering))}
+	plan := Plan{Writes: slices.Concat(denyWrites, configWrites, customWrites, deletions(lingering)), Waiting: len(awaiting) > 0}
 	if p.Scheme() != nil || p.config == nil {
 		plan.Writes = append(plan.Writes, deletions(p.unwanted(denials.policies, true))...)
 	}
@@ -103,18 +109,26 @@ func For(res *auth.Result, progress Progress) Plan {
 	return plan
 }
 
-// isUngranted reports whether a route's policy must not send a host's requests to Authorino, since that
-// would catch the owner's too. On a Gateway all are the policy's own.
+// isUngranted reports whether a route's policy has been refused a host by a grant. On a Gateway, all
+// requests are the policy's own.
 func (p planner) isUngranted(host string) bool {
-	ungranted := func(c auth.Conflict) bool {
-		return c.Reason == index.ReasonNotGranted && c.Host == p.Claim.Hosts().Narrowest(host)
-	}
+	ungranted := func(c auth.Conflict) bool { return c.Reason == index.ReasonNotGranted && c.Host == host }
 	return !p.Claim.OnGateway() && slices.ContainsFunc(p.Conflicts, ungranted)
 }
 
-// customPolicies returns those that send the policy's requests to Authorino. A host that is not granted
-// leaves them once its requests are denied.
-func (p planner) customPolicies(denied bool) (policies []*generated.AuthorizationPolicy) {
+// isWithheld reports whether a rule's host is not to be sent to Authorino, since that would catch the requests
+// of those who are granted it. The host is denied instead. But an exception in a denial is a guess at routing,
+// so it never takes the place of a check that is stored.
+func (p planner) isWithheld(ruleHost string, stored *generated.AuthorizationPolicy, d denials) bool {
+	host := p.Claim.Hosts().Narrowest(ruleHost)
+	if !p.isUngranted(host) || len(d.undenied) > 0 {
+		return false
+	}
+	return !slices.Contains(d.partly, host) || stored == nil || !stored.Hosts().Has(ruleHost)
+}
+
+// customPolicies returns those that send the policy's requests to Authorino.
+func (p planner) customPolicies(d denials, fenced bool) (policies []*generated.AuthorizationPolicy) {
 	if p.Scheme() == nil {
 		return nil
 	}
@@ -122,9 +136,8 @@ func (p planner) customPolicies(denied bool) (policies []*generated.Authorizatio
 		var rules []index.Rule
 		g, size, stored := a.Gateway, 0, p.r.CustomOf(p.Name, a.Gateway)
 		for _, rule := range p.Claim.RulesOn(g) {
-			if denied {
-				rule.Hosts = lists.Without(rule.Hosts, p.isUngranted)
-			}
+			// Until the denials are stored, all is sent.
+			rule.Hosts = lists.Without(rule.Hosts, func(host string) bool { return fenced && p.isWithheld(host, stored, d) })
 			if len(rule.Hosts) > 0 {
 				rules, size = append(rules, rule), size+generated.SizeOf(rule).On(a.Ports)
 			}

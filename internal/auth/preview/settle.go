@@ -130,12 +130,12 @@ func (m *Memory) write(w plan.Write) {
 func (m *Memory) syncFilters() {
 	for _, g := range m.gateways.All() {
 		name := types.NamespacedName{Namespace: g.Namespace, Name: generated.FilterName(g.Name)}
-		switch want, stored := plan.Filter(m.Resolver(), g.NamespacedName()), m.filters.Get(name.Namespace, name.Name); {
-		case want == nil:
+		switch next := plan.Filter(m.Resolver(), g.NamespacedName(), m.filters.Get(name.Namespace, name.Name)); {
+		case next.Delete:
 			m.filters.Remove(name)
-		case stored == nil || want.Update(stored) != nil:
+		case next.Put != nil:
 			m.writes++
-			m.filters.Put(name, want, generated.EnvoyFilterKeys(want))
+			m.filters.Put(name, next.Put, generated.EnvoyFilterKeys(next.Put))
 		}
 	}
 }
