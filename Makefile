@@ -23,9 +23,9 @@ demo: ## Show the three jobs on a local control plane, then clean up
 	@echo "Compiling; the first time takes a few minutes ..."
 	@go run ./test/demo
 
-run: ## Start a local control plane with three replicas, and leave it up
+run: ## Start a local control plane with three replicas, and leave it up; takes SET="a=b c=d" and VALUES=file
 	@echo "Compiling; the first time takes a few minutes ..."
-	@go build -o bin/demo ./test/demo && exec bin/demo --keep
+	@go build -o bin/demo ./test/demo && exec bin/demo --keep --values='$(VALUES)' $(foreach value,$(SET),--set='$(value)')
 
 # The end-to-end suites run a binary that go test knows nothing of, so their results are never cached.
 test: ## Run every test with the race detector, end to end included

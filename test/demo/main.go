@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/tools"
@@ -18,9 +20,19 @@ import (
 
 func main() {
 	keep := flag.Bool("keep", false, "show nothing, and leave the cluster up until interrupted")
+	opts := cluster.Options{Replicas: 3}
+	flag.Func("set", "a chart `value`, as for helm; may be repeated", func(value string) error {
+		opts.Values = append(opts.Values, value)
+		return nil
+	})
+	flag.StringVar(&opts.ValuesFile, "values", "", "a `file` of chart values, in place of those that the examples need")
 	flag.Parse()
+	if opts.ValuesFile == "" {
+		forExamples := []string{"fqdn.ingressClasses={public,internal}", "fqdn.hostKinds={HTTPProxy,Ingress}", "auth.gatewayFilter=true"}
+		opts.Values = slices.Concat(forExamples, []string{"logLevel=2"}, opts.Values)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, *keep)
+	err := run(ctx, opts, *keep)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -28,21 +40,49 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, keep bool) (err error) {
-	fmt.Println("Starting etcd and kube-apiserver on loopback ...")
-	c, err := cluster.Start(ctx)
-	if err != nil {
+// step says what it does, and every ten seconds that it is still at it.
+func step(what string, do func() error) error {
+	fmt.Println(what, "...")
+	start, done := time.Now(), make(chan error, 1)
+	go func() { done <- do() }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(10 * time.Second):
+			fmt.Println("  still at it, after", time.Since(start).Round(time.Second))
+		}
+	}
+}
+
+func run(ctx context.Context, opts cluster.Options, keep bool) (err error) {
+	crds := cluster.AllNeighbourCRDs()
+	// A mistake in the values should not wait for the builds.
+	if _, err := opts.Render(ctx); err != nil {
+		return err
+	}
+	if err := step("Building hostwarden and etcd, and fetching the CRDs",
+		func() error { return cluster.Download(ctx, crds...) }); err != nil {
+		return err
+	}
+	var c *cluster.Cluster
+	if err := step("Starting etcd and kube-apiserver on loopback", func() (err error) {
+		c, err = cluster.Start(ctx)
+		return err
+	}); err != nil {
 		return err
 	}
 	defer fmt.Println("\nStopped the cluster and removed its files.")
 	defer c.Stop()
-	fmt.Println("Installing the CRDs ...")
-	if err := c.InstallCRDs(ctx, append(cluster.NeighbourCRDs(), cluster.EnvoyFilters)...); err != nil {
+	if err := step("Installing the CRDs", func() error { return c.InstallCRDs(ctx, crds...) }); err != nil {
 		return err
 	}
-	fmt.Println("Building hostwarden, installing its chart and starting three replicas, with the ingress classes public and internal ...")
-	d, err := c.Deploy(ctx, cluster.Options{Replicas: 3, Values: []string{"fqdn.ingressClasses={public,internal}", "fqdn.hostKinds={HTTPProxy,Ingress}", "auth.gatewayFilter=true", "logLevel=2"}})
-	if err != nil {
+	var d *cluster.Deployment
+	if err := step("Starting three replicas from the chart, with "+strings.TrimSpace(opts.ValuesFile+" "+strings.Join(opts.Values, " ")),
+		func() (err error) {
+			d, err = c.Deploy(ctx, opts)
+			return err
+		}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.Remove(context.WithoutCancel(ctx))) }()

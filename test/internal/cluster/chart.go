@@ -37,7 +37,14 @@ func Render(ctx context.Context, values ...string) ([]*unstructured.Unstructured
 
 // RenderChart is Render for the chart in a folder, or with "" for the checkout's.
 func RenderChart(ctx context.Context, chart string, values ...string) ([]*unstructured.Unstructured, error) {
+	return render(ctx, chart, "", values)
+}
+
+func render(ctx context.Context, chart, file string, values []string) ([]*unstructured.Unstructured, error) {
 	args := []string{"template", "hostwarden", cmp.Or(chart, "manifests/chart"), "--namespace", Namespace, "--kube-version", "1.34.0"}
+	if file != "" {
+		args = append(args, "--values", file)
+	}
 	for _, value := range values {
 		args = append(args, "--set", value)
 	}

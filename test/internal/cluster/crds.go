@@ -40,6 +40,12 @@ func NeighbourCRDs() []CRD {
 	return []CRD{HTTPProxies, Gateways, HTTPRoutes, AuthorizationPolicies, AuthConfigs, BuildConfigs, Builds}
 }
 
+// AllNeighbourCRDs adds to NeighbourCRDs those that a job reads if they are there, or once it is told to.
+func AllNeighbourCRDs() []CRD {
+	return append(NeighbourCRDs(),
+		GRPCRoutes, TLSRoutes, ListenerSets, EnvoyFilters, BuildRuns, GitRepositories, HelmRepositories, OCIRepositories)
+}
+
 // files returns where to look for a CRD. Real ones come from pinned modules. For the others there
 // are stand-ins, which the files in the folder named by HOSTWARDEN_CRD_DIR replace.
 func (crd CRD) files(ctx context.Context) ([]string, error) {

@@ -26,6 +26,8 @@ type Options struct {
 	Features string
 	// Values are chart values, written as for helm's --set.
 	Values []string
+	// ValuesFile is a file of chart values, which those above override.
+	ValuesFile string
 	// Args are added to the arguments that the chart renders.
 	Args []string
 	// Proxied gives each replica an APIProxy.
@@ -52,7 +54,7 @@ func (c *Cluster) Deploy(ctx context.Context, opts Options) (*Deployment, error)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := RenderChart(ctx, opts.Chart, append(d.Values(), "createNamespace=true")...)
+	objects, err := opts.Render(ctx)
 	if err == nil {
 		err = d.Install(ctx, objects)
 	}
@@ -63,6 +65,11 @@ func (c *Cluster) Deploy(ctx context.Context, opts Options) (*Deployment, error)
 		return nil, errors.Join(err, d.Remove(context.WithoutCancel(ctx)))
 	}
 	return d, nil
+}
+
+// Render returns the objects that Deploy installs.
+func (o Options) Render(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	return render(ctx, o.Chart, o.ValuesFile, append((&Deployment{opts: o}).Values(), "createNamespace=true"))
 }
 
 // Prepare is the first step of Deploy, for a test that takes the others itself. Remove undoes it.
