@@ -67,6 +67,10 @@ namespaceSelector: {}
 aggregatedRoles:
   enabled: false
 
+readerRole:
+  enabled: false
+  groups: []
+
 flowSchema:
   enabled: true
 
