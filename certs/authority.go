@@ -132,7 +132,8 @@ func (a *Authority) syncSecret(ctx context.Context, configs []*index.WebhookConf
 	if err != nil || reason == "" {
 		return k, err
 	}
-	if secret, err = k.store(secret); err != nil {
+	secret, err = k.store(secret)
+	if err != nil {
 		return k, err
 	}
 	if err := a.cluster.WriteSecret(ctx, secret); err != nil {

@@ -71,7 +71,8 @@ func (f *Files[T]) Run(ctx context.Context) {
 func (f *Files[T]) reload() (changed bool, err error) {
 	contents := make([][]byte, len(f.paths))
 	for i, path := range f.paths {
-		if contents[i], err = os.ReadFile(path); err != nil {
+		contents[i], err = os.ReadFile(path)
+		if err != nil {
 			return false, err
 		}
 	}

@@ -63,7 +63,8 @@ func (k keyring) renewAt(lifetime time.Duration) time.Time {
 
 // successor returns the keyring to store in place of a Secret, and why; or no reason if it can stay.
 // inUse are the CAs that the API server trusts now.
-func successor(secret *corev1.Secret, inUse []*x509.Certificate, now time.Time, lifetime time.Duration) (k keyring, reason string, err error) {
+func successor(secret *corev1.Secret, inUse []*x509.Certificate, now time.Time, lifetime time.Duration,
+) (k keyring, reason string, err error) {
 	k, unusable := readKeyring(secret, now)
 	switch {
 	case unusable != nil:
@@ -92,7 +93,8 @@ func (k keyring) trusted() []*x509.Certificate {
 
 // store returns a copy of a Secret, or a new one, that holds the keyring.
 func (k keyring) store(secret *corev1.Secret) (*corev1.Secret, error) {
-	if secret = secret.DeepCopy(); secret == nil {
+	secret = secret.DeepCopy()
+	if secret == nil {
 		secret = &corev1.Secret{}
 	}
 	if secret.Data == nil {

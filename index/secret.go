@@ -28,7 +28,8 @@ func SecretResource() schema.GroupVersionResource {
 
 // SecretTypes returns the types of Secret that a build can be given.
 func SecretTypes() []corev1.SecretType {
-	return []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeOpaque, corev1.SecretTypeDockerConfigJson}
+	return []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeOpaque,
+		corev1.SecretTypeDockerConfigJson}
 }
 
 // Secret is what hostwarden keeps of a Secret: never its data, and no annotation but valid patterns.

@@ -27,7 +27,8 @@ func NewOrderedQueue[K comparable](name string, order workqueue.Queue[K]) *Queue
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[K](20*time.Millisecond, 10*time.Second)
 	due := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Queue: order})
 	delayed := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Queue: due})
-	return &Queue[K]{name: name, queue: workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delayed})}
+	config := workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delayed}
+	return &Queue[K]{name: name, queue: workqueue.NewTypedRateLimitingQueueWithConfig(limiter, config)}
 }
 
 // Name returns the name that logs and metrics use.

@@ -34,7 +34,8 @@ type buildChain struct {
 // BuildChain returns the rules for one kind of source. They never refuse.
 func BuildChain(kind sources.Kind, secrets Secrets) Reviewer {
 	r := sourceSecretRule{kind, secrets}
-	return buildChain{chain[struct{}]{rules: []rule[struct{}]{{"source-secret", r.check}}, soften: "hostwarden chose no source secret: "}, r}
+	rules := []rule[struct{}]{{"source-secret", r.check}}
+	return buildChain{chain[struct{}]{rules: rules, soften: "hostwarden chose no source secret: "}, r}
 }
 
 // mayPassUnjudged reports whether a mutating review can be skipped for lack of room. It cannot if that

@@ -44,7 +44,8 @@ func (h reviewHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var req *admissionv1.AdmissionRequest
 	if failure == nil {
 		var err error
-		if req, err = h.routes.decode(body); err != nil {
+		req, err = h.routes.decode(body)
+		if err != nil {
 			failure = &httpFailure{http.StatusBadRequest, err.Error()}
 		}
 	}

@@ -27,5 +27,7 @@ func warnOnce(before, after *index.Secret, warn func(informers.Warning)) {
 		faults = append(faults, fmt.Sprintf("hostwarden audit lists %d more", more))
 	}
 	message := strings.Join(faults, ". And ")
-	warn(informers.Warning{APIVersion: "v1", Kind: "Secret", Object: after.Meta, Reason: "InvalidPattern", Topic: message, Message: message})
+	warn(informers.Warning{
+		APIVersion: "v1", Kind: "Secret", Object: after.Meta, Reason: "InvalidPattern", Topic: message, Message: message,
+	})
 }

@@ -55,7 +55,8 @@ func checkBinary(ctx context.Context) error {
 		return err
 	}
 	modules := len(info.Deps) + 1
-	summary := fmt.Sprintf("%d linked modules of at most %d, %.1f MB of at most %d", modules, maxModules, float64(file.Size())/1e6, maxBytes/1_000_000)
+	summary := fmt.Sprintf("%d linked modules of at most %d, %.1f MB of at most %d", modules, maxModules, float64(file.Size())/1e6,
+		maxBytes/1_000_000)
 	if modules > maxModules || file.Size() > maxBytes {
 		return errors.New("the binary is too large: " + summary)
 	}

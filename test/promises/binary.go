@@ -39,7 +39,8 @@ func listFlags(ctx context.Context, t tree, _ facts) (facts, error) {
 		}
 		found.Insert("command " + command[1])
 		for _, flag := range flagLines.FindAllStringSubmatch(help, -1) {
-			found.Insert(fmt.Sprintf("%s %s takes %s value, and defaults to %q", command[1], flag[1], map[bool]string{true: "no", false: "a"}[flag[2] == ""], flag[3]))
+			found.Insert(fmt.Sprintf("%s %s takes %s value, and defaults to %q", command[1], flag[1],
+				map[bool]string{true: "no", false: "a"}[flag[2] == ""], flag[3]))
 		}
 	}
 	return found, nil
@@ -99,7 +100,8 @@ func describeMetrics(page string) facts {
 		name, labels, _ := strings.Cut(series, "{")
 		for _, label := range labelPair.FindAllStringSubmatch(labels, -1) {
 			// Alerts select by reason. The other values name builds, queues and rules, which come and go.
-			if found.Insert("metric " + name + " has the label " + label[1]); label[1] == "reason" {
+			found.Insert("metric " + name + " has the label " + label[1])
+			if label[1] == "reason" {
 				found.Insert("metric " + name + " has the series " + label[0])
 			}
 		}

@@ -96,7 +96,8 @@ func check(ctx context.Context) error {
 		lost = lost.Union(released.Difference(current))
 	}
 	for _, fact := range sets.List(withdrawn.Difference(lost)) {
-		problems = errors.Join(problems, fmt.Errorf("remove this from test/promises/withdrawn.txt, since it holds or was not released: %s", fact))
+		problems = errors.Join(problems,
+			fmt.Errorf("remove this from test/promises/withdrawn.txt, since it holds or was not released: %s", fact))
 	}
 	if problems == nil {
 		fmt.Printf("%d facts of release %s hold, and %d are withdrawn\n", total, tools.LatestRelease().Version, len(withdrawn))

@@ -20,9 +20,10 @@ func auditCommand() command {
 			common.bindStrict()
 			common.bindAllNamespaces()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				return common.answer(ctx, question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return audit.Run(ctx, src.Rules, src.Cluster), nil
-				}}, streams)
+				return common.answer(ctx,
+					question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
+						return audit.Run(ctx, src.Rules, src.Cluster), nil
+					}}, streams)
 			}
 		},
 	}

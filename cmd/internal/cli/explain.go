@@ -52,7 +52,8 @@ func explainCommand() command {
 						return explain.Repo(ctx, src, kind, args[1])
 					}
 				default:
-					return exitCannotRun, errors.New("say host HOST, request METHOD URL or repo URI, with -f before each file; see hostwarden explain --help")
+					return exitCannotRun, errors.New("say host HOST, request METHOD URL or repo URI, with -f before each file; " +
+						"see hostwarden explain --help")
 				}
 				return common.answer(ctx, q, streams)
 			}

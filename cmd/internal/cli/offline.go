@@ -59,7 +59,8 @@ func bindCluster(flags *flag.FlagSet) *offlineFlags {
 	o := &offlineFlags{flags: flags}
 	options.BindRules(flags) // settle reads them back by name
 	options.BindLogging(flags)
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file`; if empty, the usual loading rules, then the pod's service account")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "",
+		"the kubeconfig `file`; if empty, the usual loading rules, then the pod's service account")
 	flags.StringVar(&o.context, "context", "", "the `name` of a context in the kubeconfig; if empty, the current one")
 	flags.StringVar(&o.serverNamespace, "server-namespace", "hostwarden",
 		"the `namespace` that hostwarden runs in; unless this is given, its Deployment is also looked for in all others")

@@ -136,7 +136,8 @@ func (c *contents) merge(p *piece, most limits) *Error {
 	case c.used.objects > most.objects:
 		return errorAt(line, "up to here the file has more than %d objects of the kinds that hostwarden reads; split it", most.objects)
 	case c.used.keptBytes > most.keptBytes:
-		return errorAt(line, "up to here the objects of the kinds that hostwarden reads take more than %d MiB; split the file", most.keptBytes>>20)
+		return errorAt(line, "up to here the objects of the kinds that hostwarden reads take more than %d MiB; split the file",
+			most.keptBytes>>20)
 	}
 	return nil
 }

@@ -52,7 +52,8 @@ type parts struct {
 
 // Object names the definition, with its place in the files.
 func (d *Definition) Object() report.Object {
-	return report.Object{Kind: string(d.Kind), Namespace: d.Namespace, Name: d.Name, File: d.position.File, Line: d.position.Line, Template: d.template}
+	return report.Object{Kind: string(d.Kind), Namespace: d.Namespace, Name: d.Name, File: d.position.File, Line: d.position.Line,
+		Template: d.template}
 }
 
 // Define picks the definitions out of the input. It counts the rest, and reports what is malformed.
@@ -67,13 +68,15 @@ func (w *World) Define(in manifest.Input, namespace string, out *report.Findings
 			continue
 		}
 		out.Checked[string(k)]++
-		d := &Definition{Identity: Identity{Kind: k}, position: obj.Position, template: obj.Template, Written: obj.JSON, Order: len(definitions)}
+		d := &Definition{Identity: Identity{Kind: k}, position: obj.Position, template: obj.Template, Written: obj.JSON,
+			Order: len(definitions)}
 		if err := d.read(obj.JSON, namespace, w.apis[k]); err != nil {
 			out.Add(report.Failure, "decode", d.Object(), err.Error())
 			continue
 		}
 		if d.IsPlaceholder() {
-			out.Add(report.Warning, "render", d.Object(), "its name or namespace is a placeholder, which kubectl refuses; fill that in first")
+			out.Add(report.Warning, "render", d.Object(),
+				"its name or namespace is a placeholder, which kubectl refuses; fill that in first")
 		}
 		definitions = append(definitions, d)
 	}
@@ -97,7 +100,8 @@ func (d *Definition) read(data []byte, defaultNamespace string, a api) error {
 	if meta.Name == "" && meta.GenerateName != "" {
 		meta.Name = fmt.Sprintf("%sgenerated-%d", meta.GenerateName, d.Order+1)
 	}
-	if meta.Namespace = cmp.Or(meta.Namespace, defaultNamespace); a.clusterScoped {
+	meta.Namespace = cmp.Or(meta.Namespace, defaultNamespace)
+	if a.clusterScoped {
 		meta.Namespace = ""
 	}
 	d.Namespace, d.Name = meta.Namespace, cmp.Or(meta.Name, unnamed)
@@ -125,7 +129,8 @@ func (d *Definition) Over(old []byte) []byte {
 	if old == nil || utiljson.Unmarshal(old, &before) != nil {
 		before.Metadata.CreationTimestamp = d.birth()
 	}
-	next.Metadata.CreationTimestamp, next.Metadata.Generation, next.Status = before.Metadata.CreationTimestamp, before.Metadata.Generation, before.Status
+	next.Metadata.CreationTimestamp, next.Metadata.Generation = before.Metadata.CreationTimestamp, before.Metadata.Generation
+	next.Status = before.Status
 	if old != nil && string(index.CanonicalJSON(before.Spec)) != string(index.CanonicalJSON(next.Spec)) {
 		next.Metadata.Generation++
 	}

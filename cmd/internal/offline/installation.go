@@ -42,7 +42,8 @@ func (c *Cluster) Installation(ctx context.Context, namespace string, anywhere b
 		consider(d)
 	}
 	if apierrors.IsNotFound(err) {
-		if err = nil; anywhere {
+		err = nil
+		if anywhere {
 			_, err = deployments.Each(ctx, informers.Named("", installedName), consider)
 		}
 	}

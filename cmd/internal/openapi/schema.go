@@ -120,7 +120,8 @@ func (s *Schema) checkObject(object map[string]any, path string, p *Problems) {
 	fitting := 0
 	var forms []string
 	for _, form := range s.OneOf {
-		if forms = append(forms, strings.Join(form.Required, " with ")); form.Check(object, path).Invalid == nil {
+		forms = append(forms, strings.Join(form.Required, " with "))
+		if form.Check(object, path).Invalid == nil {
 			fitting++
 		}
 	}
@@ -161,7 +162,8 @@ func typeOf(value any) string {
 // Mismatch says that a field has the wrong one of OpenAPI's types, and how to mend that in YAML.
 func Mismatch(path, want, got string) string {
 	words := map[string]string{
-		"object": "a map", "array": "a list", "string": "a string", "boolean": "true or false", "integer": "a whole number", "number": "a number",
+		"object": "a map", "array": "a list", "string": "a string", "boolean": "true or false", "integer": "a whole number",
+		"number": "a number",
 	}
 	message := fmt.Sprintf("%s must be %s", path, words[want])
 	isBare := func(t string) bool { return t == "boolean" || t == "integer" || t == "number" }

@@ -46,41 +46,53 @@ func BindServe(flags *flag.FlagSet) func() (Serve, error) {
 	var s Serve
 	rules := BindRules(flags)
 	BindLogging(flags)
-	flags.StringVar(&s.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`; if empty, the usual loading rules, then the pod's service account")
-	flags.StringVar(&s.Namespace, "namespace", "", "the `namespace` of the Leases and the CA Secret; if empty, the pod's own, else hostwarden")
+	flags.StringVar(&s.Kubeconfig, "kubeconfig", "",
+		"the kubeconfig `file`; if empty, the usual loading rules, then the pod's service account")
+	flags.StringVar(&s.Namespace, "namespace", "",
+		"the `namespace` of the Leases and the CA Secret; if empty, the pod's own, else hostwarden")
 	flags.StringVar(&s.Listen, "listen", ":8443", "the HTTPS `address` of /v1/validate, /v1/mutate and /readyz")
 	flags.StringVar(&s.OpsListen, "ops-listen", ":8080", "the HTTP `address` of /healthz, /readyz and /metrics")
 	flags.StringVar(&s.TLSCertFile, "tls-cert-file", "", "the serving certificate's `file`; if empty, hostwarden manages its own")
 	flags.StringVar(&s.TLSKeyFile, "tls-key-file", "", "the `file` with that certificate's key")
-	tlsHosts := flags.String("tls-hosts", "", "the `names` and addresses in a self-managed certificate; if empty, those of the Service hostwarden")
-	flags.DurationVar(&s.CALifetime, "ca-lifetime", 365*24*time.Hour, "how long a self-managed CA is valid; it is replaced with a third of that left")
-	flags.StringVar(&s.ClientCAFile, "client-ca-file", "", "a `file` of authorities, of which the webhook routes then demand a client certificate")
-	flags.StringVar(&s.WebhookConfigName, "webhook-config-name", "hostwarden", "the `name` of the webhook configurations whose caBundle it keeps")
+	tlsHosts := flags.String("tls-hosts", "",
+		"the `names` and addresses in a self-managed certificate; if empty, those of the Service hostwarden")
+	flags.DurationVar(&s.CALifetime, "ca-lifetime", 365*24*time.Hour,
+		"how long a self-managed CA is valid; it is replaced with a third of that left")
+	flags.StringVar(&s.ClientCAFile, "client-ca-file", "",
+		"a `file` of authorities, of which the webhook routes then demand a client certificate")
+	flags.StringVar(&s.WebhookConfigName, "webhook-config-name", "hostwarden",
+		"the `name` of the webhook configurations whose caBundle it keeps")
 	reservations := flags.String("reservations", "cluster", "`where` reservations live: cluster, or memory for exactly one replica")
-	flags.DurationVar(&s.ReservationTTL, "reservation-ttl", time.Minute, "how long a host stays reserved for an admitted object that is not stored")
+	flags.DurationVar(&s.ReservationTTL, "reservation-ttl", time.Minute,
+		"how long a host stays reserved for an admitted object that is not stored")
 	enforcement := flags.String("enforcement", "deny", "the `mode` of the fqdn job: deny, or warn to admit what it would refuse")
-	flags.DurationVar(&s.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to keep answering after SIGTERM, while endpoints catch up")
+	flags.DurationVar(&s.ShutdownDelay, "shutdown-delay", 5*time.Second,
+		"how long to keep answering after SIGTERM, while endpoints catch up")
 	configFile := flags.String("config-file-path", "", "a contour-admission-webhook configuration `file`; flags win over it")
 
 	return func() (Serve, error) {
 		var err error
 		if *configFile != "" {
-			if s.Notes, err = applyConfigFile(flags, *configFile); err != nil {
+			s.Notes, err = applyConfigFile(flags, *configFile)
+			if err != nil {
 				return s, flagError("config-file-path", err)
 			}
 		}
-		if s.Rules, err = rules(); err != nil {
+		s.Rules, err = rules()
+		if err != nil {
 			return s, err
 		}
 		s.Namespace = cmp.Or(s.Namespace, podNamespace(), "hostwarden")
-		if s.TLSHosts = splitList(*tlsHosts); s.TLSHosts == nil {
+		s.TLSHosts = splitList(*tlsHosts)
+		if s.TLSHosts == nil {
 			service := "hostwarden." + s.Namespace
 			s.TLSHosts = []string{service + ".svc", service + ".svc.cluster.local", service, "hostwarden"}
 		}
 		s.MemoryReservations, s.WarnOnly = *reservations == "memory", *enforcement == "warn"
 		if s.Has(FQDN) && s.ReservationTTL < safeTTL {
 			s.Notes = append(s.Notes, fmt.Sprintf(
-				"--reservation-ttl=%s is below %s: a slow write can outlive its reservation, and a duplicate be stored", s.ReservationTTL, safeTTL))
+				"--reservation-ttl=%s is below %s: "+
+					"a slow write can outlive its reservation, and a duplicate be stored", s.ReservationTTL, safeTTL))
 		}
 		return s, cmp.Or(
 			oneOf("reservations", *reservations, "cluster", "memory"),

@@ -36,7 +36,8 @@ const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`
 var (
 	// formula also looks after a semicolon, which is the separator to a spreadsheet in much of Europe.
 	formula = regexp.MustCompile(`(^|;)(\s*[-=+@])`)
-	value   = regexp.MustCompile(`(?i)^(\d*\.?\d+(e-?\d+)?|\d+[-./]\d+([-./]\d+)?|true|false|(\d+-?)?` + month + `-?\d+|\d+-?` + month + `)$`)
+	value   = regexp.MustCompile(`(?i)^(\d*\.?\d+(e-?\d+)?|\d+[-./]\d+([-./]\d+)?|true|false|` +
+		`(\d+-?)?` + month + `-?\d+|\d+-?` + month + `)$`)
 )
 
 // asText puts an apostrophe before what a spreadsheet would run as a formula, or turn into a number or a date.

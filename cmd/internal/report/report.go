@@ -152,7 +152,8 @@ func (f *Findings) Add(severity Severity, rule string, obj Object, message strin
 // Sort orders the findings and the builds by file, line and object.
 func (f *Findings) Sort() {
 	slices.SortFunc(f.Findings, func(a, b Finding) int {
-		return cmp.Or(a.Object.compare(b.Object), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(a.Object.compare(b.Object), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Message, b.Message))
 	})
 	if f.Generated != nil {
 		slices.SortFunc(f.Generated.Builds, func(a, b Build) int { return a.Object.compare(b.Object) })

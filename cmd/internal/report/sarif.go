@@ -75,7 +75,8 @@ func (f *Findings) sarif() sarifLog {
 		invocation.Notifications = append(invocation.Notifications, notification)
 	}
 	for _, what := range f.NotChecked {
-		invocation.Notifications = append(invocation.Notifications, sarifResult{Level: "note", Message: plainMessage("Not checked: " + what.String())})
+		invocation.Notifications = append(invocation.Notifications,
+			sarifResult{Level: "note", Message: plainMessage("Not checked: " + what.String())})
 	}
 	run := sarifRun{Invocations: []sarifInvocation{invocation}}
 	driver := &run.Tool.Driver
@@ -84,7 +85,8 @@ func (f *Findings) sarif() sarifLog {
 		if rule := (sarifRule{finding.Rule}); !slices.Contains(driver.Rules, rule) {
 			driver.Rules = append(driver.Rules, rule)
 		}
-		result := sarifResult{Rule: finding.Rule, Level: finding.Severity, Message: plainMessage(finding.summary()), Locations: []sarifLocation{finding.Object.location(0)}}
+		result := sarifResult{Rule: finding.Rule, Level: finding.Severity, Message: plainMessage(finding.summary()),
+			Locations: []sarifLocation{finding.Object.location(0)}}
 		for i, related := range finding.Related {
 			result.Related = append(result.Related, related.location(i+1))
 		}

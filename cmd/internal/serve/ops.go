@@ -113,14 +113,16 @@ func (s *Server) addCommonMetrics() webhook.Observer {
 		func() float64 { return float64(len(s.client.MissingPermissions())) })
 	s.metrics.Gauge(metrics.Desc{Name: "go_goroutines", Help: "Goroutines that exist."},
 		func() float64 { return float64(runtime.NumGoroutine()) })
-	s.metrics.Gauge(metrics.Desc{Name: "go_gc_heap_live_bytes", Help: "Heap that was in use at the last garbage collection."}, func() float64 {
-		live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		runtimemetrics.Read(live)
-		return float64(live[0].Value.Uint64())
-	})
+	s.metrics.Gauge(metrics.Desc{Name: "go_gc_heap_live_bytes", Help: "Heap that was in use at the last garbage collection."},
+		func() float64 {
+			live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
+			runtimemetrics.Read(live)
+			return float64(live[0].Value.Uint64())
+		})
 
 	count := s.metrics.Counter(metrics.Desc{
-		Name: "hostwarden_reviews_total", Help: "Admission reviews, by the rule that decided and the verdict.", Labels: []string{"rule", "verdict"},
+		Name: "hostwarden_reviews_total", Help: "Admission reviews, by the rule that decided and the verdict.",
+		Labels: []string{"rule", "verdict"},
 	})
 	measure := s.metrics.Histogram(metrics.Desc{
 		Name: "hostwarden_review_duration_seconds", Help: "Time from the start of a review to its verdict.", Labels: []string{"rule"},

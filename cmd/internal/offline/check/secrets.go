@@ -85,7 +85,8 @@ func (c *secretCheck) noteStored(d *offline.Definition, data []byte, v webhook.V
 		secret := c.fresh[offline.Identity{Kind: offline.SecretKind, Namespace: d.Namespace, Name: build.Secret}]
 		if secret != nil && secret.Order > d.Order {
 			c.out.Add(report.Warning, "order", d.Object(),
-				"its Secret comes later in the files, so kubectl apply would create the build without it; put the Secret first", secret.Object())
+				"its Secret comes later in the files, so kubectl apply would create the build without it; "+
+					"put the Secret first", secret.Object())
 		}
 	}
 	if value, set := d.Metadata.Annotations[sources.ChooseAnnotation]; set && value != "true" && value != "false" {

@@ -48,15 +48,18 @@ func validateOwn(d *offline.Definition, schema *openapi.Schema) faults {
 		metadata.Properties[name] = anything
 	}
 	whole := openapi.Schema{
-		Properties: map[string]*openapi.Schema{"apiVersion": anything, "kind": anything, "metadata": metadata, "spec": schema, "status": anything},
-		Required:   []string{"spec"},
+		Properties: map[string]*openapi.Schema{"apiVersion": anything, "kind": anything, "metadata": metadata, "spec": schema,
+			"status": anything},
+		Required: []string{"spec"},
 	}
 	problems := whole.Check(object, "")
 	switch {
 	case d.Kind == offline.PolicyKind && hasKuadrantLayout(object):
-		return faults{fatal: "it has Kuadrant's layout; here the scheme belongs in spec.authScheme, and spec.rules is a list of the hosts, methods and paths to check"}
+		return faults{fatal: "it has Kuadrant's layout; " +
+			"here the scheme belongs in spec.authScheme, and spec.rules is a list of the hosts, methods and paths to check"}
 	case problems.Unknown != nil:
-		return faults{fatal: unknownFields(problems) + fmt.Sprintf(": kubectl refuses that, and other tools drop it; see kubectl explain %s.spec --api-version=%s", strings.ToLower(string(d.Kind)), object["apiVersion"])}
+		return faults{fatal: unknownFields(problems) + fmt.Sprintf(": kubectl refuses that, and other tools drop it; "+
+			"see kubectl explain %s.spec --api-version=%s", strings.ToLower(string(d.Kind)), object["apiVersion"])}
 	}
 	return faults{other: listProblems(problems.Invalid)}
 }
@@ -110,11 +113,13 @@ func validateHosts(d *offline.Definition) faults {
 		}
 		wayOut := "write it in lower case"
 		if !hostName.MatchString(strings.ToLower(host)) {
-			if wayOut, understood = "write one such as shop.example.com", false; offline.Placeholder.MatchString(host) {
+			wayOut, understood = "write one such as shop.example.com", false
+			if offline.Placeholder.MatchString(host) {
 				wayOut = "fill in the placeholder first"
 			}
 		}
-		problems = append(problems, fmt.Sprintf("%s: %q is not a host name, so the API server refuses it; %s", fmt.Sprintf(field, indexes...), host, wayOut))
+		problems = append(problems,
+			fmt.Sprintf("%s: %q is not a host name, so the API server refuses it; %s", fmt.Sprintf(field, indexes...), host, wayOut))
 	}
 	check(spec.VirtualHost.FQDN, "spec.virtualhost.fqdn")
 	for i, host := range spec.Hostnames {

@@ -24,21 +24,25 @@ func Files(t testing.TB, documents ...string) offline.Source {
 }
 
 // Gateway is the Gateway "edge", with one listener for every host.
-const Gateway = "{apiVersion: gateway.networking.k8s.io/v1beta1, kind: Gateway, metadata: {name: edge}, spec: {listeners: [{name: http, protocol: HTTP, port: 80}]}}"
+const Gateway = "{apiVersion: gateway.networking.k8s.io/v1beta1, kind: Gateway, metadata: {name: edge}, spec: {listeners: [{name: " +
+	"http, protocol: HTTP, port: 80}]}}"
 
 // Route returns an HTTPRoute on that Gateway.
 func Route(name, host string) string {
-	return fmt.Sprintf("{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: %s}, spec: {parentRefs: [{name: edge}], hostnames: [%s]}}", name, host)
+	return fmt.Sprintf("{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: %s}, spec: {parentRefs: [{name: "+
+		"edge}], hostnames: [%s]}}", name, host)
 }
 
 // Policy returns an anonymous AuthPolicy for an HTTPRoute.
 func Policy(name, target string) string {
-	return fmt.Sprintf("{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %s}, spec: {targetRef: {kind: HTTPRoute, name: %s}, authScheme: {authentication: {all: {anonymous: {}}}}}}", name, target)
+	return fmt.Sprintf("{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %s}, spec: {targetRef: {kind: "+
+		"HTTPRoute, name: %s}, authScheme: {authentication: {all: {anonymous: {}}}}}}", name, target)
 }
 
 // Proxy returns an HTTPProxy in the default class.
 func Proxy(name, host string) string {
-	return fmt.Sprintf("{apiVersion: projectcontour.io/v1, kind: HTTPProxy, metadata: {name: %s}, spec: {ingressClassName: contour, virtualhost: {fqdn: %s}}}", name, host)
+	return fmt.Sprintf("{apiVersion: projectcontour.io/v1, kind: HTTPProxy, metadata: {name: %s}, spec: {ingressClassName: "+
+		"contour, virtualhost: {fqdn: %s}}}", name, host)
 }
 
 // WithFlags is Files with the rules that some flags give.
@@ -58,7 +62,8 @@ func WithFlags(t *testing.T, args string, documents ...string) offline.Source {
 
 // IngressIn returns an Ingress in the default class.
 func IngressIn(namespace, host string) string {
-	return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: i, namespace: %s}, spec: {ingressClassName: contour, rules: [{host: %s}]}}", namespace, host)
+	return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: i, namespace: %s}, spec: "+
+		"{ingressClassName: contour, rules: [{host: %s}]}}", namespace, host)
 }
 
 // GrantOf returns a DomainGrant.
