@@ -44,8 +44,9 @@ lint: $(GOLANGCI) ## Lint code and chart; check dependencies, imports, size, pro
 	go run ./test/promises
 	@go run ./test/release manifests | diff -u manifests/install.yaml - || { echo "Run: make manifests"; exit 1; }
 
-manifests: ## Render manifests/install.yaml from the chart
+manifests: ## Write the chart's tables of kinds, and render manifests/install.yaml from it
 	@mkdir -p bin
+	go run ./test/release kinds
 	go run ./test/release manifests > bin/install.yaml
 	mv bin/install.yaml manifests/install.yaml
 	go test -count=1 ./cmd/internal/openapi -run TestOwnSchemasAreCurrent -update

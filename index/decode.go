@@ -8,6 +8,9 @@ type Slim interface {
 	Fill(decode func(wire any) error) error
 }
 
+// Builder makes a T from one call of decode. DecodeWith is one.
+type Builder[T any] func(decode func(wire any) error) (*T, error)
+
 // DecodeWith builds a T from one call of decode: through Fill if T is Slim, else directly.
 func DecodeWith[T any](decode func(wire any) error) (*T, error) {
 	obj := new(T)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,10 @@ type Client struct {
 	rest   *rest.RESTClient
 	// listWatchers has, as keys, the list and watch of each running informer.
 	listWatchers sync.Map
+	// shared has the informers that Shared has made, by sharedKey.
+	shared sync.Map
+	// watchEvents orders the beginnings and ends of all its watches.
+	watchEvents atomic.Uint64
 
 	mu sync.Mutex
 	// denied holds the permissions whose latest use was refused.

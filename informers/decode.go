@@ -42,14 +42,16 @@ func (r *recordingReader) Read(p []byte) (int, error) {
 // decodeObject reads the next value as a T. The API server stores some values that Go refuses, and one
 // team's object must not cost the others their list. So an object that does not decode is returned as
 // far as it does, with a problem that says what is missing. An error means that the stream is broken.
-func decodeObject[T any](dec decoder) (obj *T, problem string, err error) {
+func decodeObject[T any](dec decoder, build index.Builder[T]) (obj *T, problem string, err error) {
 	input := dec.input
 	input.keepFrom = dec.InputOffset()
-	if obj, err = index.DecodeWith[T](dec.Decode); err == nil {
+	obj, err = build(dec.Decode)
+	if err == nil {
 		return obj, "", nil
 	}
 	text := bytes.TrimLeft(input.kept[input.keepFrom-input.keptFrom:dec.InputOffset()-input.keptFrom], ",: \t\r\n")
-	if obj, problem = decodeInPart[T](text); obj == nil {
+	obj, problem = decodeInPart(text, build)
+	if obj == nil {
 		return nil, "", err
 	}
 	return obj, problem, nil
@@ -57,7 +59,7 @@ func decodeObject[T any](dec decoder) (obj *T, problem string, err error) {
 
 // decodeInPart gives up more and more of an object until the rest decodes. The problem quotes no value,
 // which might be a secret.
-func decodeInPart[T any](text []byte) (obj *T, problem string) {
+func decodeInPart[T any](text []byte, build index.Builder[T]) (obj *T, problem string) {
 	var fields map[string]json.RawMessage
 	var head struct {
 		Metadata struct {
@@ -73,7 +75,7 @@ func decodeInPart[T any](text []byte) (obj *T, problem string) {
 	delete(fields, "status")
 	text, _ = json.Marshal(fields) // it has just been decoded
 	problem = "its status cannot be read"
-	obj, err := index.DecodeWith[T](func(wire any) error {
+	obj, err := build(func(wire any) error {
 		err := json.Unmarshal(text, wire)
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			problem = mismatch.Field + " has a value of the wrong type"
@@ -85,7 +87,8 @@ func decodeInPart[T any](text []byte) (obj *T, problem string) {
 		return obj, problem
 	}
 	text, _ = json.Marshal(head)
-	if obj, err = index.Decode[T](text); err != nil {
+	obj, err = build(func(wire any) error { return json.Unmarshal(text, wire) })
+	if err != nil {
 		return nil, ""
 	}
 	return obj, "only its name can be read"

@@ -33,7 +33,7 @@ func TestOnlyTheObjectThatDoesNotDecodeIsAffected(t *testing.T) {
 	want := []string{"status a: its status cannot be read", "sound b: ", "type c: Spec.Port has a value of the wrong type", "spec : only its name can be read"}
 	for _, body := range []io.Reader{strings.NewReader(list), iotest.OneByteReader(strings.NewReader(list))} {
 		var got []string
-		_, err := decodeList(body, func(o *object, problem string) {
+		_, err := decodeList(body, index.DecodeWith[object], func(o *object, problem string) {
 			got = append(got, fmt.Sprintf("%s %s: %s", o.Name, o.Spec.Host, problem))
 		})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -54,7 +54,7 @@ func TestLookupTellsAnAbsentObjectFromAnAbsentAPI(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if obj, err := NewResource[index.Proxy](client, index.ProxyResource()).Lookup(t.Context(), "n", "a"); obj != nil || (err == nil) != absent {
+		if obj, err := NewResource[index.Route](client, index.RouteResource()).Lookup(t.Context(), "n", "a"); obj != nil || (err == nil) != absent {
 			t.Errorf("%s: got %v and error %v", body, obj, err)
 		}
 	}

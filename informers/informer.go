@@ -29,13 +29,9 @@ type Informer[T any] struct {
 
 // NewInformer returns an informer on the selected objects. It does nothing until Run.
 func NewInformer[T any](resource Resource[T], sel Selection, indexes Indexes[T]) *Informer[T] {
-	indexers := cache.Indexers{}
-	for name, values := range indexes {
-		indexers[name] = func(obj any) ([]string, error) { return values(unwrap[T](obj)), nil }
-	}
 	lw := &listWatcher[T]{resource: resource, sel: sel, retryNow: make(chan struct{}, 1)}
 	shared := cache.NewSharedIndexInformerWithOptions(lw.forReflector(), entry[T]{}, cache.SharedIndexInformerOptions{
-		Indexers:          indexers,
+		Indexers:          indexes.indexers(),
 		ObjectDescription: resource.String(),
 	})
 	lw.storeVersion = shared.GetIndexer().LastStoreSyncResourceVersion
@@ -75,6 +71,9 @@ func (i *Informer[T]) Run(ctx context.Context) {
 	// Level 2 is for denials and writes, and would otherwise be full of the reflector's remarks.
 	i.shared.RunWithContext(klog.NewContext(ctx, i.listWatcher.logger.V(3)))
 }
+
+// API returns the watched resource, for live reads.
+func (i *Informer[T]) API() Resource[T] { return i.listWatcher.resource }
 
 // Resource returns the name of the watched resource.
 func (i *Informer[T]) Resource() string { return i.listWatcher.resource.String() }

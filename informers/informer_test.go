@@ -2,7 +2,6 @@ package informers
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -21,20 +21,20 @@ type roundTripFunc func(*http.Request) (*http.Response, error)
 
 func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func TestHostsThatShareAnIndexValueStayApart(t *testing.T) {
-	const count = 5000 // more than there are values
-	proxies := NewProxies(&Client{})
-	for i := range count {
-		proxy := &index.Proxy{Meta: index.Meta{Name: fmt.Sprint(i)}, FQDN: fmt.Sprint("host-", i/2)}
-		if err := proxies.shared.GetIndexer().Add(entry[index.Proxy]{proxy}); err != nil {
-			t.Fatal(err)
-		}
+func proxyInformer(client *Client) *Informer[index.Route] {
+	gvr := schema.GroupVersionResource{Group: "projectcontour.io", Version: "v1", Resource: "httpproxies"}
+	return NewInformer(NewResource[index.Route](client, gvr), Selection{}, nil)
+}
+
+func TestJobsShareAnInformerAndKeepTheirIndexes(t *testing.T) {
+	api := NewResource[index.Route](&Client{}, index.RouteResource())
+	first := Shared(api, Indexes[index.Route]{"name": func(r *index.Route) []string { return []string{r.Name} }})
+	second := Shared(api, Indexes[index.Route]{"name": nil, "host": func(r *index.Route) []string { return r.Hosts }})
+	if err := first.shared.GetIndexer().Add(entry[index.Route]{&index.Route{Meta: index.Meta{Name: "a"}, Hosts: []string{"x"}}}); err != nil {
+		t.Fatal(err)
 	}
-	for i := range count / 2 {
-		host := fmt.Sprint("host-", i)
-		if got := proxies.ByFQDN(host); len(got) != 2 || got[0].FQDN != host || got[1].FQDN != host {
-			t.Fatalf("%s has %d holders", host, len(got))
-		}
+	if first != second || len(first.ByIndex("name", "a")) != 1 || len(second.ByIndex("host", "x")) != 1 {
+		t.Error("the two do not see one object by both indexes")
 	}
 }
 
@@ -55,7 +55,7 @@ func TestAWatchThatNeverEndsIsOpenedAgain(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(klog.NewContext(t.Context(), klog.Logger{}), 11*time.Minute)
 		defer cancel()
-		proxies := NewProxies(client)
+		proxies := proxyInformer(client)
 		proxies.Run(ctx)
 		if watches.Load() < 2 || proxies.Len() != 2 {
 			t.Errorf("it opened %d watches, and has %d objects", watches.Load(), proxies.Len())

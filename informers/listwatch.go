@@ -126,7 +126,7 @@ func (lw *listWatcher[T]) openWatch(ctx context.Context, opts metav1.ListOptions
 		cancel()
 		return nil, err
 	}
-	events := eventDecoder[T]{dec: newDecoder(body), decoded: lw.noteDecoded, close: func() {
+	events := eventDecoder[T]{dec: newDecoder(body), build: lw.resource.build, decoded: lw.noteDecoded, close: func() {
 		lw.watchEnded()
 		_ = body.Close()
 		cancel()

@@ -34,6 +34,8 @@ type continuity struct {
 	// epoch rises each time that the cache is verified, and verified is false from the end of a watch until then.
 	epoch    uint64
 	verified bool
+	// began and ended place the latest watch among the client's watchEvents.
+	began, ended uint64
 	// lists numbers the lists.
 	lists uint64
 	// stopWatch ends the current watch, if there is one.
@@ -64,6 +66,27 @@ func (i *Informer[T]) Epoch() uint64 {
 	return lw.epoch
 }
 
+// SameHistory reports whether a cache whose watch has ended still shows a part of the cluster's history. A restore
+// ends every watch, so there has been none while another that began before that end is still open.
+func (i *Informer[T]) SameHistory() bool {
+	lw := i.listWatcher
+	lw.mu.Lock()
+	ended, doubted := lw.ended, lw.listed < lw.wanted
+	lw.mu.Unlock()
+	for other := range lw.resource.client.listWatchers.Range {
+		if !doubted && other.(interface{ watchesSince(event uint64) bool }).watchesSince(ended) {
+			return true
+		}
+	}
+	return false
+}
+
+func (lw *listWatcher[T]) watchesSince(event uint64) bool {
+	lw.mu.Lock()
+	defer lw.mu.Unlock()
+	return lw.verified && lw.began < event
+}
+
 func (lw *listWatcher[T]) relist(restored bool) {
 	lw.mu.Lock()
 	if restored && time.Since(lw.restoredAt) < sameRestore {
@@ -91,7 +114,8 @@ func (lw *listWatcher[T]) noteVersion(live, cached string) (wentBack bool) {
 	known := lw.restored
 	lw.mu.Unlock()
 	if !known {
-		lw.logger.Info("Resource versions have gone back; every cache is listed afresh", "resource", lw.resource, "cached", cached, "live", live)
+		lw.logger.Info("Resource versions have gone back; every cache is listed afresh", "resource", lw.resource, "cached", cached,
+			"live", live)
 		lw.resource.client.ReportRestore()
 	}
 	return true
@@ -117,7 +141,11 @@ func (lw *listWatcher[T]) verify(ctx context.Context, version string, justListed
 			return err
 		}
 	} else if !lw.relistWanted() {
-		if live, err := lw.resource.CurrentVersion(ctx, lw.sel); err != nil || lw.noteVersion(live, withoutNumber(version)) {
+		live, err := lw.resource.CurrentVersion(ctx, lw.sel)
+		if apierrors.IsNotFound(err) {
+			lw.record(err) // the reflector pauses before the list that would say so
+		}
+		if err != nil || lw.noteVersion(live, withoutNumber(version)) {
 			return errRelist
 		}
 	}
@@ -127,7 +155,7 @@ func (lw *listWatcher[T]) verify(ctx context.Context, version string, justListed
 		return errRelist
 	}
 	lw.epoch++
-	lw.verified, lw.restored = true, false
+	lw.verified, lw.restored, lw.began = true, false, lw.resource.client.watchEvents.Add(1)
 	return nil
 }
 
@@ -140,5 +168,8 @@ func (lw *listWatcher[T]) relistWanted() bool {
 func (lw *listWatcher[T]) watchEnded() {
 	lw.mu.Lock()
 	defer lw.mu.Unlock()
+	if lw.verified {
+		lw.ended = lw.resource.client.watchEvents.Add(1)
+	}
 	lw.verified, lw.stopWatch = false, nil
 }

@@ -75,14 +75,14 @@ func (f *fakeAPI) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // withInformers runs a test on two informers of one client, of which it may end the first one's watch.
-func withInformers(t *testing.T, api *fakeAPI, test func(t *testing.T, first, second *Informer[index.Proxy], endWatch func())) {
+func withInformers(t *testing.T, api *fakeAPI, test func(t *testing.T, first, second *Informer[index.Route], endWatch func())) {
 	synctest.Test(t, func(t *testing.T) {
 		api.version, api.names, api.watches = 100, []string{"a", "b", "c", "d", "e"}, map[string]*io.PipeWriter{}
 		client, err := NewClient(&rest.Config{Host: "http://127.0.0.1", Transport: api})
 		if err != nil {
 			t.Fatal(err)
 		}
-		first, second := NewProxies(client).Informer, NewInformer(NewResource[index.Proxy](client, index.RouteResource()), Selection{}, nil)
+		first, second := proxyInformer(client), NewInformer(NewResource[index.Route](client, index.RouteResource()), Selection{}, nil)
 		ctx, cancel := context.WithCancel(klog.NewContext(t.Context(), klog.Logger{}))
 		var wg sync.WaitGroup
 		defer wg.Wait()
@@ -97,7 +97,7 @@ func withInformers(t *testing.T, api *fakeAPI, test func(t *testing.T, first, se
 	})
 }
 
-func wantCached(t *testing.T, i *Informer[index.Proxy], version string, want ...string) {
+func wantCached(t *testing.T, i *Informer[index.Route], version string, want ...string) {
 	t.Helper()
 	var names []string
 	for _, p := range i.List() {
@@ -110,14 +110,14 @@ func wantCached(t *testing.T, i *Informer[index.Proxy], version string, want ...
 }
 
 func TestAListIsPagedAndHasADeadline(t *testing.T) {
-	withInformers(t, &fakeAPI{hang: 2}, func(t *testing.T, first, _ *Informer[index.Proxy], _ func()) {
+	withInformers(t, &fakeAPI{hang: 2}, func(t *testing.T, first, _ *Informer[index.Route], _ func()) {
 		wantCached(t, first, "100", "a", "b", "c", "d", "e")
 	})
 }
 
 func TestAWatchThatMerelyEndsCostsNoList(t *testing.T) {
 	api := &fakeAPI{}
-	withInformers(t, api, func(t *testing.T, first, _ *Informer[index.Proxy], endWatch func()) {
+	withInformers(t, api, func(t *testing.T, first, _ *Informer[index.Route], endWatch func()) {
 		before := first.Epoch()
 		endWatch()
 		if api.lists != 2 || first.Epoch() <= before {
@@ -128,10 +128,10 @@ func TestAWatchThatMerelyEndsCostsNoList(t *testing.T) {
 
 func TestOneInformerThatSeesARestoreMakesAllList(t *testing.T) {
 	api := &fakeAPI{}
-	withInformers(t, api, func(t *testing.T, first, second *Informer[index.Proxy], endWatch func()) {
+	withInformers(t, api, func(t *testing.T, first, second *Informer[index.Route], endWatch func()) {
 		api.set(func() { api.version, api.names = 50, []string{"old"} })
 		endWatch()
-		for _, i := range []*Informer[index.Proxy]{first, second} {
+		for _, i := range []*Informer[index.Route]{first, second} {
 			if !errors.Is(i.Err(), errRestored) || i.Epoch() != 0 {
 				t.Errorf("%s is in epoch %d with error %v", i.Resource(), i.Epoch(), i.Err())
 			}
@@ -148,7 +148,7 @@ func TestOneInformerThatSeesARestoreMakesAllList(t *testing.T) {
 // The restored cluster may have passed the cache's version by the time that it answers.
 func TestAnOutageIsFollowedByAList(t *testing.T) {
 	api := &fakeAPI{}
-	withInformers(t, api, func(t *testing.T, first, _ *Informer[index.Proxy], endWatch func()) {
+	withInformers(t, api, func(t *testing.T, first, _ *Informer[index.Route], endWatch func()) {
 		api.set(func() { api.down = true })
 		endWatch()
 		if time.Sleep(time.Minute); first.Err() != nil || first.Epoch() != 0 {
@@ -162,7 +162,7 @@ func TestAnOutageIsFollowedByAList(t *testing.T) {
 
 func TestRelist(t *testing.T) {
 	api := &fakeAPI{}
-	withInformers(t, api, func(t *testing.T, first, second *Informer[index.Proxy], _ func()) {
+	withInformers(t, api, func(t *testing.T, first, second *Informer[index.Route], _ func()) {
 		api.set(func() { api.version, api.names = 200, []string{"new"} })
 		first.Relist()
 		time.Sleep(5 * time.Second)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers/internal/notfound"
 )
 
@@ -26,6 +28,16 @@ type Resource[T any] struct {
 	client       *Client
 	gvr          schema.GroupVersionResource
 	metadataOnly bool
+	build        index.Builder[T]
+	// versions is nil if only that of gvr will do.
+	versions *versions
+}
+
+// versions are those in which a cluster may serve a resource, the preferred first.
+type versions struct {
+	names []string
+	// served is the position of the one that the latest list found.
+	served atomic.Int64
 }
 
 // NewResource returns access to a resource. T embeds metav1.ObjectMeta or index.Meta, and may be
@@ -34,7 +46,29 @@ func NewResource[T any, P interface {
 	*T
 	metav1.ObjectMetaAccessor
 }](client *Client, gvr schema.GroupVersionResource) Resource[T] {
-	return Resource[T]{client: client, gvr: gvr}
+	return Resource[T]{client: client, gvr: gvr, build: index.DecodeWith[T]}
+}
+
+// BuiltBy returns the resource with another way to make its objects.
+func (r Resource[T]) BuiltBy(build index.Builder[T]) Resource[T] {
+	r.build = build
+	return r
+}
+
+// OrVersions returns the resource with versions that a list tries if its own is not served. Other requests follow the
+// latest list.
+func (r Resource[T]) OrVersions(older ...string) Resource[T] {
+	if len(older) > 0 {
+		r.versions = &versions{names: append([]string{r.gvr.Version}, older...)}
+	}
+	return r
+}
+
+func (r Resource[T]) version() string {
+	if r.versions == nil {
+		return r.gvr.Version
+	}
+	return r.versions.names[r.versions.served.Load()]
 }
 
 // MetadataOnly returns the resource with reads that ask the API server for metadata alone.
@@ -129,7 +163,7 @@ func (r Resource[T]) request(method, namespace string) *rest.Request {
 	if r.gvr.Group == "" {
 		root = "/api"
 	}
-	req := r.client.rest.Verb(method).AbsPath(root, r.gvr.Version).
+	req := r.client.rest.Verb(method).AbsPath(root, r.version()).
 		NamespaceIfScoped(namespace, namespace != "").Resource(r.gvr.Resource).
 		SetHeader("Content-Type", "application/json")
 	return r.accept(req, "PartialObjectMetadata")
@@ -152,7 +186,7 @@ func (r Resource[T]) one(ctx context.Context, verb, subresource string, req *res
 		return nil, err
 	}
 	defer func() { _ = reply.Close() }()
-	obj, _, err := decodeObject[T](newDecoder(reply))
+	obj, _, err := decodeObject(newDecoder(reply), r.build)
 	if err != nil {
 		return nil, fmt.Errorf("reading the answer to %s %s: %w", verb, r, err)
 	}

@@ -12,11 +12,14 @@ import (
 	"strconv"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
+
+	"github.com/hostwarden/hostwarden/index"
 )
 
 // Selection narrows a list or a watch. The zero value is every object in the cluster.
@@ -55,7 +58,25 @@ func (r Resource[T]) Each(ctx context.Context, sel Selection, visit func(*T)) (s
 }
 
 // each also passes on the problem of an object that could be decoded only in part.
-func (r Resource[T]) each(ctx context.Context, sel Selection, visit func(obj *T, problem string)) (string, error) {
+func (r Resource[T]) each(ctx context.Context, sel Selection, visit func(obj *T, problem string)) (version string, err error) {
+	if r.versions == nil {
+		return r.eachPage(ctx, sel, visit)
+	}
+	for i, name := range r.versions.names {
+		one := r
+		one.gvr.Version, one.versions = name, nil
+		version, err = one.eachPage(ctx, sel, visit)
+		if err == nil {
+			r.versions.served.Store(int64(i))
+		}
+		if !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	return version, err
+}
+
+func (r Resource[T]) eachPage(ctx context.Context, sel Selection, visit func(obj *T, problem string)) (string, error) {
 	for next := ""; ; {
 		meta, err := r.page(ctx, sel, pageSize, next, visit)
 		if next = meta.Continue; err != nil || next == "" {
@@ -84,21 +105,21 @@ func (r Resource[T]) page(ctx context.Context, sel Selection, limit int, from st
 		return metav1.ListMeta{}, err
 	}
 	defer func() { _ = reply.Close() }()
-	meta, err := decodeList(bufio.NewReaderSize(reply, 64<<10), visit)
+	meta, err := decodeList(bufio.NewReaderSize(reply, 64<<10), r.build, visit)
 	if err != nil {
 		return metav1.ListMeta{}, fmt.Errorf("reading the list of %s: %w", r, err)
 	}
 	return meta, nil
 }
 
-func decodeList[T any](body io.Reader, visit func(*T, string)) (meta metav1.ListMeta, err error) {
+func decodeList[T any](body io.Reader, build index.Builder[T], visit func(*T, string)) (meta metav1.ListMeta, err error) {
 	dec := newDecoder(body)
 	err = decodeFields(dec.Decoder, func(name string) error {
 		switch name {
 		case "metadata":
 			return dec.Decode(&meta)
 		case "items":
-			return decodeItems(dec, visit)
+			return decodeItems(dec, build, visit)
 		}
 		return dec.Decode(&json.RawMessage{})
 	})
@@ -129,7 +150,7 @@ func decodeFields(dec *json.Decoder, decodeValue func(name string) error) error 
 	return err
 }
 
-func decodeItems[T any](dec decoder, visit func(*T, string)) error {
+func decodeItems[T any](dec decoder, build index.Builder[T], visit func(*T, string)) error {
 	open, err := dec.Token()
 	if err != nil || open == nil {
 		return err
@@ -138,7 +159,7 @@ func decodeItems[T any](dec decoder, visit func(*T, string)) error {
 		return errors.New("its items are no JSON array")
 	}
 	for dec.More() {
-		obj, problem, err := decodeObject[T](dec)
+		obj, problem, err := decodeObject(dec, build)
 		if err != nil {
 			return err
 		}
@@ -175,7 +196,8 @@ func (o overdue) Close() error {
 
 // eventDecoder is a watch.Decoder that yields entries.
 type eventDecoder[T any] struct {
-	dec decoder
+	dec   decoder
+	build index.Builder[T]
 	// decoded hears of each object, with its problem if it could be decoded only in part.
 	decoded func(kind watch.EventType, obj *T, problem string)
 	close   func()
@@ -210,7 +232,7 @@ func (d eventDecoder[T]) decodeObject(kind watch.EventType, dec decoder) (runtim
 		status := &metav1.Status{}
 		return status, dec.Decode(status)
 	}
-	obj, problem, err := decodeObject[T](dec)
+	obj, problem, err := decodeObject(dec, d.build)
 	if err == nil {
 		d.decoded(kind, obj, problem)
 	}

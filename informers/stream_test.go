@@ -16,7 +16,7 @@ import (
 const twoProxies = `{"apiVersion":"v1","items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"},"status":{"items":[1]}}],"metadata":{"resourceVersion":"7"}}`
 
 func listNames(text string) (names []string, version string, err error) {
-	meta, err := decodeList(strings.NewReader(text), func(p *index.Proxy, _ string) { names = append(names, p.Name) })
+	meta, err := decodeList(strings.NewReader(text), index.DecodeWith[index.Route], func(p *index.Route, _ string) { names = append(names, p.Name) })
 	return names, meta.ResourceVersion, err
 }
 
@@ -47,7 +47,7 @@ func TestWhatIsNoWholeListIsAnError(t *testing.T) {
 }
 
 func TestEventDecoder(t *testing.T) {
-	d := eventDecoder[index.Proxy]{decoded: func(watch.EventType, *index.Proxy, string) {}, dec: newDecoder(strings.NewReader(`{"type":"ADDED","object":{"metadata":{"name":"a"}}}
+	d := eventDecoder[index.Route]{build: index.DecodeWith[index.Route], decoded: func(watch.EventType, *index.Route, string) {}, dec: newDecoder(strings.NewReader(`{"type":"ADDED","object":{"metadata":{"name":"a"}}}
 		{"object":{"metadata":{"name":"b"}},"other":1,"type":"DELETED"}
 		{"type":"ERROR","object":{"status":"Failure","code":410}}
 		{"type":"ADDED","object":{"metadata":{"name":"cut short"}}`))}
@@ -60,7 +60,7 @@ func TestEventDecoder(t *testing.T) {
 		if status, failed := obj.(*metav1.Status); failed {
 			got = append(got, fmt.Sprint(kind, " ", status.Code))
 		} else {
-			got = append(got, fmt.Sprint(kind, " ", unwrap[index.Proxy](obj).Name))
+			got = append(got, fmt.Sprint(kind, " ", unwrap[index.Route](obj).Name))
 		}
 	}
 	if diff := cmp.Diff([]string{"ADDED a", "DELETED b", "ERROR 410"}, got); diff != "" {

@@ -21,6 +21,9 @@ rules:
 - apiGroups: [projectcontour.io]
   resources: [httpproxies]
   verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
@@ -105,6 +108,7 @@ spec:
     - {name: Selector, type: string, jsonPath: .spec.namespaceSelector}
     - {name: Per-Namespace, type: boolean, jsonPath: .spec.perNamespace}
     - {name: Shared, type: boolean, jsonPath: .spec.shared}
+    - {name: Paths, type: string, jsonPath: .spec.paths}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
       openAPIV3Schema:
@@ -126,6 +130,8 @@ spec:
               message: must have namespaces, namespaceSelector or perNamespace; an empty list of namespaces closes the domain to all
             - rule: "!(self.perNamespace && self.shared)"
               message: perNamespace gives each host to one namespace, so shared cannot be set with it
+            - rule: "!(self.perNamespace && has(self.paths))"
+              message: perNamespace gives each host to one namespace, so paths cannot be set with it
             properties:
               domain:
                 description: A lower-case DNS name with no wildcard. The grant is for this name and all below it.
@@ -188,6 +194,15 @@ spec:
                 description: Lets the grant's namespaces split one host between them. A host still has at most one root HTTPProxy.
                 type: boolean
                 default: false
+              paths:
+                description: >-
+                  Gives only these prefixes of each host, by whole segments. The longest granted prefix decides, and the
+                  grants of a domain then share its hosts. A grant without paths counts as one for /.
+                type: array
+                minItems: 1
+                maxItems: 256
+                x-kubernetes-list-type: set
+                items: {type: string, maxLength: 1024, pattern: '^/([.]*[-A-Za-z0-9_~:@+=,][-A-Za-z0-9_~:@+=,.]*(/|$))*$'}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -793,11 +808,41 @@ webhooks:
   rules:
   - {apiGroups: [projectcontour.io], apiVersions: [v1], resources: [httpproxies], operations: [CREATE, UPDATE]}
   matchConditions:
-  - name: spec-or-class-changes
+  - name: hosts-may-change
     expression: >-
-      oldObject == null || object.metadata.generation != oldObject.metadata.generation ||
-      ['projectcontour.io/ingress.class', 'kubernetes.io/ingress.class'].exists(key,
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["projectcontour.io/ingress.class","kubernetes.io/ingress.class","external-dns.alpha.kubernetes.io/hostname"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: ingresses.hostwarden.io
+  failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  rules:
+  - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [CREATE, UPDATE]}
+  # A write to the status of this kind can change its annotations. No other meets the condition below.
+  - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses/status], operations: [UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.?spec != oldObject.?spec ||
+      ["projectcontour.io/ingress.class","kubernetes.io/ingress.class","external-dns.alpha.kubernetes.io/hostname","nginx.ingress.kubernetes.io/server-alias","nginx.ingress.kubernetes.io/from-to-www-redirect","cert-manager.io/issuer","cert-manager.io/cluster-issuer","kubernetes.io/tls-acme"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+  - name: served-by-a-contour
+    expression: >-
+      [object.metadata.?annotations[?'projectcontour.io/ingress.class'],
+      object.metadata.?annotations[?'kubernetes.io/ingress.class'],
+      object.?spec.?ingressClassName].exists(class, class.orValue('') in ["contour"]) ||
+      object.?spec.?ingressClassName.orValue('') == '' && object.metadata.?annotations[?'projectcontour.io/ingress.class'].or(
+      object.metadata.?annotations[?'kubernetes.io/ingress.class']).orValue('') == ''
 - name: authpolicies.hostwarden.io
   failurePolicy: Fail
   sideEffects: None

@@ -8,6 +8,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/klog/v2"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -41,6 +42,8 @@ type rule[T any] struct {
 // itself: deletes and writes to a subresource always pass.
 type chain[T any] struct {
 	rules []rule[T]
+	// build, if set, makes the objects in place of index.DecodeWith.
+	build index.Builder[T]
 	// soften, if set, turns each refusal into a warning with this prefix.
 	soften string
 }
@@ -51,14 +54,15 @@ func (c chain[T]) Review(ctx context.Context, req *admissionv1.AdmissionRequest)
 	if req.SubResource != "" || req.Operation == admissionv1.Delete || req.Operation == admissionv1.Connect {
 		return result
 	}
-	decoded, err := decodeRequest[T](req)
+	decoded, err := c.decodeRequest(req)
 	if err != nil {
 		c.merge(&result, "decode", malformed("%v", err))
 		return result
 	}
 	for _, r := range c.rules {
-		c.merge(&result, r.name, r.run(ctx, decoded))
-		if result.Refusal != nil {
+		v := r.run(ctx, decoded)
+		c.merge(&result, r.name, v)
+		if result.Refusal != nil || v.final {
 			break
 		}
 	}
@@ -92,7 +96,7 @@ func (r rule[T]) run(ctx context.Context, req *request[T]) (v Verdict) {
 	return r.check(ctx, req)
 }
 
-func decodeRequest[T any](req *admissionv1.AdmissionRequest) (*request[T], error) {
+func (c chain[T]) decodeRequest(req *admissionv1.AdmissionRequest) (*request[T], error) {
 	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
 		return nil, fmt.Errorf("request.operation %q is unknown", req.Operation)
 	}
@@ -102,22 +106,29 @@ func decodeRequest[T any](req *admissionv1.AdmissionRequest) (*request[T], error
 		return decoded, nil
 	}
 	var err error
-	if decoded.object, err = decodeObject[T]("request.object", req.Object.Raw); err != nil {
+	if decoded.object, err = c.decodeObject("request.object", req.Object.Raw); err != nil {
 		return nil, err
 	}
 	if req.Operation == admissionv1.Update {
-		if decoded.old, err = decodeObject[T]("request.oldObject", req.OldObject.Raw); err != nil {
+		if decoded.old, err = c.decodeObject("request.oldObject", req.OldObject.Raw); err != nil {
 			return nil, err
 		}
 	}
 	return decoded, nil
 }
 
-func decodeObject[T any](field string, raw []byte) (*T, error) {
+func (c chain[T]) builder() index.Builder[T] {
+	if c.build == nil {
+		return index.DecodeWith[T]
+	}
+	return c.build
+}
+
+func (c chain[T]) decodeObject(field string, raw []byte) (*T, error) {
 	if len(raw) == 0 || string(raw) == "null" {
 		return nil, fmt.Errorf("%s is missing or null", field)
 	}
-	obj, err := index.Decode[T](raw)
+	obj, err := c.builder()(func(wire any) error { return utiljson.Unmarshal(raw, wire) })
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", field, plainJSONError(err))
 	}

@@ -57,8 +57,8 @@ func (p *parsed[T]) DeepCopyObject() runtime.Object { return p }
 
 var errNotOrdinary = errors.New("the review needs decoding step by step")
 
-func (chain[T]) decodeInOnePass(body []byte) *admissionv1.AdmissionRequest {
-	if _, slim := any(new(T)).(index.Slim); !slim {
+func (c chain[T]) decodeInOnePass(body []byte) *admissionv1.AdmissionRequest {
+	if _, slim := any(new(T)).(index.Slim); !slim && c.build == nil {
 		return nil // its rules read the bytes
 	}
 	var review struct {
@@ -74,10 +74,12 @@ func (chain[T]) decodeInOnePass(body []byte) *admissionv1.AdmissionRequest {
 	passes := 0
 	// Fill lends its wire struct only during a call, so the two calls are nested.
 	var err error
-	p.object, err = index.DecodeWith[T](func(object any) (err error) {
-		p.old, err = index.DecodeWith[T](func(old any) error {
+	p.object, err = c.builder()(func(object any) (err error) {
+		p.old, err = c.builder()(func(old any) error {
 			review.Request.Object, review.Request.OldObject = object, old
-			if passes++; passes > 1 || utiljson.Unmarshal(body, &review) != nil || isEmpty(object) || isEmpty(old) != (req.Operation == admissionv1.Create) {
+			passes++
+			decoded := passes == 1 && utiljson.Unmarshal(body, &review) == nil
+			if !decoded || isEmpty(object) || isEmpty(old) != (req.Operation == admissionv1.Create) {
 				passes++
 				return errNotOrdinary
 			}

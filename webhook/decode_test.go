@@ -3,13 +3,14 @@ package webhook
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 func proxyUpdate(object, old string) string {
@@ -19,19 +20,19 @@ func proxyUpdate(object, old string) string {
 // seen is all that a review's rules get to see, or its fault.
 type seen struct {
 	Request     admissionv1.AdmissionRequest
-	Object, Old *index.Proxy
+	Object, Old *hosts.Object
 	SameSpec    bool
 	Fault       string
 }
 
 func seenAfter(decode func(Routes) (*admissionv1.AdmissionRequest, error)) (s seen, onePass bool) {
-	c := chain[index.Proxy]{rules: []rule[index.Proxy]{{"spy", func(_ context.Context, req *request[index.Proxy]) Verdict {
+	c := chain[hosts.Object]{build: hosts.Rules{}.Builder(hosts.HTTPProxy), rules: []rule[hosts.Object]{{"spy", func(_ context.Context, req *request[hosts.Object]) Verdict {
 		s = seen{Request: *req.AdmissionRequest, Object: req.object, Old: req.old, SameSpec: req.sameSpec()}
 		s.Request.Object.Reset()
 		s.Request.OldObject.Reset()
 		return Verdict{}
 	}}}}
-	req, err := decode(Routes{index.ProxyResource().GroupResource(): c})
+	req, err := decode(Routes{hosts.HTTPProxy.Resource().GroupResource(): c})
 	if err != nil {
 		return seen{Fault: err.Error()}, false
 	}
@@ -45,7 +46,7 @@ func seenAfter(decode func(Routes) (*admissionv1.AdmissionRequest, error)) (s se
 func bothWays(t *testing.T, body string) (onePass bool) {
 	want, _ := seenAfter(func(Routes) (*admissionv1.AdmissionRequest, error) { return decodeReview([]byte(body)) })
 	got, onePass := seenAfter(func(routes Routes) (*admissionv1.AdmissionRequest, error) { return routes.decode([]byte(body)) })
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.Comparer(func(a, b *hosts.Object) bool { return reflect.DeepEqual(a, b) })); diff != "" {
 		t.Errorf("(-step by step +in one pass):\n%s", diff)
 	}
 	return onePass

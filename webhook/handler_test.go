@@ -15,12 +15,12 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 func proxyHandler(tb testing.TB) reviewHandler {
 	return reviewHandler{
-		routes: Routes{index.ProxyResource().GroupResource(): proxyChainFor(tb, &scriptedHosts{}, false)},
+		routes: Routes{hosts.HTTPProxy.Resource().GroupResource(): proxyChainFor(tb, &scriptedHosts{}, false)},
 		limits: &limits{}, observe: func(string, string, time.Duration) {},
 	}
 }

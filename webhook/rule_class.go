@@ -5,31 +5,26 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 // classRule: an HTTPProxy must have one of the allowed ingress classes. An update that changes
 // neither spec nor class passes, so that an object in a retired class can lose its finalizer.
-type classRule struct{ classes index.Classes }
+type classRule struct{ hostRules }
 
-func (r classRule) check(_ context.Context, req *request[index.Proxy]) Verdict {
+func (r classRule) check(ctx context.Context, req *request[hosts.Object]) Verdict {
 	var v Verdict
-	switch class := req.object.Class; {
-	case r.classes.Allows(class):
-	case req.old != nil && req.old.Class == class && req.sameSpec():
+	switch o := req.object; {
+	case !o.Kind.Describe().Exclusive, r.rules.Classes.Allows(o.Class):
+	case req.old != nil && req.old.Class == o.Class && req.sameSpec():
 		v = admit("neither spec nor class changes")
-	case class == "":
-		v = refuse("the ingress class is not set; set spec.ingressClassName to one of: %s", r.allowed())
+	case o.Class == "":
+		v = r.refuseUnlessWarned(ctx, o.Namespace, "the ingress class is not set; set spec.ingressClassName to one of: "+r.allowed())
 	default:
-		v = refuse("ingress class %q is not allowed; use one of: %s", class, r.allowed())
+		v = r.refuseUnlessWarned(ctx, o.Namespace, fmt.Sprintf("ingress class %q is not allowed; use one of: %s", o.Class, r.allowed()))
 	}
-	if override := req.object.Overridden; override != nil {
-		for _, ignored := range override.Ignored {
-			v.Warnings = append(v.Warnings, fmt.Sprintf("%s (%q) is ignored: Contour takes the class from %s (%q)",
-				ignored.Field, ignored.Class, override.Winner.Field, override.Winner.Class))
-		}
-	}
+	v.Warnings = append(v.Warnings, req.object.ClassWarnings()...)
 	return v
 }
 
-func (r classRule) allowed() string { return strings.Join(r.classes.Names(), ", ") }
+func (r classRule) allowed() string { return strings.Join(r.rules.Classes.Names(), ", ") }

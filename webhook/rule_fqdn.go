@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,24 +19,36 @@ import (
 
 // fqdnRule: an object may not gain a key that another namespace holds or has reserved, nor an HTTPProxy
 // one that another HTTPProxy does, short of a handover. An object that gains no key always passes, so
-// that duplicates from before hostwarden stay editable.
+// that duplicates from before hostwarden stay editable. A namespace that is only warned is refused only
+// the keys of an enforced one.
 type fqdnRule struct{ hostRules }
 
-func (r fqdnRule) check(ctx context.Context, req hostRequest) Verdict {
-	if err := r.registry.Await(ctx, req.object.Kind); err != nil {
-		return retryLater("hostwarden is not ready: %v", err)
-	}
-	var v Verdict
-	switch {
-	case len(req.object.Hosts) == 0:
+func (r fqdnRule) check(ctx context.Context, req *request[hosts.Object]) Verdict {
+	o := req.object
+	keys := r.rules.Keys(o)
+	if len(keys) == 0 {
 		return admit("no virtual host")
-	case len(req.gained) > 0:
-		v = r.take(ctx, req)
-	default:
-		v = r.keep(req.object)
 	}
-	if target := req.object.Handover; r.rules.Handovers && target != "" && !isObjectID(target) {
-		v.Warnings = append(v.Warnings, fmt.Sprintf("annotation %s names no HTTPProxy; write name or namespace/name", hosts.HandoverAnnotation))
+	want := hosts.Want{Object: o, Keys: r.rules.Gained(req.old, o), Create: req.old == nil, DryRun: req.dryRun()}
+	if req.old != nil {
+		want.OldVersion = req.old.ResourceVersion
+	}
+	v := admit("keeps its host")
+	if len(want.Keys) > 0 {
+		v = r.take(ctx, want)
+	}
+	// The warnings look every host up, which a namespace that is past its budget could make costly.
+	if v.Refusal == nil && r.registry.Spent(o.Namespace) <= hosts.Budget {
+		if len(want.Keys) == 0 {
+			v.Warnings = r.duplicateWarnings(o, keys)
+		}
+		if warning := r.rules.SamePath(o, keys, r.registry.ByHost); warning != "" {
+			v.Warnings = append(v.Warnings, warning)
+		}
+	}
+	if o.Handover != "" && !isObjectID(o.Handover) {
+		v.Warnings = append(v.Warnings,
+			fmt.Sprintf("annotation %s names no %s; write name or namespace/name", index.HandoverAnnotation, o.Kind))
 	}
 	return v
 }
@@ -45,35 +58,31 @@ func isObjectID(id string) bool {
 	return validation.IsDNS1123Label(namespace) == nil && validation.IsDNS1123Subdomain(name) == nil
 }
 
-// keep warns of the first key that the object has as a duplicate.
-func (r fqdnRule) keep(o *hosts.Object) Verdict {
-	switch outcome := r.rules.Judge(o, r.rules.Keys(o), r.registry.ByHost); {
+// duplicateWarnings is for the first key that the object has as a duplicate.
+func (r fqdnRule) duplicateWarnings(o *hosts.Object, keys []hosts.Key) []string {
+	switch outcome := r.rules.Judge(hosts.Want{Object: o, Keys: keys}, r.registry.ByHost); {
 	case outcome.Partner != nil:
-		return warn("%s", outcome.Key.HandedOver(outcome.Partner))
-	case len(outcome.Holders) == 1 && r.rules.HandsOver(o, outcome.Holders[0]):
-		return warn("%s", outcome.Key.HandedOver(outcome.Holders[0]))
+		return []string{outcome.Key.HandedOver(o, outcome.Partner)}
+	case len(outcome.Holders) == 1 && hosts.HandsOver(o, outcome.Holders[0]):
+		return []string{outcome.Key.HandedOver(o, outcome.Holders[0])}
 	case outcome.Holders != nil:
-		return warn("%s", outcome.Key.SharedWith(o, outcome.Holders))
+		return []string{outcome.Key.SharedWith(o, outcome.Holders)}
 	}
-	return admit("keeps its host")
+	return nil
 }
 
-func (r fqdnRule) take(ctx context.Context, req hostRequest) Verdict {
-	o := req.object
-	if err := o.CheckLimits(); err != nil {
-		return refuse("%v", err)
-	}
-	want := hosts.Want{Object: o, Keys: req.gained, Create: req.old == nil, DryRun: req.dryRun, Force: r.reserveAnyway}
-	if req.old != nil {
-		want.OldVersion = req.old.ResourceVersion
-	}
+func (r fqdnRule) take(ctx context.Context, want hosts.Want) Verdict {
+	o := want.Object
+	lenient := r.namespaces.WarnOnly(ctx, o.Namespace)
+	strict := want
+	want.Lenient = lenient
 	outcome, err := r.registry.Reserve(ctx, want)
 	trace.Report(ctx, outcome)
 	switch {
-	case errors.Is(err, index.ErrTooManyPending):
-		return slowDown("cannot reserve %s: %v", req.gained[0], err)
+	case errors.Is(err, hosts.ErrTooManyPending):
+		return slowDown("cannot reserve %s: %v", want.Keys[0], err)
 	case err != nil:
-		return retryLater("cannot reserve %s: %v", req.gained[0], err)
+		return retryLater("cannot reserve %s: %v", want.Keys[0], err)
 	case outcome.Exists && r.warnOnly:
 		return admit("the API server will refuse it, since it exists")
 	case outcome.Exists:
@@ -81,24 +90,36 @@ func (r fqdnRule) take(ctx context.Context, req hostRequest) Verdict {
 		return refusal(http.StatusConflict, metav1.StatusReasonAlreadyExists,
 			fmt.Sprintf("%s %q already exists", o.Kind.Resource().GroupResource(), o.Name))
 	case outcome.Holders != nil:
-		return refuse("%s is held by %s; choose another host, or remove it there first%s", outcome.Key, hosts.Name(outcome.Holders), r.handoverHint(o, outcome.Holders))
+		return refuse("%s", heldBy(o, outcome))
 	case outcome.Pending != nil:
-		return refuse("%s is reserved for %s, which was admitted but is not stored yet; choose another host, or try again when the reservation ends in %s",
+		return refuse("%s is reserved for %s, which was admitted but is not stored yet; "+
+			"choose another host, or try again when the reservation ends in %s",
 			outcome.Key, outcome.Pending, max(outcome.Remaining, 0).Truncate(time.Second)+time.Second)
+	case lenient:
+		outcome = r.rules.Judge(strict, r.registry.ByHost)
+	}
+	switch {
+	case outcome.Holders != nil:
+		return warn("%s%s", wouldRefuse, heldBy(o, outcome))
 	case outcome.Partner != nil:
-		return warn("%s", outcome.Key.HandedOver(outcome.Partner))
+		return warn("%s", outcome.Key.HandedOver(o, outcome.Partner))
 	}
 	return admit("the host is free")
 }
 
-// handoverHint is for a team in its own way, and for one that has tried a handover that cannot work.
-func (r fqdnRule) handoverHint(o *hosts.Object, holders []*hosts.Object) string {
-	switch holder := holders[0]; {
-	case !r.rules.Handovers || len(holders) > 1 || o.Kind != hosts.HTTPProxy || holder.Kind != hosts.HTTPProxy:
-	case holder.Namespace == o.Namespace:
-		return fmt.Sprintf(`; for a rename or a swap, give this one the annotation "%s: %s"`, hosts.HandoverAnnotation, holder.Name)
-	case o.Handover == holder.ID():
-		return fmt.Sprintf(`; across namespaces it is the holder that needs the annotation "%s: %s"`, hosts.HandoverAnnotation, o.ID())
+// heldBy adds a way out for a second HTTPProxy, for a team in its own way, and for one that has tried a handover
+// that cannot work.
+func heldBy(o *hosts.Object, outcome hosts.Outcome) string {
+	message := fmt.Sprintf("%s is held by %s; choose another host, or remove it there first", outcome.Key, hosts.Name(outcome.Holders))
+	switch holder := outcome.Holders[0]; {
+	case holder.Namespace == o.Namespace && len(outcome.Holders) == 1:
+		message += fmt.Sprintf(`; for a rename or a swap, give this one the annotation "%s: %s"`, index.HandoverAnnotation, holder.Name)
+	case holder.Namespace != o.Namespace && o.Handover == holder.ID():
+		message += fmt.Sprintf(`; across namespaces it is the holder that needs the annotation "%s: %s"`, index.HandoverAnnotation, o.ID())
 	}
-	return ""
+	isProxy := func(o *hosts.Object) bool { return o.Kind == hosts.HTTPProxy }
+	if isProxy(o) && slices.ContainsFunc(outcome.Holders, isProxy) {
+		message += "; to split the host, drop virtualhost here and list this one in the holder's includes"
+	}
+	return message
 }

@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// fakeRegistry judges by its stored objects, closes the hosts under "closed", and only warns in "warn".
+const includes = "; to split the host, drop virtualhost here and list this one in the holder's includes"
+
+// fakeRegistry judges by its stored objects, and only warns in "warn". The host "closed" is granted to nobody, and
+// "theirs" to an enforced namespace. The namespace "full" has spent its budget.
 type fakeRegistry struct {
 	rules  hosts.Rules
 	stored []*hosts.Object
@@ -23,22 +28,35 @@ type fakeRegistry struct {
 func (*fakeRegistry) Await(context.Context, hosts.Kind) error           { return nil }
 func (f *fakeRegistry) ByHost(string) []*hosts.Object                   { return f.stored }
 func (*fakeRegistry) WarnOnly(_ context.Context, namespace string) bool { return namespace == "warn" }
+func (*fakeRegistry) Enforced(namespace string) bool                    { return namespace != "warn" }
+func (*fakeRegistry) Grant(string, string) (allowed, shared bool)       { return true, false }
+func (*fakeRegistry) Listeners(hosts.Parent) *index.Gateway             { return nil }
+func (*fakeRegistry) Namespace(name string) (*index.Namespace, bool) {
+	return index.BareNamespace(name), true
+}
+func (*fakeRegistry) Spent(namespace string) int {
+	return map[string]int{"full": hosts.Budget}[namespace]
+}
+
+func (*fakeRegistry) Protected(uses []domains.Use) []domains.Use {
+	return slices.DeleteFunc(slices.Clone(uses), func(use domains.Use) bool { return use.Host != "theirs" })
+}
 
 func (f *fakeRegistry) Reserve(_ context.Context, want hosts.Want) (hosts.Outcome, error) {
 	for _, key := range want.Keys {
-		f.wants = append(f.wants, key.Host+map[bool]string{true: "!"}[want.Force])
+		f.wants = append(f.wants, key.Host+map[bool]string{true: "!"}[want.Lenient])
 	}
 	if want.Create && want.Object.Name == "exists" {
 		return hosts.Outcome{Exists: true}, nil
 	}
-	return f.rules.Judge(want.Object, want.Keys, f.ByHost), nil
+	return f.rules.Judge(want, f.ByHost), nil
 }
 
-func (*fakeRegistry) Ungranted(_ context.Context, _ string, names []string) (string, error) {
-	for _, host := range names {
-		switch host {
-		case "closed":
-			return "it is closed", nil
+func (*fakeRegistry) Ungranted(_ context.Context, _ string, uses []domains.Use) (string, error) {
+	for _, use := range uses {
+		switch use.Host {
+		case "closed", "theirs":
+			return "it is " + use.Host, nil
 		case "unknown":
 			return "", errors.New("no grants yet")
 		}
@@ -47,7 +65,7 @@ func (*fakeRegistry) Ungranted(_ context.Context, _ string, names []string) (str
 }
 
 func TestHostChain(t *testing.T) {
-	classes, err := index.ParseClasses("contour")
+	classes, err := hosts.ParseClasses("contour")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,6 +78,7 @@ func TestHostChain(t *testing.T) {
 			namespace, name, fields[2], fields[1], strings.ReplaceAll(fields[1], ",", `","`))
 	}
 	const held = `host "x" in class "contour" is held by HTTPProxy n/old (only waiting to be deleted); choose another host, or remove it there first`
+	const rename = `; for a rename or a swap, give this one the annotation "hostwarden.io/handover: old"`
 	const handover = `host "x" in class "contour" is also held by HTTPProxy n/old (only waiting to be deleted), for a handover; ` +
 		"Contour serves neither until one of the two is deleted or gives the host up"
 	for _, test := range []struct {
@@ -73,16 +92,30 @@ func TestHostChain(t *testing.T) {
 		{hosts.Ingress, "m/a closed,y", "m/a y", "domain 403 it is closed", ""},
 		{hosts.Ingress, "m/a unknown", "", "domain 503 hostwarden is not ready: no grants yet; try again", ""},
 		{hosts.Ingress, "m/exists y", "", `fqdn 409 ingresses.networking.k8s.io "exists" already exists`, "y"},
-		{hosts.Ingress, "warn/a closed,x", "", "hostwarden would refuse this: it is closed|hostwarden would refuse this: " + held, "closed! x!"},
-		{hosts.HTTPProxy, "n/new x", "", "fqdn 403 " + held + `; for a rename or a swap, give this one the annotation "hostwarden.io/handover: old"`, "x"},
-		{hosts.HTTPProxy, "m/new x", "", "fqdn 403 " + held, "x"},
-		{hosts.HTTPProxy, "m/new x n/old", "", "fqdn 403 " + held + `; across namespaces it is the holder that needs the annotation "hostwarden.io/handover: m/new"`, "x"},
+		{hosts.Ingress, "warn/a closed,y", "", "hostwarden would refuse this: it is closed", "closed! y!"},
+		{hosts.Ingress, "warn/a closed,theirs", "", "domain 403 it is theirs", ""},
+		{hosts.Ingress, "warn/a x", "", "fqdn 403 " + held, "x!"},
+		{hosts.Ingress, "warn/a unknown", "", "domain 503 hostwarden is not ready: no grants yet; try again", ""},
+		{hosts.HTTPProxy, "warn/a own", "", `hostwarden would refuse this: host "own" in class "contour" is held by HTTPProxy warn/old; ` +
+			"choose another host, or remove it there first" + rename + includes, "own!"},
+		{hosts.Ingress, "full/a y", "", "", "y"},
+		{hosts.Ingress, "full/a y,z", "full/a v,w", "", "y z"},
+		{hosts.Ingress, "full/a y,z", "", `fqdn 403 the objects of namespace "full" would name 20001 hosts beyond the first of each, ` +
+			"and may name 20000; remove hosts or objects there, or use a wildcard", ""},
+		{hosts.HTTPProxy, "n/new x", "", "fqdn 403 " + held + rename + includes, "x"},
+		{hosts.HTTPProxy, "m/new x", "", "fqdn 403 " + held + includes, "x"},
+		{hosts.Ingress, "m/new x n/old", "", "fqdn 403 " + held +
+			`; across namespaces it is the holder that needs the annotation "hostwarden.io/handover: m/new"`, "x"},
 		{hosts.HTTPProxy, "n/new x old", "", handover, "x"},
 		{hosts.HTTPProxy, "n/new x n/old", "n/new x", handover, ""},
 		{hosts.HTTPProxy, "n/new y Old!", "", "annotation hostwarden.io/handover names no HTTPProxy; write name or namespace/name", "y"},
 	} {
-		holder := &hosts.Object{Meta: index.Meta{Namespace: "n", Name: "old"}, Kind: hosts.HTTPProxy, Class: "contour", Hosts: []string{"x"}, Terminating: true}
-		f := &fakeRegistry{rules: hosts.Rules{Classes: classes, Handovers: true}, stored: []*hosts.Object{holder}}
+		holder := &hosts.Object{Meta: index.Meta{Namespace: "n", Name: "old"}, Kind: hosts.HTTPProxy, Class: "contour",
+			Hosts: []string{"x"}, Terminating: true}
+		warned := &hosts.Object{Meta: index.Meta{Namespace: "warn", Name: "old"}, Kind: hosts.HTTPProxy, Class: "contour",
+			Hosts: []string{"own"}}
+		f := &fakeRegistry{stored: []*hosts.Object{holder, warned}}
+		f.rules = hosts.Rules{Classes: classes, Cluster: f}
 		req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create}
 		req.Namespace, _, _ = strings.Cut(test.object, "/")
 		if req.Object.Raw = manifest(test.object); test.old != "" {

@@ -21,6 +21,13 @@ type Verdict struct {
 	Patch []byte
 	// Reason says, for the log, why a request is admitted.
 	Reason string
+	// final ends the chain, also if the request is admitted or its refusal becomes a warning.
+	final bool
+}
+
+func final(v Verdict) Verdict {
+	v.final = true
+	return v
 }
 
 func admit(reason string) Verdict { return Verdict{Reason: reason} }

@@ -48,7 +48,7 @@ type caches struct {
 }
 
 func watch[T any](list *[]Cache, api informers.Resource[T], keys func(*T) []string) *resource[T] {
-	informer := informers.NewInformer(api, informers.Selection{}, informers.Indexes[T]{byKey: keys})
+	informer := informers.Shared(api, informers.Indexes[T]{byKey: keys})
 	*list = append(*list, informer)
 	return &resource[T]{client: api, lister: informer, keys: keys}
 }

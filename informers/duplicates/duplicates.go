@@ -1,24 +1,29 @@
-// Package duplicates owns the report of objects that share a key although we would have refused it:
-// those from before hostwarden, from while it only warned or was bypassed, and handovers that linger.
+// Package duplicates owns the report of objects that share a key although we would have refused it: those from
+// before hostwarden, from while it only warned or was bypassed, from an edit of a listener, and handovers that linger.
 package duplicates
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
-	"github.com/hostwarden/hostwarden/informers/internal/hostcache"
+	"github.com/hostwarden/hostwarden/informers/hostcache"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// surveyDelay gathers the changes that call for a new look at the whole cache.
-const surveyDelay = time.Second
+const (
+	// everyHost stands in the queue for a new look at the whole cache.
+	everyHost = ""
+	// surveyDelay gathers the changes that call for one.
+	surveyDelay = time.Second
+)
 
 // Reporter gives each duplicate one Event, and counts the shared keys.
 type Reporter struct {
@@ -27,11 +32,14 @@ type Reporter struct {
 	events *informers.Events
 	// linger is how long a handover may take before it is reported.
 	linger time.Duration
+	// queue has the hosts to look at again. That is no work for a handler, behind which the auth job's would wait.
+	queue *informers.Queue[string]
 
 	mu sync.Mutex
 	// shared has, by host, each key with holders that clash. It is nil until the first list is surveyed.
-	shared       map[string]map[hosts.Key]duplicate
-	surveyQueued bool
+	shared map[string]map[hosts.Key]duplicate
+	// surveyed is set just before that survey, so that the handlers miss no change and need no lock.
+	surveyed atomic.Bool
 }
 
 type duplicate struct {
@@ -39,24 +47,34 @@ type duplicate struct {
 	reported sets.Set[types.UID]
 }
 
-// NewReporter returns a Reporter for HTTPProxies alone. It adds a handler to proxies, which must not be
-// running yet.
-func NewReporter(classes index.Classes, proxies informers.Proxies, events *informers.Events) *Reporter {
-	return NewHostReporter(hosts.Rules{Classes: classes}, hostcache.OfProxies(nil, proxies), events, 0)
-}
-
-// NewHostReporter is NewReporter for several kinds. A handover gets its Events once it has lasted for linger.
-func NewHostReporter(rules hosts.Rules, caches *hostcache.Caches, events *informers.Events, linger time.Duration) *Reporter {
-	r := &Reporter{rules: rules, caches: caches, events: events, linger: linger}
+// NewReporter adds handlers to caches, which must not be running yet. A handover gets its Events once it has
+// lasted for linger.
+func NewReporter(caches *hostcache.Caches, events *informers.Events, linger time.Duration) *Reporter {
+	r := &Reporter{rules: caches.Rules(), caches: caches, events: events, linger: linger, queue: informers.NewQueue[string]("duplicates")}
 	caches.OnChange(r.objectChanged)
+	caches.OnRulesChange(func() {
+		if r.surveyed.Load() {
+			r.queue.AddAfter(everyHost, surveyDelay)
+		}
+	})
 	return r
 }
 
-// Run reports the duplicates in the first list, once that is there.
+// Run reports the duplicates in the first list, once that is there, and then those that arise.
 func (r *Reporter) Run(ctx context.Context) {
 	if r.caches.WaitSynced(ctx) {
 		r.Count()
 	}
+	r.queue.Run(ctx, 1, func(_ context.Context, host string) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if host == everyHost {
+			r.survey()
+		} else {
+			r.sync(host)
+		}
+		return nil
+	})
 }
 
 // Count returns the number of keys with holders that clash.
@@ -65,6 +83,7 @@ func (r *Reporter) Count() (count int) {
 	defer r.mu.Unlock()
 	if r.shared == nil && r.caches.Synced() {
 		r.shared = map[string]map[hosts.Key]duplicate{}
+		r.surveyed.Store(true)
 		r.survey() // a replica that is ready must not answer 0 for want of a look
 	}
 	for _, keys := range r.shared {
@@ -73,50 +92,41 @@ func (r *Reporter) Count() (count int) {
 	return count
 }
 
-// SharingChanged looks at every host again soon, since the namespaces that may split one have changed.
-func (r *Reporter) SharingChanged() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.shared == nil || r.surveyQueued || slices.Equal(r.caches.Kinds(), []hosts.Kind{hosts.HTTPProxy}) {
-		return
-	}
-	r.surveyQueued = true
-	time.AfterFunc(surveyDelay, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.surveyQueued = false
-		r.survey()
-	})
-}
-
 // survey looks at the whole cache once. A lookup for each object of the first list would hold
 // readiness up, since hosts share index values.
 func (r *Reporter) survey() {
-	var all []string
-	r.caches.Each(func(o *hosts.Object) { all = append(all, o.Hosts...) })
-	slices.Sort(all)
-	for i := 1; i < len(all); i++ {
-		if all[i] == all[i-1] && (i == 1 || all[i] != all[i-2]) {
-			r.sync(all[i])
+	doubtful := sets.KeySet(r.shared).Insert(r.caches.ListenerHosts()...)
+	var all []uint64
+	seed := maphash.MakeSeed()
+	r.caches.Each(func(o *hosts.Object) {
+		for _, host := range o.Hosts {
+			all = append(all, maphash.String(seed, host))
 		}
+	})
+	slices.Sort(all)
+	r.caches.Each(func(o *hosts.Object) {
+		for _, host := range o.Hosts {
+			i, _ := slices.BinarySearch(all, maphash.String(seed, host))
+			if i+1 < len(all) && all[i] == all[i+1] {
+				doubtful.Insert(host)
+			}
+		}
+	})
+	for host := range doubtful {
+		r.sync(host)
 	}
 }
 
 func (r *Reporter) objectChanged(before, after *hosts.Object) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.shared == nil {
+	if !r.surveyed.Load() {
 		return
 	}
-	changed := sets.New[string]()
 	was, is := r.rules.Keys(before), r.rules.Keys(after)
-	if !slices.Equal(was, is) || len(is) > 0 && before.UID != after.UID {
-		for _, key := range slices.Concat(was, is) {
-			changed.Insert(key.Host)
+	replaced := before != nil && after != nil && before.UID != after.UID
+	if replaced || !slices.Equal(was, is) {
+		for _, host := range slices.Concat(hosts.OfKeys(was), hosts.OfKeys(is)) {
+			r.queue.Add(host)
 		}
-	}
-	for host := range changed {
-		r.sync(host)
 	}
 }
 
@@ -128,18 +138,15 @@ func (r *Reporter) sync(host string) {
 		if !seen {
 			d.since = time.Now()
 		}
-		if !r.rules.InHandover(holders) || time.Since(d.since) >= r.linger {
+		if left := r.linger - time.Since(d.since); left > 0 && hosts.InHandover(holders) {
+			r.queue.AddAfter(host, left)
+		} else {
 			d.reported = r.report(key, holders, d.reported)
-		} else if !seen {
-			time.AfterFunc(r.linger, func() {
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				r.sync(host)
-			})
 		}
 		now[key] = d
 	}
-	if r.shared[host] = now; len(now) == 0 {
+	r.shared[host] = now
+	if len(now) == 0 {
 		delete(r.shared, host)
 	}
 }
@@ -148,10 +155,13 @@ func (r *Reporter) sync(host string) {
 func (r *Reporter) report(key hosts.Key, holders []*hosts.Object, reported sets.Set[types.UID]) sets.Set[types.UID] {
 	all := make(sets.Set[types.UID], len(holders))
 	for _, o := range holders {
-		if all.Insert(o.UID); reported.Has(o.UID) {
+		all.Insert(o.UID)
+		if reported.Has(o.UID) {
 			continue
 		}
-		w := informers.Warning{APIVersion: o.Kind.Resource().GroupVersion().String(), Kind: string(o.Kind), Object: o.Meta, Reason: "DuplicateHost"}
+		w := informers.Warning{
+			APIVersion: o.Kind.Resource().GroupVersion().String(), Kind: string(o.Kind), Object: o.Meta, Reason: "DuplicateHost",
+		}
 		if len(o.Hosts) == 1 {
 			w.Topic, w.Message = key.Host, r.rules.DescribeDuplicate(o, key, holders)
 		} else { // equal warnings merge in the queue, so an object with a thousand hosts still costs one Event

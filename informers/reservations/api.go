@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
@@ -84,7 +83,7 @@ func newMemoryLease(kinds []hosts.Kind) *memoryLease {
 		empty.Floors[kind] = ""
 	}
 	return &memoryLease{writes: 1, lease: &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
-		UID: uid, ResourceVersion: "1", Annotations: map[string]string{annotation: empty.encode()},
+		UID: uid, ResourceVersion: "1", Annotations: map[string]string{annotation: empty.encode(false)},
 	}}}
 }
 
@@ -113,21 +112,9 @@ func (realClock) wait(ctx context.Context, wake <-chan struct{}, limit time.Dura
 	}
 }
 
-// ReadPending returns the HTTPProxies that have a claim in the ledger of a namespace, as they will be
+// ReadPending returns the objects that have a claim in the ledger of a namespace, as they will be
 // once stored. With no ledger there are none.
-func ReadPending(ctx context.Context, client *informers.Client, namespace string) ([]*index.Proxy, error) {
-	objects, err := ReadPendingObjects(ctx, client, namespace)
-	var pending []*index.Proxy
-	for _, o := range objects {
-		if o.Kind == hosts.HTTPProxy {
-			pending = append(pending, o.Proxy())
-		}
-	}
-	return pending, err
-}
-
-// ReadPendingObjects is ReadPending for every kind.
-func ReadPendingObjects(ctx context.Context, client *informers.Client, namespace string) ([]*hosts.Object, error) {
+func ReadPending(ctx context.Context, client *informers.Client, namespace string) ([]*hosts.Object, error) {
 	lease, err := newClusterLease(client, namespace).resource.Lookup(ctx, namespace, leaseName)
 	if lease == nil || err != nil {
 		return nil, err

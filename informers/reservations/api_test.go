@@ -40,7 +40,8 @@ func TestABatchJudgesOnlyAShareOfEachNamespace(t *testing.T) {
 		return &request{claim: &claim{Namespace: namespace}, want: hosts.Want{Keys: make([]hosts.Key, keys)}}
 	}
 	all := []*request{asking("flood", 5000), asking("flood", 1), asking("other", 999), {}, asking("other", 1), asking("other", 1)}
-	if batch, later := fairShare(all); !slices.Equal(batch, []*request{all[0], all[2], all[3], all[4]}) || !slices.Equal(later, []*request{all[1], all[5]}) {
+	if batch, later := fairShare(all); !slices.Equal(batch, []*request{all[0], all[2], all[3], all[4]}) ||
+		!slices.Equal(later, []*request{all[1], all[5]}) {
 		t.Errorf("%d requests go now, and %d later", len(batch), len(later))
 	}
 }

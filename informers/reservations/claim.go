@@ -15,27 +15,28 @@ import (
 const maxTTLSeconds = 24 * 60 * 60
 
 // claim is an entry of the ledger, and stands for one admitted request. It has the class or the parents
-// and not the keys, since replicas may group those differently during a rollout.
+// and not the keys, since replicas may group those differently during a rollout. What rests on listeners is worked
+// out by the writer, so that no reader needs to have seen the same ones.
 type claim struct {
 	ID string `json:"id"`
 	// Kind is empty for an HTTPProxy, which has FQDN. The other kinds have Hosts, sorted.
-	Kind      hosts.Kind `json:"kind,omitempty"`
-	Class     string     `json:"class"`
-	FQDN      string     `json:"fqdn,omitempty"`
-	Hosts     []string   `json:"hosts,omitempty"`
-	Parents   []string   `json:"parents,omitempty"`
-	Namespace string     `json:"namespace"`
-	Name      string     `json:"name"`
-	UID       types.UID  `json:"uid"`
+	Kind      hosts.Kind     `json:"kind,omitempty"`
+	Class     string         `json:"class"`
+	FQDN      string         `json:"fqdn,omitempty"`
+	Hosts     []string       `json:"hosts,omitempty"`
+	Parents   []hosts.Parent `json:"parents,omitempty"`
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	UID       types.UID      `json:"uid"`
 	// OldVersion is the resourceVersion that an update replaces.
 	OldVersion string `json:"oldVersion,omitempty"`
 	TTLSeconds int    `json:"ttlSeconds"`
 }
 
-func newClaim(id string, want hosts.Want, ttl time.Duration) claim {
+func newClaim(id string, want hosts.Want, rules hosts.Rules, ttl time.Duration) claim {
 	o := want.Object
 	c := claim{
-		ID: id, Class: o.Class, Parents: o.Parents, Namespace: o.Namespace, Name: o.Name, UID: o.UID,
+		ID: id, Class: o.Class, Parents: rules.AllParents(o), Namespace: o.Namespace, Name: o.Name, UID: o.UID,
 		OldVersion: want.OldVersion, TTLSeconds: int((ttl + time.Second - 1) / time.Second),
 	}
 	for _, key := range want.Keys {
@@ -94,10 +95,11 @@ func (c claim) size() int {
 	if c.Kind != "" || c.Hosts != nil || c.Parents != nil {
 		size += len(`"kind":"","hosts":[],"parents":[],`)
 	}
-	for _, list := range [...][]string{c.Hosts, c.Parents} {
-		for _, s := range list {
-			size += encodedSize(s) + len(`"",`)
-		}
+	for _, host := range c.Hosts {
+		size += encodedSize(host) + len(`"",`)
+	}
+	for _, parent := range c.Parents {
+		size += encodedSize(string(parent)) + len(`"",`)
 	}
 	return size
 }

@@ -66,7 +66,9 @@ func (p *protocol) cleanUp(ctx context.Context) error {
 // unusedFloor reports whether a ledger has a floor for a kind that we do not enforce and that has no
 // claim, and how long to keep it for the replicas that may. Without such floors, the ledger is in format 1 again.
 func (p *protocol) unusedFloor(l ledger, kind hosts.Kind) (left time.Duration, unused bool) {
-	if _, known := l.Floors[kind]; !known || p.enforces(kind) || slices.ContainsFunc(l.Claims, func(c claim) bool { return c.kind() == kind }) {
+	_, known := l.Floors[kind]
+	hasClaim := slices.ContainsFunc(l.Claims, func(c claim) bool { return c.kind() == kind })
+	if !known || p.enforces(kind) || hasClaim {
 		return 0, false
 	}
 	return p.ttl - p.state.floorAge(kind, p.clock.now()), true
@@ -86,6 +88,7 @@ func (p *protocol) expire(ctx context.Context, c claim) error {
 		}
 	}
 	p.state.markExpired(c, storedAt)
-	klog.FromContext(ctx).V(2).Info("Reservation expired", "host", c.hosts()[0], "kind", c.kind(), "object", klog.KRef(c.Namespace, c.Name), "stored", storedAt != "")
+	klog.FromContext(ctx).V(2).Info("Reservation expired", "host", c.hosts()[0], "kind", c.kind(), "object",
+		klog.KRef(c.Namespace, c.Name), "stored", storedAt != "")
 	return nil
 }

@@ -109,7 +109,8 @@ func (p *protocol) checkLag(ctx context.Context, kind hosts.Kind) {
 	floor, version, l := p.state.snapshot().ledger.Floors[kind], p.cache.Version(kind), p.lag.get(kind)
 	// On a busy cluster a sound cache is always a little behind the latest floor, so the aim stays fixed.
 	if reached(version, l.floor) || newer(l.floor, floor) {
-		if l = (lag{}); !reached(version, floor) {
+		l = lag{}
+		if !reached(version, floor) {
 			l = lag{floor: floor, since: p.clock.now()}
 		}
 		p.lag.set(kind, l)

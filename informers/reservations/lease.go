@@ -40,7 +40,7 @@ func (p *protocol) writeLease(ctx context.Context, from *snapshot, next ledger) 
 	}
 	annotations := map[string]string{}
 	maps.Copy(annotations, lease.Annotations)
-	annotations[annotation] = next.encode()
+	annotations[annotation] = next.encode(p.rules.ContoursOnly)
 	lease.Annotations = annotations
 
 	stored, err := p.leases.write(ctx, lease)

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
@@ -22,13 +21,14 @@ const (
 	// ledger is written in the lowest that can hold it.
 	formatProxies = 1
 	formatKinds   = 2
+	// formatAnyKind is laid out as formatKinds, whose readers take any kind but their five for damage.
+	formatAnyKind = 3
 
 	// An object's annotations hold 256 KiB in all. These caps are about 1,000 and 250 ordinary claims.
 	maxBytes          = 200 << 10
 	maxNamespaceBytes = 50 << 10
-	// Past half of maxBytes, a namespace may have this part of the room that is left, or the larger part
-	// for its only claim. The room then shrinks so slowly that it outlasts dozens of floods.
-	crowdedShare, crowdedFirstShare = 32, 12
+	// Past half of maxBytes, a namespace may have this part of the room that is left.
+	crowdedShare = 32
 )
 
 var errNewerFormat = errors.New("a newer hostwarden wrote the reservation ledger; finish the upgrade, or see the runbook on rolling back")
@@ -44,7 +44,7 @@ type ledger struct {
 	Claims []claim
 }
 
-// storedLedger is the stored form. Format 1 has Floor, for HTTPProxies, and format 2 has Floors.
+// storedLedger is the stored form. Format 1 has Floor, for HTTPProxies, and the others have Floors.
 type storedLedger struct {
 	Version  int                   `json:"version"`
 	LeaseUID types.UID             `json:"leaseUID,omitempty"`
@@ -57,15 +57,17 @@ func decodeLedger(text string) (ledger, error) {
 	var stored storedLedger
 	err := json.Unmarshal([]byte(text), &stored)
 	switch {
-	// Unmarshal fills what it can, whatever else has changed its type. And a format 2 that does not
-	// decode is not the one that we know.
-	case stored.Version > formatKinds, stored.Version == formatKinds && err != nil:
+	// Unmarshal fills what it can, whatever else has changed its type. And a later format that does not
+	// decode, or that has a kind of which we have not heard, is not the one that we know.
+	case stored.Version > formatAnyKind, stored.Version >= formatKinds && err != nil,
+		stored.Version == formatAnyKind && !stored.ledger().hasOnly(hosts.Kinds()...):
 		return ledger{}, fmt.Errorf("%w (format %d)", errNewerFormat, stored.Version)
 	case err != nil:
 		return ledger{}, err
 	case stored.Version == formatProxies:
-		stored.Floors = map[hosts.Kind]string{hosts.HTTPProxy: stored.Floor}
-	case stored.Version != formatKinds:
+		stored.Floors = stored.ledger().withFloors().Floors
+		stored.Floors[hosts.HTTPProxy] = stored.Floor
+	case stored.Version < formatProxies:
 		return ledger{}, errors.New("it has no format version")
 	}
 	for kind, floor := range stored.Floors {
@@ -83,16 +85,35 @@ func decodeLedger(text string) (ledger, error) {
 		}
 		ids[c.ID] = true
 	}
-	return ledger{stored.LeaseUID, stored.Floors, stored.Claims}, nil
+	return stored.ledger(), nil
 }
 
-func (l ledger) encode() string {
-	stored := storedLedger{Version: formatKinds, LeaseUID: l.LeaseUID, Floors: l.Floors, Claims: l.Claims}
+func (s storedLedger) ledger() ledger { return ledger{s.LeaseUID, s.Floors, s.Claims} }
+
+// hasOnly reports whether every floor and every claim is of one of some kinds.
+func (l ledger) hasOnly(kinds ...hosts.Kind) bool {
+	for kind := range l.Floors {
+		if !slices.Contains(kinds, kind) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(l.Claims, func(c claim) bool { return !slices.Contains(kinds, c.kind()) })
+}
+
+// encode returns the stored form. With spareFloors, only claims call for a later format than 1, so that kinds which
+// nobody has asked for lock no older replica out. One that writes the ledger back drops their floors, and we take
+// those afresh.
+func (l ledger) encode(spareFloors bool) string {
+	stored := storedLedger{Version: formatAnyKind, LeaseUID: l.LeaseUID, Floors: l.Floors, Claims: l.Claims}
 	floor, known := l.Floors[hosts.HTTPProxy]
 	// Format 1 cannot say that a floor is missing, but without a LeaseUID none counts.
-	if (known && len(l.Floors) == 1 || l.LeaseUID == "" && len(l.Floors) == 0) &&
-		!slices.ContainsFunc(l.Claims, func(c claim) bool { return c.kind() != hosts.HTTPProxy }) {
-		stored.Version, stored.Floor, stored.Floors = formatProxies, floor, nil
+	floorsFit := known && (spareFloors || len(l.Floors) == 1) || l.LeaseUID == "" && len(l.Floors) == 0
+	switch {
+	case floorsFit && ledger{Claims: l.Claims}.hasOnly(hosts.HTTPProxy):
+		stored.Version, stored.Floor, stored.Floors = formatProxies, floor, l.withFloors().Floors
+		delete(stored.Floors, hosts.HTTPProxy)
+	case l.hasOnly(hosts.HTTPProxy, hosts.Ingress, hosts.HTTPRoute, hosts.GRPCRoute, hosts.TLSRoute):
+		stored.Version = formatKinds
 	}
 	if stored.Claims == nil {
 		stored.Claims = []claim{}
@@ -111,20 +132,27 @@ func (l ledger) withFloors() ledger {
 
 // roomFor says why the ledger cannot take another claim, if so.
 func (l ledger) roomFor(c claim) error {
-	all := c.size()
-	own, share := all, crowdedFirstShare
+	used, own := 0, 0
 	for _, other := range l.Claims {
 		size := other.size()
-		all += size
+		used += size
 		if other.Namespace == c.Namespace {
-			own, share = own+size, crowdedShare
+			own += size
 		}
 	}
+	free := max(maxBytes-used, 0)
+	share := (free - c.size()) / crowdedShare
+	if own == 0 {
+		// A namespace's only claim may be large while much is free: a quarter of 100 KiB, an eighth of 50. The room then
+		// shrinks so slowly that it outlasts dozens of floods.
+		share = max(share, int(int64(free)*int64(free)/(2*maxBytes)))
+	}
+	own += c.size()
 	switch {
 	case own > maxNamespaceBytes:
-		return fmt.Errorf("%w in namespace %q", index.ErrTooManyPending, c.Namespace)
-	case all > maxBytes/2 && own > (maxBytes-all)/share:
-		return fmt.Errorf("%w in the cluster", index.ErrTooManyPending)
+		return fmt.Errorf("%w in namespace %q", hosts.ErrTooManyPending, c.Namespace)
+	case used+c.size() > maxBytes/2 && own > share:
+		return fmt.Errorf("%w in the cluster", hosts.ErrTooManyPending)
 	}
 	return nil
 }

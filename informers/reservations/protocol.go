@@ -86,7 +86,8 @@ type protocol struct {
 }
 
 func newProtocol(rules hosts.Rules, kinds []hosts.Kind, ttl time.Duration) *protocol {
-	return &protocol{rules: rules, kinds: kinds, ttl: ttl, state: newLedgerState(), idPrefix: rand.Text()[:10], wakeWriter: make(chan struct{}, 1)}
+	return &protocol{rules: rules, kinds: kinds, ttl: ttl, state: newLedgerState(), idPrefix: rand.Text()[:10],
+		wakeWriter: make(chan struct{}, 1)}
 }
 
 func (p *protocol) enforces(kind hosts.Kind) bool { return slices.Contains(p.kinds, kind) }

@@ -17,7 +17,7 @@ const claimTimeout = 500 * time.Millisecond
 // reserve takes all the keys that a request wants, or none and says what is in the way. An error means
 // that it could not tell before ctx ended, and that the request may be tried again.
 func (p *protocol) reserve(ctx context.Context, want hosts.Want) (hosts.Outcome, error) {
-	c := newClaim(p.idPrefix+strconv.FormatUint(p.ids.Add(1), 36), want, p.ttl)
+	c := newClaim(p.idPrefix+strconv.FormatUint(p.ids.Add(1), 36), want, p.rules, p.ttl)
 	if err := c.validate(); err != nil {
 		return hosts.Outcome{}, err
 	}
@@ -27,14 +27,6 @@ func (p *protocol) reserve(ctx context.Context, want hosts.Want) (hosts.Outcome,
 			return hosts.Outcome{Exists: live != nil}, err
 		}
 	}
-	outcome, err := p.compete(ctx, want, c)
-	if err == nil && !outcome.Admitted() && want.Force && !want.DryRun {
-		err = p.submit(ctx, &request{claim: &c, want: want, force: true}).err
-	}
-	return outcome, err
-}
-
-func (p *protocol) compete(ctx context.Context, want hosts.Want, c claim) (hosts.Outcome, error) {
 	var deadline time.Time
 	for {
 		stored, err := p.judgeConfirmed(ctx, want)
@@ -70,7 +62,8 @@ func (p *protocol) blockedBy(ctx context.Context, pending *hosts.Object, key hos
 
 // judgeCached judges a request by the cache alone, and also returns the objects that this rests on.
 func (p *protocol) judgeCached(want hosts.Want) (outcome hosts.Outcome, others []*hosts.Object) {
-	if outcome = p.rules.Judge(want.Object, want.Keys, p.cache.ByHost); outcome.Partner != nil {
+	outcome = p.rules.Judge(want, p.cache.ByHost)
+	if outcome.Partner != nil {
 		return outcome, []*hosts.Object{outcome.Partner}
 	}
 	return outcome, outcome.Holders
@@ -95,7 +88,9 @@ func (p *protocol) judgeConfirmed(ctx context.Context, want hosts.Want) (hosts.O
 				confirmed = append(confirmed, live)
 			}
 		}
-		live := p.rules.Judge(want.Object, []hosts.Key{cached.Key}, func(string) []*hosts.Object { return slices.Concat(confirmed, others[read:]) })
+		contested := want
+		contested.Keys = []hosts.Key{cached.Key}
+		live := p.rules.Judge(contested, func(string) []*hosts.Object { return slices.Concat(confirmed, others[read:]) })
 		switch {
 		case len(confirmed) > 0 && !live.Admitted():
 			return live, nil
@@ -104,11 +99,15 @@ func (p *protocol) judgeConfirmed(ctx context.Context, want hosts.Want) (hosts.O
 		}
 		if !p.waitUntil(ctx, time.Time{}, func() bool {
 			_, now := p.judgeCached(want)
-			return !slices.EqualFunc(now, others, func(a, b *hosts.Object) bool { return a.UID == b.UID && a.ResourceVersion == b.ResourceVersion })
+			return !slices.EqualFunc(now, others, sameVersion)
 		}) {
 			return hosts.Outcome{}, errCacheBehind
 		}
 	}
+}
+
+func sameVersion(a, b *hosts.Object) bool {
+	return a.UID == b.UID && a.ResourceVersion == b.ResourceVersion
 }
 
 // lookup returns the stored object that has the kind and name of another, or nil.

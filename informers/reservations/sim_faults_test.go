@@ -11,7 +11,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
@@ -30,7 +29,8 @@ func (s *sim) stall() {
 	watch := string(kind) + " watch"
 	what := pick(s, []string{watch, watch, watch, "Lease watch", "process"})
 	s.logf("%s: its %s stands still for %s", r.name, what, until.Sub(s.now))
-	*map[string]*time.Time{watch: &r.informers[kind].frozenUntil, "Lease watch": &r.leaseFrozenUntil, "process": &r.pausedUntil}[what] = until
+	*map[string]*time.Time{watch: &r.informers[kind].frozenUntil, "Lease watch": &r.leaseFrozenUntil,
+		"process": &r.pausedUntil}[what] = until
 }
 
 // damageLedger does what the guarantee allows only while no write is in flight.
@@ -47,7 +47,8 @@ func (s *sim) damageLedger() {
 		damaged.Annotations[annotation] = "{"
 	default:
 		damaged.UID = types.UID(fmt.Sprint("copied-", s.revision))
-		damaged.Annotations[annotation] = ledger{LeaseUID: s.lease.UID, Floors: map[hosts.Kind]string{hosts.HTTPProxy: "999999"}}.encode()
+		damaged.Annotations[annotation] = ledger{LeaseUID: s.lease.UID,
+			Floors: map[hosts.Kind]string{hosts.HTTPProxy: "999999"}}.encode(false)
 	}
 	s.storeLease(damaged)
 }
@@ -171,6 +172,7 @@ var simWorlds = [][]objectName{
 	{{hosts.HTTPProxy, "n", "p"}, {hosts.HTTPProxy, "n", "q"}, {hosts.HTTPProxy, "m", "p"}},
 	{{hosts.HTTPProxy, "n", "p"}, {hosts.HTTPProxy, "m", "p"}, {hosts.Ingress, "n", "p"}, {hosts.Ingress, "m", "p"}},
 	{{hosts.HTTPProxy, "n", "p"}, {hosts.Ingress, "m", "p"}, {hosts.HTTPRoute, "o", "p"}, {hosts.HTTPRoute, "n", "p"}},
+	{{hosts.HTTPRoute, "n", "p"}, {hosts.HTTPRoute, "m", "p"}, {hosts.ListenerSet, "o", "p"}, {hosts.ListenerSet, "n", "p"}},
 }
 
 // simulate runs one seed, and returns what happened among the faults.
@@ -179,15 +181,18 @@ func simulate(seed uint64, trace *[]string) (simCounts, error) {
 		random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(0, 0), trace: trace,
 		revision: 1, stored: map[objectName]*hosts.Object{}, logs: map[hosts.Kind][]change{},
 	}
-	classes, err := index.ParseClasses("a+b,c")
+	classes, err := hosts.ParseClasses("a+b,c")
 	if err != nil {
 		return simCounts{}, err
 	}
-	s.rules = hosts.Rules{Classes: classes, Gateways: map[string]string{"g/a": "a"}, Shares: simShares, Handovers: true}
+	s.rules = hosts.Rules{Classes: classes, Gateways: map[string]string{"g/a": "a"}, Cluster: s}
 	s.names, s.handovers, s.oneKey, s.monitored = pick(s, simWorlds), 90*s.random.IntN(2), s.random.IntN(3) == 0, s.random.IntN(3) == 0
+	s.warns = s.random.IntN(6) == 0
 	for _, name := range s.names {
 		s.kinds = slices.Compact(append(s.kinds, name.kind))
 	}
+	// Those kinds are the default, under which the ledger has another form.
+	s.rules.ContoursOnly = len(s.kinds) == 2 && s.kinds[1] == hosts.Ingress && s.random.IntN(2) == 0
 	defer s.killTasks(func(*task) bool { return true })
 	for range 1 + s.random.IntN(3) {
 		s.replicas = append(s.replicas, s.startReplica())

@@ -182,7 +182,7 @@ func (r *simReplica) ByHost(host string) (found []*hosts.Object) {
 	for _, kind := range r.sim.kinds {
 		r.sim.pause()
 		for _, o := range r.informers[kind].cached {
-			if o.HasHost(host) {
+			if o.HasHost(host) || r.rules.InheritsFrom(o) != nil {
 				found = append(found, o)
 			}
 		}

@@ -37,15 +37,20 @@ func TestSimulation(t *testing.T) {
 	var all simCounts
 	for seed := *simFirst; seed < *simFirst+*simSeeds; seed++ {
 		counts, err := simulate(seed, nil)
-		all = simCounts{all.commits + counts.commits, all.handovers + counts.handovers, all.splitHosts + counts.splitHosts, all.restores + counts.restores}
+		all = simCounts{
+			all.commits + counts.commits, all.handovers + counts.handovers, all.splitHosts + counts.splitHosts,
+			all.restores + counts.restores, all.inherited + counts.inherited, all.warned + counts.warned,
+		}
 		if err != nil {
 			var steps []string
 			_, _ = simulate(seed, &steps)
-			t.Fatalf("seed %d: %v\nRun it alone with -run 'TestSimulation$' -seed %[1]d -seeds 1. Its steps:\n%[3]s", seed, err, strings.Join(steps, "\n"))
+			t.Fatalf("seed %d: %v\nRun it alone with -run 'TestSimulation$' -seed %[1]d -seeds 1. Its steps:\n%[3]s", seed, err,
+				strings.Join(steps, "\n"))
 		}
 	}
 	t.Logf("%d schedules had, among their faults, %+v", *simSeeds, all)
-	if *simSeeds >= 300 && (all.commits < 2*int(*simSeeds) || min(all.handovers, all.splitHosts, all.restores) == 0) {
+	if *simSeeds >= 300 && (all.commits < 2*int(*simSeeds) ||
+		min(all.handovers, all.splitHosts, all.restores, all.inherited, all.warned) == 0) {
 		t.Error("so little proves nothing")
 	}
 }
@@ -71,33 +76,43 @@ var mutants = map[string][]edit{
 			if latest, err := p.leases.read(ctx); err == nil && latest != nil { lease.ResourceVersion = latest.ResourceVersion }
 		}
 		stored, err := p.leases.write(ctx, lease)`}},
-	"no second look at the cache": {{"writer.go", "stored, _ := p.judgeCached(r.want)", "stored, _ := p.judgeCached(r.want); if BUG { stored = hosts.Outcome{} }"}},
+	"no second look at the cache": {{"writer.go", "stored, _ := p.judgeCached(r.want)",
+		"stored, _ := p.judgeCached(r.want); if BUG { stored = hosts.Outcome{} }"}},
 	"that look before pruning": {
 		{"writer.go", "next := p.prune(current.ledger)", `for _, r := range batch {
 				if BUG && r.hasClaim() && p.reachedFloors(current.ledger) { _, others := p.judgeCached(r.want); seenEarly[r.claim.ID] = len(others) == 0 }
 			}
 			defer func() { for _, r := range batch { if r != nil && r.hasClaim() { delete(seenEarly, r.claim.ID) } } }()
 			next := p.prune(current.ledger)`},
-		{"writer.go", "stored, _ := p.judgeCached(r.want)", "stored, _ := p.judgeCached(r.want); if BUG && seenEarly[r.claim.ID] { stored = hosts.Outcome{} }"},
+		{"writer.go", "stored, _ := p.judgeCached(r.want)",
+			"stored, _ := p.judgeCached(r.want); if BUG && seenEarly[r.claim.ID] { stored = hosts.Outcome{} }"},
 	},
-	"one claim per name":            {{"claim.go", "return c.UID == other.UID &&", "return BUG && c.object().SameName(other.object()) || c.UID == other.UID &&"}},
-	"no old version":                {{"claim.go", "c.Hosts = slices.Compact(c.Hosts)", `c.Hosts = slices.Compact(c.Hosts); if BUG { c.OldVersion = "" }`}},
-	"no live GET at expiry":         {{"cleanup.go", "if live != nil && c.settledBy(", "if !BUG && live != nil && c.settledBy("}},
-	"the floor from before pruning": {{"writer.go", "&& !p.reachedFloors(next) {", "&& !p.reachedFloors(map[bool]ledger{true: current.ledger, false: next}[BUG]) {"}},
+	"one claim per name": {{"claim.go", "return c.UID == other.UID &&",
+		"return BUG && c.object().SameName(other.object()) || c.UID == other.UID &&"}},
+	"no old version": {{"claim.go", "c.Hosts = slices.Compact(c.Hosts)",
+		`c.Hosts = slices.Compact(c.Hosts); if BUG { c.OldVersion = "" }`}},
+	"no live GET at expiry": {{"cleanup.go", "if live != nil && c.settledBy(", "if !BUG && live != nil && c.settledBy("}},
+	"the floor from before pruning": {{"writer.go", "&& !p.reachedFloors(next) {",
+		"&& !p.reachedFloors(map[bool]ledger{true: current.ledger, false: next}[BUG]) {"}},
 
-	"one floor for all kinds": {{"protocol.go", "func (p *protocol) reachedFloors(l ledger) bool {", `func (p *protocol) reachedFloors(l ledger) bool {
+	"one floor for all kinds": {{"protocol.go", "func (p *protocol) reachedFloors(l ledger) bool {",
+		`func (p *protocol) reachedFloors(l ledger) bool {
 		if BUG {
 			floor := ""
 			for _, kind := range p.kinds { if newer(l.Floors[kind], floor) { floor = l.Floors[kind] } }
 			return slices.ContainsFunc(p.kinds, func(kind hosts.Kind) bool { return reached(p.cache.Version(kind), floor) })
 		}`}},
-	"a name compared without its kind": {
-		{rulesFile, "case len(rivals) == 1 && r.HandsOver(", "case (len(rivals) == 1 || BUG && len(rivals) == 2 && rivals[0].Meta.SameName(&rivals[1].Meta)) && r.HandsOver("},
-		{rulesFile, "holder.Kind == HTTPProxy && taker.Kind == HTTPProxy &&", "(BUG || holder.Kind == HTTPProxy && taker.Kind == HTTPProxy) &&"},
-	},
-	"a name looked up without its kind": {{"cleanup.go", "p.lookup(ctx, c.object())", "p.lookup(ctx, map[bool]claim{true: {Namespace: c.Namespace, Name: c.Name}, false: c}[BUG].object())"}},
-	"a claim of only some hosts":        {{"claim.go", "c.Hosts = slices.Compact(c.Hosts)", "c.Hosts = slices.Compact(c.Hosts); if BUG && len(c.Hosts) > 1 { c.Hosts = c.Hosts[:1] }"}},
-	"a third in a handover":             {{"writer.go", "&& (res.partner == nil ||", "&& (BUG || res.partner == nil ||"}},
+	"a handover by one of several holders": {{rulesFile, "case allHandOver(rivals, want.Object):",
+		"case allHandOver(rivals, want.Object) || BUG && HandsOver(rivals[0], want.Object):"}},
+	"a claim without the inherited hosts": {{"claim.go", "\treturn c\n}",
+		`if BUG && len(o.Hosts) == 0 { c.Hosts = []string{"none"} }; return c }`}},
+	"a warned namespace that ignores claims": {{"writer.go", "case !p.rules.IsRival(want, pending, key):",
+		"case BUG && want.Lenient, !p.rules.IsRival(want, pending, key):"}},
+	"a name looked up without its kind": {{"cleanup.go", "p.lookup(ctx, c.object())",
+		"p.lookup(ctx, map[bool]claim{true: {Namespace: c.Namespace, Name: c.Name}, false: c}[BUG].object())"}},
+	"a claim of only some hosts": {{"claim.go", "c.Hosts = slices.Compact(c.Hosts)",
+		"c.Hosts = slices.Compact(c.Hosts); if BUG && len(c.Hosts) > 1 { c.Hosts = c.Hosts[:1] }"}},
+	"a third in a handover": {{"writer.go", "&& (res.partner == nil ||", "&& (BUG || res.partner == nil ||"}},
 	"a cache from before a restore": {
 		{"writer.go", "if epoch == 0 || epoch != p.cache.Epoch() {", "if !BUG && (epoch == 0 || epoch != p.cache.Epoch()) {"},
 		{"writer.go", "if epoch != p.cache.Epoch() { //", "if !BUG && epoch != p.cache.Epoch() { //"},
@@ -112,7 +127,8 @@ const rulesFile = "../../internal/hosts/rules.go"
 func TestSimulationCatchesEveryMutant(t *testing.T) {
 	dir := t.TempDir()
 	const switches = `; import "os"; var mutant, seenEarly = os.Getenv("MUTANT"), map[string]bool{}`
-	files := map[string]string{"mutant.go": "package reservations" + switches, filepath.Join(rulesFile, "../mutant.go"): "package hosts" + switches}
+	files := map[string]string{"mutant.go": "package reservations" + switches,
+		filepath.Join(rulesFile, "../mutant.go"): "package hosts" + switches}
 	for _, name := range slices.Sorted(maps.Keys(mutants)) {
 		for _, e := range mutants[name] {
 			if files[e.file] == "" {
@@ -135,7 +151,8 @@ func TestSimulationCatchesEveryMutant(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "overlay.json"), config, 0o600))
 	binary := filepath.Join(dir, "mutants.test")
-	if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", filepath.Join(dir, "overlay.json"), "-o", binary).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", filepath.Join(dir, "overlay.json"), "-o",
+		binary).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -22,14 +23,32 @@ const (
 )
 
 // Few names and hosts make requests collide. Classes a and b, and Gateway a, are one Contour's. The
-// namespaces m and n may split the host z.
+// namespaces m and n may split the host z. A route that names no host gets x from a listener of Gateway a, and y from
+// one of Gateway own.
 var (
-	simHosts   = [][]string{{"x"}, {"y"}, {"x"}, {"y"}, {"x", "y"}, {"x", "y"}, {"y", "z"}, {"z"}}
-	simClasses = []string{"a", "a", "a", "a", "b", "c"}
-	simParents = [][]string{{"Gateway g/a"}, {"Gateway g/a"}, {"Gateway g/a", "Gateway g/own"}, {"Gateway g/own"}}
+	simHosts     = [][]string{{"x"}, {"y"}, {"x"}, {"y"}, {"x", "y"}, {"x", "y"}, {"y", "z"}, {"z"}}
+	simClasses   = []string{"a", "a", "a", "a", "b", "c"}
+	simParents   = [][]string{{"a"}, {"a"}, {"a", "own"}, {"own"}}
+	simListeners = map[hosts.Parent]string{"Gateway g/a": "x", "Gateway g/own": "y"}
 )
 
 func simShares(host, namespace string) bool { return host == "z" && namespace != "o" }
+
+// Grant implements hosts.Cluster.
+func (*sim) Grant(host, namespace string) (allowed, shared bool) {
+	return true, simShares(host, namespace)
+}
+
+// Listeners implements hosts.Cluster.
+func (*sim) Listeners(parent hosts.Parent) *index.Gateway {
+	return &index.Gateway{Listeners: []index.Listener{{Host: simListeners[parent], RoutesFrom: labels.Everything()}}}
+}
+
+// Namespace implements hosts.Cluster.
+func (*sim) Namespace(name string) (*index.Namespace, bool) { return index.BareNamespace(name), true }
+
+// Enforced implements hosts.Cluster.
+func (s *sim) Enforced(namespace string) bool { return !s.warns || namespace == "n" }
 
 type objectName struct {
 	kind            hosts.Kind
@@ -48,10 +67,12 @@ type sim struct {
 	rules hosts.Rules
 	kinds []hosts.Kind
 	names []objectName
-	// handovers is the chance in a hundred that a new HTTPProxy names another.
+	// handovers is the chance in a hundred that a new object names another.
 	handovers int
 	// oneKey makes every request want the same key, and monitored runs the lag monitors among the faults.
 	oneKey, monitored bool
+	// warns says that only the namespace n is enforced.
+	warns bool
 
 	revision int
 	stored   map[objectName]*hosts.Object
@@ -78,7 +99,7 @@ type sim struct {
 }
 
 // simCounts shows that the schedules reach what they are meant to.
-type simCounts struct{ commits, handovers, splitHosts, restores int }
+type simCounts struct{ commits, handovers, splitHosts, restores, inherited, warned int }
 
 // review is a request that a replica is deciding.
 type review struct {
@@ -112,11 +133,17 @@ func (s *sim) storeLease(lease *coordinationv1.Lease) {
 // modelKeys is the model's notion of keys, which owes nothing to the code under test.
 func modelKeys(o *hosts.Object) (keys [][2]string) {
 	groupOf := map[string]string{"a": "contour", "b": "contour", "c": "other", "Gateway g/a": "contour", "Gateway g/own": "own"}
-	for _, place := range append([]string{o.Class}, o.Parents...) {
-		for _, host := range o.Hosts {
-			if place != "" {
-				keys = append(keys, [2]string{groupOf[place], host})
-			}
+	places := []hosts.Parent{hosts.Parent(o.Class)}
+	if o.Class == "" {
+		places = o.Parents
+	}
+	for _, place := range places {
+		names := o.Hosts
+		if len(names) == 0 {
+			names = []string{simListeners[place]}
+		}
+		for _, host := range names {
+			keys = append(keys, [2]string{groupOf[string(place)], host})
 		}
 	}
 	return keys
@@ -129,12 +156,16 @@ func (s *sim) store(o hosts.Object) {
 	s.logs[o.Kind] = append(s.logs[o.Kind], change{old, &o})
 	s.stored[nameOf(&o)] = &o
 	s.counts.commits++
+	if len(o.Hosts) == 0 {
+		s.counts.inherited++
+	}
 	s.logf("stored %s (%s) with %v at %s", &o, o.UID, modelKeys(&o), o.ResourceVersion)
 	for _, key := range modelKeys(&o) {
-		partners := 0
+		var partners []*hosts.Object
 		for _, name := range s.names {
 			other := s.stored[name]
-			if other == nil || other == &o || !slices.Contains(modelKeys(other), key) || old != nil && slices.Contains(modelKeys(old), key) {
+			if other == nil || other == &o || !slices.Contains(modelKeys(other), key) || old != nil &&
+				slices.Contains(modelKeys(old), key) {
 				continue
 			}
 			proxies, together := o.Kind == hosts.HTTPProxy && other.Kind == hosts.HTTPProxy, o.Namespace == other.Namespace
@@ -142,14 +173,23 @@ func (s *sim) store(o hosts.Object) {
 			case !proxies && together:
 			case !proxies && simShares(key[1], o.Namespace) && simShares(key[1], other.Namespace):
 				s.counts.splitHosts++
-			case proxies && partners == 0 && (other.Handover == o.ID() || together && o.Handover == other.ID()):
-				partners++
+			case s.warns && o.Namespace != "n" && other.Namespace != "n":
+				s.counts.warned++
+			case oneParty(other, partners) && (other.Handover == o.ID() || together && o.Handover == other.ID()):
+				partners = append(partners, other)
 				s.counts.handovers++
 			default:
 				s.duplicate = fmt.Errorf("two holders of %v: %s and %s", key, other, &o)
 			}
 		}
 	}
+}
+
+// oneParty reports whether a holder is of one namespace with others, and no second HTTPProxy among them.
+func oneParty(holder *hosts.Object, others []*hosts.Object) bool {
+	return !slices.ContainsFunc(others, func(other *hosts.Object) bool {
+		return other.Namespace != holder.Namespace || other.Kind == hosts.HTTPProxy && holder.Kind == hosts.HTTPProxy
+	})
 }
 
 func (s *sim) remove(name objectName) {
@@ -167,7 +207,7 @@ func (s *sim) remove(name objectName) {
 func (s *sim) request(r *simReplica, old *hosts.Object, o hosts.Object, dryRun bool) {
 	s.requests++
 	o.UID = types.UID(fmt.Sprint("u", s.requests))
-	want := hosts.Want{Object: &o, Keys: s.rules.Gained(old, &o), Create: old == nil, DryRun: dryRun}
+	want := hosts.Want{Object: &o, Keys: s.rules.Gained(old, &o), Create: old == nil, DryRun: dryRun, Lenient: !s.Enforced(o.Namespace)}
 	if old != nil {
 		o.UID, o.Handover, want.OldVersion = old.UID, old.Handover, old.ResourceVersion
 	}
@@ -175,7 +215,8 @@ func (s *sim) request(r *simReplica, old *hosts.Object, o hosts.Object, dryRun b
 	ctx, cancel := context.WithCancel(quiet())
 	mine := &review{r, s.now.Add(reviewTimeout), cancel}
 	s.reviews = append(s.reviews, mine)
-	s.logf("request %d to %s: %s (%s, old version %q, handover %q) wants %v, dry run %v", id, r.name, &o, o.UID, want.OldVersion, o.Handover, modelKeys(&o), dryRun)
+	s.logf("request %d to %s: %s (%s, old version %q, handover %q) wants %v, dry run %v", id, r.name, &o, o.UID, want.OldVersion,
+		o.Handover, modelKeys(&o), dryRun)
 
 	s.spawn(r, func() {
 		var outcome hosts.Outcome
@@ -210,15 +251,25 @@ func (s *sim) commit(o hosts.Object, old *hosts.Object, giveUpAt time.Time) {
 	})
 }
 
-func newObject(name objectName, class string, parents, names []string) hosts.Object {
-	o := hosts.Object{Meta: index.Meta{Namespace: name.namespace, Name: name.name}, Kind: name.kind, Hosts: names, Class: class}
+// newObject gives a route with no names the hosts of its listeners.
+func newObject(name objectName, class string, gateways, names []string) hosts.Object {
+	meta := index.Meta{Namespace: name.namespace, Name: name.name}
 	switch name.kind {
 	case hosts.HTTPProxy:
-		o.Hosts = names[:1]
+		names = names[:1]
 	case hosts.HTTPRoute:
-		o.Class, o.Parents = "", parents
+		route := &index.Route{Meta: meta, Hosts: names}
+		if names == nil {
+			route.Hosts = []string{index.AnyHost}
+		}
+		for _, gateway := range gateways {
+			route.Parents = append(route.Parents, index.Parent{Gateway: types.NamespacedName{Namespace: "g", Name: gateway}})
+		}
+		return *name.kind.Describe().FromRoute(route)
+	case hosts.ListenerSet:
+		return hosts.Object{Meta: meta, Kind: name.kind, Hosts: names, Parents: []hosts.Parent{hosts.Parent("Gateway g/" + gateways[0])}}
 	}
-	return o
+	return hosts.Object{Meta: meta, Kind: name.kind, Hosts: names, Class: class}
 }
 
 func (s *sim) randomRequest() {
@@ -234,11 +285,15 @@ func (s *sim) randomRequest() {
 			}
 		}
 	}
-	o := newObject(name, pick(s, simClasses), pick(s, simParents), pick(s, simHosts))
+	class, gateways, names := pick(s, simClasses), pick(s, simParents), pick(s, simHosts)
 	if s.oneKey {
-		o = newObject(name, simClasses[0], simParents[0], simHosts[0])
+		class, gateways, names = simClasses[0], simParents[0], simHosts[0]
 	}
-	if other := pick(s, s.names); name.kind == hosts.HTTPProxy && s.random.IntN(100) < s.handovers {
+	if name.kind == hosts.HTTPRoute && s.random.IntN(3) == 0 {
+		names = nil
+	}
+	o := newObject(name, class, gateways, names)
+	if other := pick(s, s.names); s.random.IntN(100) < s.handovers {
 		o.Handover = other.namespace + "/" + other.name
 	}
 	s.request(pick(s, s.replicas), old, o, s.random.IntN(15) == 0)

@@ -26,8 +26,6 @@ type request struct {
 	want  hosts.Want
 	// partner is the cached holder whose handover has been confirmed live.
 	partner *hosts.Object
-	// force adds the claim whatever is in its way.
-	force bool
 
 	ctx context.Context
 	// waitingFor is the error that the caller reports if its time runs out.
@@ -90,7 +88,8 @@ func (p *protocol) runWriter(ctx context.Context) {
 		p.mu.Lock()
 		batch, p.queued = append(batch, p.queued...), nil
 		p.mu.Unlock()
-		if batch = slices.DeleteFunc(batch, func(r *request) bool { return r.ctx.Err() != nil }); len(batch) == 0 {
+		batch = slices.DeleteFunc(batch, func(r *request) bool { return r.ctx.Err() != nil })
+		if len(batch) == 0 {
 			continue
 		}
 		var later []*request
@@ -110,7 +109,8 @@ func (p *protocol) runWriter(ctx context.Context) {
 			// The winner alone has the new version, and would beat the others again and again.
 			p.clock.wait(ctx, nil, min(2*now.Sub(began), maxYield))
 		}
-		if batch = append(again, later...); err != nil {
+		batch = append(again, later...)
+		if err != nil {
 			p.mu.Lock()
 			for _, r := range batch {
 				r.waitingFor = err
@@ -185,7 +185,8 @@ func (p *protocol) processBatch(ctx context.Context, batch []*request) (again []
 			mustWrite = mustWrite || pruned
 			continue
 		}
-		if results[i] = p.decide(next, r); results[i].admits() && !r.want.DryRun {
+		results[i] = p.decide(next, r)
+		if results[i].admits() && !r.want.DryRun {
 			next.Claims = append(slices.DeleteFunc(next.Claims, r.claim.repeats), *r.claim)
 			mustWrite = true
 		}
@@ -233,14 +234,11 @@ func (p *protocol) prune(l ledger) ledger {
 
 // decide judges a request against the cache and a pruned ledger whose floors the cache has reached.
 func (p *protocol) decide(l ledger, r *request) result {
-	var res result
-	if !r.force {
-		stored, _ := p.judgeCached(r.want)
-		if !stored.Admitted() || stored.Partner != nil && (r.partner == nil || r.partner.UID != stored.Partner.UID) {
-			return result{cacheChanged: true}
-		}
-		res = p.judgeClaims(l, r.want, result{key: stored.Key, partner: stored.Partner})
+	stored, _ := p.judgeCached(r.want)
+	if !stored.Admitted() || stored.Partner != nil && (r.partner == nil || r.partner.UID != stored.Partner.UID) {
+		return result{cacheChanged: true}
 	}
+	res := p.judgeClaims(l, r.want, result{key: stored.Key, partner: stored.Partner})
 	// A claim that repeats another takes its room.
 	if res.admits() && !slices.ContainsFunc(l.Claims, r.claim.repeats) {
 		res.err = l.roomFor(*r.claim)
@@ -253,11 +251,12 @@ func (p *protocol) decide(l ledger, r *request) result {
 func (p *protocol) judgeClaims(l ledger, want hosts.Want, res result) result {
 	for _, other := range l.Claims {
 		for _, host := range other.hosts() {
-			i, _ := slices.BinarySearchFunc(want.Keys, host, func(key hosts.Key, host string) int { return strings.Compare(key.Host, host) })
+			i, _ := slices.BinarySearchFunc(want.Keys, host,
+				func(key hosts.Key, host string) int { return strings.Compare(key.Host, host) })
 			for ; i < len(want.Keys) && want.Keys[i].Host == host; i++ {
 				switch key, pending := want.Keys[i], other.object(); {
-				case !p.rules.Clash(want.Object, pending, host) || !p.rules.Has(pending, key):
-				case p.rules.HandsOver(pending, want.Object) && (res.partner == nil || res.partner.SameName(pending)):
+				case !p.rules.IsRival(want, pending, key):
+				case hosts.HandsOver(pending, want.Object) && (res.partner == nil || res.partner.SameName(pending)):
 					res.key, res.partner = key, pending
 				default:
 					return result{key: key, blocker: new(other)}

@@ -83,7 +83,8 @@ func TestCheck(t *testing.T) {
 		{"b.dev.z.com", "b", notGiven("b.dev.z.com", "dev.z.com", "dev", "b"), false},
 		{"closed.org", "a", notGiven("closed.org", "closed.org", "closed", "a"), false},
 		{"broken.net", "a", Decision{Grant: "broken", Message: `host "broken.net" is closed by DomainGrant broken, which is invalid: ` +
-			"spec.domain must be a lower-case DNS name such as shop.example.com, with no wildcard; ask for that grant to be corrected"}, false},
+			"spec.domain must be a lower-case DNS name such as shop.example.com, with no wildcard; ask for that grant to be corrected"},
+			false},
 	} {
 		if diff := cmp.Diff(test.want, rules.Check(test.host, namespace(test.ns))); diff != "" {
 			t.Errorf("%s in %s (-want +got):\n%s", test.host, test.ns, diff)
@@ -136,7 +137,8 @@ func TestCheckAgreesWithAScanOfAllGrants(t *testing.T) {
 		}
 		var grants []*Grant
 		for i := range random.IntN(5) {
-			grants = append(grants, grant(t, fmt.Sprint("g", seed, i), fmt.Sprintf(`"domain":%q,"namespaces":[%q],"perNamespace":%v`, name(), label(), random.IntN(4) == 0)))
+			grants = append(grants, grant(t, fmt.Sprint("g", seed, i),
+				fmt.Sprintf(`"domain":%q,"namespaces":[%q],"perNamespace":%v`, name(), label(), random.IntN(4) == 0)))
 		}
 		host, ns := []string{"", "*."}[random.IntN(2)]+name(), label()
 		under := func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) }

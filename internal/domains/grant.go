@@ -2,8 +2,10 @@
 package domains
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +35,8 @@ type Grant struct {
 	Selector     labels.Selector
 	PerNamespace bool
 	Shared       bool
+	// Paths are prefixes, without a last slash unless they are "/". With none, the grant is for "/".
+	Paths []string
 	// Problem says why the grant cannot be understood. It then closes its domain, and gives it to nobody.
 	Problem string
 }
@@ -43,6 +47,7 @@ type wireSpec struct {
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
 	PerNamespace      bool                  `json:"perNamespace"`
 	Shared            bool                  `json:"shared"`
+	Paths             []string              `json:"paths"`
 }
 
 // Fill implements index.Slim. It fails only for an object without a name.
@@ -60,6 +65,9 @@ func (g *Grant) Fill(decode func(wire any) error) error {
 		Meta:       index.Meta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion},
 		Namespaces: slices.Sorted(slices.Values(spec.Namespaces)), PerNamespace: spec.PerNamespace, Shared: spec.Shared,
 	}
+	for _, path := range spec.Paths {
+		g.Paths = append(g.Paths, cmp.Or(strings.TrimSuffix(path, "/"), "/"))
+	}
 	if !meta.CreationTimestamp.IsZero() {
 		g.Created = meta.CreationTimestamp.Unix()
 	}
@@ -68,7 +76,10 @@ func (g *Grant) Fill(decode func(wire any) error) error {
 	}
 	if err != nil {
 		err = errors.New("a field has a value of the wrong type")
-	} else if err = spec.validate(); err == nil {
+	} else {
+		err = spec.validate()
+	}
+	if err == nil {
 		g.Selector, err = spec.selector()
 	}
 	if err != nil {
@@ -76,6 +87,9 @@ func (g *Grant) Fill(decode func(wire any) error) error {
 	}
 	return nil
 }
+
+// pathPrefix has no empty segment and none of dots alone, since a proxy may normalize those away.
+var pathPrefix = regexp.MustCompile(`^/([.]*[-A-Za-z0-9_~:@+=,][-A-Za-z0-9_~:@+=,.]*(/|$))*$`)
 
 // validate repeats the CRD's rules, for a file that no API server has seen.
 func (s wireSpec) validate() error {
@@ -86,6 +100,15 @@ func (s wireSpec) validate() error {
 		return errors.New("spec must have namespaces, namespaceSelector or perNamespace")
 	case s.PerNamespace && s.Shared:
 		return errors.New("spec.perNamespace gives each host to one namespace, so spec.shared cannot be set with it")
+	case s.PerNamespace && s.Paths != nil:
+		return errors.New("spec.perNamespace gives each host to one namespace, so spec.paths cannot be set with it")
+	case s.Paths != nil && len(s.Paths) == 0:
+		return errors.New("spec.paths is empty; name a path, or leave the field out to grant whole hosts")
+	}
+	for i, path := range s.Paths {
+		if !pathPrefix.MatchString(path) {
+			return fmt.Errorf("spec.paths[%d] must be a prefix of whole segments such as /v1/orders, with no wildcard", i)
+		}
 	}
 	for i, name := range s.Namespaces {
 		if validation.IsDNS1123Label(name) != nil {
@@ -111,11 +134,13 @@ func (s wireSpec) selector() (labels.Selector, error) {
 
 // gives reports whether the grant gives a namespace a name that lies under its domain.
 func (g *Grant) gives(name string, ns *index.Namespace) bool {
-	if g.Problem != "" || g.PerNamespace && !within(name, ns.Name+"."+g.Domain) {
-		return false
-	}
+	return g.includes(ns) && (!g.PerNamespace || within(name, ns.Name+"."+g.Domain))
+}
+
+func (g *Grant) includes(ns *index.Namespace) bool {
 	_, listed := slices.BinarySearch(g.Namespaces, ns.Name)
-	return listed || g.Selector != nil && g.Selector.Matches(ns.Labels)
+	selected := g.Selector != nil && g.Selector.Matches(ns.Labels)
+	return g.Problem == "" && (listed || selected)
 }
 
 // normalize returns the name at or below which all that a host stands for lies: "" for any host.

@@ -85,7 +85,7 @@ func (r Rules) NeedsLabels(host string) bool {
 	return slices.ContainsFunc(r.Deciding(host), func(g *Grant) bool { return g.Selector != nil && !g.Selector.Empty() })
 }
 
-// Check decides whether a namespace may use a host, which may be a wildcard or index.AnyHost.
+// Check decides whether a namespace may use some path of a host, which may be a wildcard or index.AnyHost.
 func (r Rules) Check(host string, ns *index.Namespace) Decision {
 	name, grants := normalize(host), r.Deciding(host)
 	if len(grants) == 0 {
@@ -100,6 +100,7 @@ func (r Rules) Check(host string, ns *index.Namespace) Decision {
 	if !d.Granted {
 		d.Grant, d.Message = refusal(host, ns, grants)
 	}
+	d.Shared = d.Shared || d.Granted && splitByPath(grants)
 	return d
 }
 
@@ -108,13 +109,15 @@ func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
 		if below := r.find(belowKey(normalize(host), level)); len(below) > 0 {
 			g := slices.MinFunc(below, byName)
 			return Decision{Grant: g.Name, Message: fmt.Sprintf(
-				"host %q reaches into domain %q of DomainGrant %s; name the hosts one by one, or ask for a DomainGrant that gives namespace %q all of the wildcard",
+				"host %q reaches into domain %q of DomainGrant %s; name the hosts one by one, "+
+					"or ask for a DomainGrant that gives namespace %q all of the wildcard",
 				host, g.Domain, g.Name, ns.Name)}
 		}
 	}
 	if r.DenyUngranted {
 		return Decision{Message: fmt.Sprintf(
-			"host %q is in no granted domain, and this cluster allows no other; choose another host, or ask for a DomainGrant that gives it to namespace %q", host, ns.Name)}
+			"host %q is in no granted domain, and this cluster allows no other; choose another host, "+
+				"or ask for a DomainGrant that gives it to namespace %q", host, ns.Name)}
 	}
 	return Decision{Allowed: true}
 }
@@ -123,17 +126,21 @@ func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
 func refusal(host string, ns *index.Namespace, grants []*Grant) (grant, message string) {
 	for _, g := range grants {
 		if own := ns.Name + "." + g.Domain; g.PerNamespace && g.gives(own, ns) {
-			return g.Name, fmt.Sprintf("host %q is in domain %q, of which DomainGrant %s gives namespace %q only %q; choose that host or one below it",
+			return g.Name, fmt.Sprintf(
+				"host %q is in domain %q, of which DomainGrant %s gives namespace %q only %q; choose that host or one below it",
 				host, g.Domain, g.Name, ns.Name, own)
 		}
 	}
 	for _, g := range grants {
 		if g.Problem != "" {
-			return g.Name, fmt.Sprintf("host %q is closed by DomainGrant %s, which is invalid: %s; ask for that grant to be corrected", host, g.Name, g.Problem)
+			return g.Name, fmt.Sprintf("host %q is closed by DomainGrant %s, which is invalid: %s; ask for that grant to be corrected",
+				host, g.Name, g.Problem)
 		}
 	}
 	g := grants[0]
-	return g.Name, fmt.Sprintf("host %q is in domain %q, which DomainGrant %s does not give to namespace %q; choose another host, or ask to be added to that grant",
+	return g.Name, fmt.Sprintf(
+		"host %q is in domain %q, which DomainGrant %s does not give to namespace %q; "+
+			"choose another host, or ask to be added to that grant",
 		host, g.Domain, g.Name, ns.Name)
 }
 

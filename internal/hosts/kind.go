@@ -1,59 +1,107 @@
 // Package hosts owns what it means to hold a host: the kinds of object that can, their keys, and which
 // two holders clash. The server and the commands judge by the same Rules.
+//
+// To add a kind, write a kind_*.go file, name it in descriptions, and run make manifests.
 package hosts
 
 import (
-	networkingv1 "k8s.io/api/networking/v1"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// Kind is a kind of object that can hold hosts.
+// Kind is a kind of object that can hold hosts, and a value of --host-kinds.
 type Kind string
 
-// The values of --host-kinds.
-const (
-	HTTPProxy Kind = "HTTPProxy"
-	Ingress   Kind = "Ingress"
-	HTTPRoute Kind = "HTTPRoute"
-	GRPCRoute Kind = "GRPCRoute"
-	TLSRoute  Kind = "TLSRoute"
-)
+// Description is all that is particular to a kind.
+type Description struct {
+	Kind Kind
+	// Plural is for messages.
+	Plural   string
+	Resource schema.GroupVersionResource
+	// OlderVersions are those to read, the newest first, on a cluster that does not serve that of Resource.
+	OlderVersions []string
+
+	// InClass says that an object is in the group of its class, and not only in those of its parents.
+	InClass bool
+	// ContourServes makes the kind one of those that are enforced unless --host-kinds has a list.
+	ContourServes bool
+	// Exclusive says that Contour serves no object of the kind if two have one key, or if it is in no listed class.
+	Exclusive bool
+	// Listens says that the hosts of an object are those of its listeners.
+	Listens bool
+	// MatchesPaths says that the longest match wins between namespaces, so that a grant of paths can bound an object.
+	MatchesPaths bool
+
+	// Annotations decide an object's hosts or groups, beside its spec.
+	Annotations []string
+	// BuiltIn says that the kind is no custom resource, so that a write to its status can change its annotations.
+	BuiltIn bool
+
+	// Exactly one of these is set. The last two are for the resources that the auth job caches too.
+	read        func(decode func(wire any) error, r Rules) (*Object, error)
+	FromRoute   func(*index.Route) *Object
+	FromGateway func(*index.Gateway) *Object
+}
+
+var descriptions = []Description{
+	httpProxy(), ingress(), httpRoute(), grpcRoute(), tlsRoute(), gateway(), listenerSet(), openShiftRoute(), virtualService(),
+}
 
 // Kinds returns every Kind.
-func Kinds() []Kind { return []Kind{HTTPProxy, Ingress, HTTPRoute, GRPCRoute, TLSRoute} }
+func Kinds() []Kind {
+	kinds := make([]Kind, len(descriptions))
+	for i := range descriptions {
+		kinds[i] = descriptions[i].Kind
+	}
+	return kinds
+}
+
+// ContourKinds returns the kinds that Contours serve, given whether one of them has a Gateway.
+func ContourKinds(withGateway bool) []Kind {
+	return slices.DeleteFunc(Kinds(), func(k Kind) bool {
+		d := k.Describe()
+		return !d.ContourServes || !d.InClass && !withGateway
+	})
+}
+
+// Describe returns the description of one of Kinds, which must not be changed.
+func (k Kind) Describe() *Description {
+	for i := range descriptions {
+		if descriptions[i].Kind == k {
+			return &descriptions[i]
+		}
+	}
+	panic("no host kind is named " + string(k))
+}
 
 // Resource returns the kind's API.
-func (k Kind) Resource() schema.GroupVersionResource {
-	switch k {
-	case HTTPProxy:
-		return index.ProxyResource()
-	case Ingress:
-		return networkingv1.SchemeGroupVersion.WithResource("ingresses")
-	case GRPCRoute:
-		return index.RouteResource().GroupVersion().WithResource("grpcroutes")
-	case TLSRoute:
-		return index.RouteResource().GroupVersion().WithResource("tlsroutes")
-	default:
-		return index.RouteResource()
+func (k Kind) Resource() schema.GroupVersionResource { return k.Describe().Resource }
+
+// Builder returns what makes the objects of a kind.
+func (r Rules) Builder(kind Kind) index.Builder[Object] {
+	d := kind.Describe()
+	return func(decode func(wire any) error) (*Object, error) {
+		switch {
+		case d.FromRoute != nil:
+			return convert(decode, d.FromRoute)
+		case d.FromGateway != nil:
+			return convert(decode, d.FromGateway)
+		}
+		return d.read(decode, r)
 	}
 }
 
-// Decode reads an object of the kind from JSON.
-func (k Kind) Decode(data []byte) (*Object, error) {
-	switch k {
-	case HTTPProxy:
-		return decode(data, FromProxy)
-	case Ingress:
-		return decode(data, FromIngress)
-	default:
-		return decode(data, k.FromRoute)
-	}
+// Decode reads an object of a kind from JSON.
+func (r Rules) Decode(kind Kind, data []byte) (*Object, error) {
+	return r.Builder(kind)(func(wire any) error { return utiljson.Unmarshal(data, wire) })
 }
 
-func decode[T any](data []byte, object func(*T) *Object) (*Object, error) {
-	slim, err := index.Decode[T](data)
+func convert[T any](decode func(wire any) error, object func(*T) *Object) (*Object, error) {
+	slim, err := index.DecodeWith[T](decode)
 	if err != nil {
 		return nil, err
 	}

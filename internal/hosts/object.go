@@ -2,9 +2,9 @@ package hosts
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,23 +14,53 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// HandoverAnnotation names, as "[namespace/]name", the HTTPProxy that may hold this one's host with it.
-const HandoverAnnotation = "hostwarden.io/handover"
-
 // Object is an object of any Kind, as far as it concerns hosts.
 type Object struct {
 	index.Meta
 	Kind Kind
-	// Hosts are lower-cased, sorted and distinct.
+	// Hosts are those that the object names: lower-cased, sorted and distinct. Rules.Keys has all that it holds.
 	Hosts []string
-	// Class is that of an HTTPProxy or an Ingress, and empty if unset.
+	// Class counts for a kind that is InClass, and is empty if unset.
 	Class string
-	// Parents are a route's, each as "Gateway namespace/name" or "ListenerSet namespace/name", sorted.
-	Parents []string
-	// Handover is the "namespace/name" that an HTTPProxy's annotation names.
+	// Parents are sorted and distinct.
+	Parents []Parent
+	// Handover is the "namespace/name" that index.HandoverAnnotation names.
 	Handover string
 	// Terminating says that the object is only waiting to be deleted.
 	Terminating bool
+
+	// solvesOrRedirects says that all the object does is to answer ACME challenges, or to redirect to the same host.
+	solvesOrRedirects bool
+	// paths has a line for each hostPath. Most objects share theirs with many others.
+	paths unique.Handle[string]
+	// route is set for a route of the Gateway API.
+	route  *index.Route
+	rarely *rare
+}
+
+// rare is what few objects have, and the others should not pay for.
+type rare struct {
+	// dnsNames is the value of index.DNSAnnotation.
+	dnsNames string
+	// unbounded says why the object may serve hosts that it does not name.
+	unbounded string
+	// generated are those of its hosts that the cluster would give it unasked.
+	generated []string
+	warnings  []string
+}
+
+func (o *Object) rare() rare {
+	if o.rarely == nil {
+		return rare{}
+	}
+	return *o.rarely
+}
+
+func (o *Object) edit() *rare {
+	if o.rarely == nil {
+		o.rarely = &rare{}
+	}
+	return o.rarely
 }
 
 // String returns "Kind namespace/name".
@@ -44,191 +74,107 @@ func (o *Object) SameName(other *Object) bool {
 // HasHost reports whether the object names a lower-cased host.
 func (o *Object) HasHost(host string) bool { return contains(o.Hosts, host) }
 
-func contains(sorted []string, value string) bool {
-	_, found := slices.BinarySearch(sorted, value)
-	return found
-}
+// ClassWarnings says which of the object's class settings Contour ignores.
+func (o *Object) ClassWarnings() []string { return o.rare().warnings }
 
 // OldestFirst is the order in which holders are named.
 func OldestFirst(a, b *Object) int { return cmp.Or(a.CompareAge(&b.Meta), cmp.Compare(a.Kind, b.Kind)) }
 
-// These bound what one object costs the caches, and make its claim fit the ledger. Each name counts with
-// three bytes more.
-const (
-	maxHosts     = 1000
-	maxHostBytes = 32 << 10
-)
-
-// CheckLimits says why the object cannot be given hosts, whoever holds them.
-func (o *Object) CheckLimits() error {
-	const maxName = validation.DNS1123SubdomainMaxLength
-	size := 0
-	for _, host := range o.Hosts {
-		if size += len(host) + 3; len(host) > maxName {
-			field := "a host"
-			if o.Kind == HTTPProxy {
-				field = "spec.virtualhost.fqdn"
-			}
-			return fmt.Errorf("%s has %d characters, and a host name at most %d; shorten it", field, len(host), maxName)
-		}
+func (o *Object) mark(marks *index.Marks) {
+	if marks == nil {
+		return
 	}
-	if len(o.Hosts) > maxHosts || size > maxHostBytes {
-		return fmt.Errorf("its %d hosts take %d bytes, and one object may have at most %d hosts in %d bytes; split it into several", len(o.Hosts), size, maxHosts, maxHostBytes)
-	}
-	return nil
-}
-
-// FromProxy returns an HTTPProxy as an Object, and nil for nil.
-func FromProxy(p *index.Proxy) *Object {
-	if p == nil {
-		return nil
-	}
-	o := &Object{Meta: p.Meta, Kind: HTTPProxy, Class: p.Class, Handover: strings.TrimSpace(p.Handover), Terminating: p.Terminating}
-	if p.FQDN != "" {
-		o.Hosts = []string{p.FQDN}
-	}
+	o.Handover, o.Terminating = strings.TrimSpace(marks.Handover), marks.Terminating
 	if o.Handover != "" && !strings.Contains(o.Handover, "/") {
-		o.Handover = p.Namespace + "/" + o.Handover
+		o.Handover = o.Namespace + "/" + o.Handover
 	}
-	return o
+	if marks.DNSNames != "" {
+		o.edit().dnsNames = marks.DNSNames
+	}
 }
 
-// Proxy is the reverse of FromProxy.
-func (o *Object) Proxy() *index.Proxy {
-	return &index.Proxy{Meta: o.Meta, Class: o.Class, FQDN: strings.Join(o.Hosts, ""), Handover: o.Handover, Terminating: o.Terminating}
+// Parent is what an object attaches to, as "Kind namespace/name". The ledger stores it in that form.
+type Parent string
+
+// classParent is the kind of a Parent that stands for a further class.
+const classParent = "IngressClass"
+
+func newParent(kind, namespace, name string) Parent {
+	return Parent(kind + " " + index.Clip(namespace) + "/" + index.Clip(name))
 }
 
-// slim is what is kept of an Ingress and of a route alike.
-type slim struct {
-	index.Meta
-	Hosts []string
-	// place is the class, or the parents with a line for each. Most objects share theirs with many others.
-	place       unique.Handle[string]
-	terminating bool
+// Split returns the parts.
+func (p Parent) Split() (kind, namespace, name string) {
+	head, name, _ := strings.Cut(string(p), "/")
+	space := strings.LastIndexByte(head, ' ')
+	return head[:max(space, 0)], head[space+1:], name
 }
 
-// HasHost reports whether the object names a lower-cased host.
-func (s *slim) HasHost(host string) bool { return contains(s.Hosts, host) }
+// Class returns the class that a parent stands for, if it stands for one.
+func (p Parent) Class() (class string, isClass bool) {
+	return strings.CutPrefix(string(p), classParent+" /")
+}
 
 type wireMeta struct {
-	Namespace         string      `json:"namespace"`
-	Name              string      `json:"name"`
-	UID               types.UID   `json:"uid"`
-	ResourceVersion   string      `json:"resourceVersion"`
-	CreationTimestamp metav1.Time `json:"creationTimestamp"`
-	DeletionTimestamp string      `json:"deletionTimestamp"`
+	Namespace         string            `json:"namespace"`
+	Name              string            `json:"name"`
+	UID               types.UID         `json:"uid"`
+	ResourceVersion   string            `json:"resourceVersion"`
+	CreationTimestamp metav1.Time       `json:"creationTimestamp"`
+	DeletionTimestamp string            `json:"deletionTimestamp"`
+	Annotations       map[string]string `json:"annotations"`
 }
 
-func (w *wireMeta) with(names []string, place string) slim {
-	for i := range names {
-		names[i] = strings.ToLower(names[i])
-	}
-	s := slim{Hosts: sortedSet(names), place: unique.Make(place), terminating: w.DeletionTimestamp != ""}
+func (w *wireMeta) object(kind Kind, names []string) *Object {
+	o := &Object{Kind: kind, Hosts: hostSet(names)}
 	// One allocation wastes less than one for each string, rounded up.
-	all := w.Name + string(w.UID) + w.ResourceVersion + strings.Join(s.Hosts, "")
+	all := w.Name + string(w.UID) + w.ResourceVersion + strings.Join(o.Hosts, "")
 	next := func(like string) (part string) {
 		part, all = all[:len(like)], all[len(like):]
 		return part
 	}
-	s.Meta = index.Meta{Namespace: unique.Make(w.Namespace).Value(), Name: next(w.Name), UID: types.UID(next(string(w.UID))), ResourceVersion: next(w.ResourceVersion)}
-	for i, host := range s.Hosts {
-		s.Hosts[i] = next(host)
+	o.Namespace, o.Name = unique.Make(w.Namespace).Value(), next(w.Name)
+	o.UID, o.ResourceVersion = types.UID(next(string(w.UID))), next(w.ResourceVersion)
+	for i, host := range o.Hosts {
+		o.Hosts[i] = next(host)
 	}
 	if !w.CreationTimestamp.IsZero() {
-		s.Created = w.CreationTimestamp.Unix()
+		o.Created = w.CreationTimestamp.Unix()
 	}
-	return s
+	o.mark(index.MarksOf(w.Annotations, w.DeletionTimestamp))
+	return o
+}
+
+// hostSet makes Object.Hosts of some names, which it changes.
+func hostSet(names []string) []string {
+	for i := range names {
+		names[i] = strings.ToLower(names[i])
+	}
+	return sortedSet(names)
 }
 
 // sortedSet leaves out the empty string, and keeps no spare capacity.
-func sortedSet(values []string) []string {
+func sortedSet[S ~string](values []S) []S {
 	slices.Sort(values)
-	return append([]string(nil), slices.DeleteFunc(slices.Compact(values), func(s string) bool { return s == "" })...)
+	return append([]S(nil), slices.DeleteFunc(slices.Compact(values), func(s S) bool { return s == "" })...)
 }
 
-// SlimIngress is what hostwarden keeps of an Ingress.
-type SlimIngress struct{ slim }
-
-// Fill implements index.Slim.
-func (i *SlimIngress) Fill(decode func(wire any) error) error {
-	var wire struct {
-		Metadata struct {
-			wireMeta
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-		Spec struct {
-			IngressClassName string `json:"ingressClassName"`
-			Rules            []struct {
-				Host string `json:"host"`
-			} `json:"rules"`
-			TLS []struct {
-				Hosts []string `json:"hosts"`
-			} `json:"tls"`
-		} `json:"spec"`
-	}
-	if err := decode(&wire); err != nil {
-		return err
-	}
-	var names []string
-	for _, rule := range wire.Spec.Rules {
-		names = append(names, rule.Host)
-	}
-	for _, tls := range wire.Spec.TLS {
-		names = append(names, tls.Hosts...)
-	}
-	i.slim = wire.Metadata.with(names, index.IngressClass(wire.Metadata.Annotations, wire.Spec.IngressClassName))
-	return nil
+func contains[S ~string](sorted []S, value S) bool {
+	_, found := slices.BinarySearch(sorted, value)
+	return found
 }
 
-// FromIngress returns an Ingress as an Object, and nil for nil.
-func FromIngress(i *SlimIngress) *Object {
-	if i == nil {
-		return nil
-	}
-	return &Object{Meta: i.Meta, Kind: Ingress, Hosts: i.Hosts, Class: i.place.Value(), Terminating: i.terminating}
-}
-
-// SlimRoute is what the fqdn job keeps of an HTTPRoute, a GRPCRoute or a TLSRoute.
-type SlimRoute struct{ slim }
-
-// Fill implements index.Slim.
-func (r *SlimRoute) Fill(decode func(wire any) error) error {
-	var wire struct {
-		Metadata wireMeta `json:"metadata"`
-		Spec     struct {
-			Hostnames  []string `json:"hostnames"`
-			ParentRefs []struct {
-				// Group defaults to the Gateway API's; an empty one is the core group.
-				Group     *string `json:"group"`
-				Kind      string  `json:"kind"`
-				Namespace string  `json:"namespace"`
-				Name      string  `json:"name"`
-			} `json:"parentRefs"`
-		} `json:"spec"`
-	}
-	if err := decode(&wire); err != nil {
-		return err
-	}
-	var parents []string
-	for _, ref := range wire.Spec.ParentRefs {
-		kind := cmp.Or(ref.Kind, index.GatewayKind)
-		if (ref.Group == nil || *ref.Group == index.GatewayGroup) && (kind == index.GatewayKind || kind == "ListenerSet") &&
-			!strings.Contains(ref.Name, "\n") { // the CRD allows that, but no parent can have such a name
-			parents = append(parents, kind+" "+cmp.Or(ref.Namespace, wire.Metadata.Namespace)+"/"+ref.Name)
+// splitNames reads an annotation that lists hosts. hasOther says that something in it is no host name.
+func splitNames(list string) (names []string, hasOther bool) {
+	for name := range strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		name = strings.TrimSuffix(name, ".")
+		// An underscore is no part of a host name, but DNS records and nginx's servers may have one.
+		plain := strings.ReplaceAll(strings.TrimPrefix(name, "*."), "_", "x")
+		if validation.IsDNS1123Subdomain(plain) == nil {
+			names = append(names, name)
+		} else {
+			hasOther = true
 		}
 	}
-	r.slim = wire.Metadata.with(wire.Spec.Hostnames, strings.Join(sortedSet(parents), "\n"))
-	return nil
-}
-
-// FromRoute returns a route of the kind as an Object, and nil for nil.
-func (k Kind) FromRoute(r *SlimRoute) *Object {
-	if r == nil {
-		return nil
-	}
-	o := &Object{Meta: r.Meta, Kind: k, Hosts: r.Hosts, Terminating: r.terminating}
-	if parents := r.place.Value(); parents != "" {
-		o.Parents = strings.Split(parents, "\n")
-	}
-	return o
+	return sortedSet(names), hasOther
 }

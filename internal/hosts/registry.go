@@ -2,9 +2,19 @@ package hosts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/hostwarden/hostwarden/internal/domains"
+)
+
+var (
+	// ErrTooManyPending says that a reservation was refused for lack of room, which passes.
+	ErrTooManyPending = errors.New("too many reservations are pending")
+	// ErrDoneWithout says that a kind is not enforced for lack of a permission. It is never one that --host-kinds lists.
+	ErrDoneWithout = errors.New("the job goes on without it")
 )
 
 // Want is a request to give an object keys that it did not have. It gets all of them or none.
@@ -17,8 +27,8 @@ type Want struct {
 	// Create asks for Outcome.Exists if the object's name is taken.
 	Create bool
 	DryRun bool
-	// Force reserves the keys whatever the outcome, for a write that will be admitted anyway.
-	Force bool
+	// Lenient is for a namespace that is only warned. Only the objects of enforced namespaces are in its way.
+	Lenient bool
 }
 
 // Outcome is the answer to a Want. At most one of Exists, Holders, Pending and Partner is set.
@@ -43,17 +53,21 @@ func (o Outcome) Admitted() bool { return !o.Exists && o.Holders == nil && o.Pen
 type Registry interface {
 	// Await returns an error that says why, unless the other methods can answer for an object of a kind.
 	Await(ctx context.Context, kind Kind) error
-	// ByHost returns the objects of the enforced kinds that name a lower-cased host, in any group.
+	// ByHost returns the objects of the enforced kinds that name a lower-cased host or may inherit it, in any group.
 	ByHost(host string) []*Object
+	// Spent returns the Cost of a namespace's objects.
+	Spent(namespace string) int
 	// Reserve takes keys or says what is in the way. An error means that it could not tell.
 	Reserve(ctx context.Context, want Want) (Outcome, error)
 }
 
 // Namespaces knows what holds for each namespace.
 type Namespaces interface {
-	// Ungranted returns the refusal for the first of some hosts that a namespace may not use, or "".
+	// Ungranted returns the refusal for the first of some uses that a namespace may not make, or "".
 	// An error means that it could not tell.
-	Ungranted(ctx context.Context, namespace string, hosts []string) (refusal string, err error)
+	Ungranted(ctx context.Context, namespace string, uses []domains.Use) (refusal string, err error)
+	// Protected returns those uses whose hosts are granted to a namespace that is enforced.
+	Protected(uses []domains.Use) []domains.Use
 	// WarnOnly reports whether a namespace is one of --warn-namespaces.
 	WarnOnly(ctx context.Context, namespace string) bool
 }
@@ -84,7 +98,7 @@ func Name(holders []*Object) string {
 func (k Key) SharedWith(o *Object, rivals []*Object) string {
 	keeper := "one"
 	for _, rival := range rivals[:min(len(rivals), MaxNamed)] {
-		if o.Kind != HTTPProxy || rival.Kind != HTTPProxy {
+		if !bothExclusive(o, rival) {
 			keeper = "one namespace"
 		}
 	}
@@ -92,6 +106,11 @@ func (k Key) SharedWith(o *Object, rivals []*Object) string {
 }
 
 // HandedOver describes a handover that is under way.
-func (k Key) HandedOver(partner *Object) string {
-	return fmt.Sprintf("%s is also held by %s, for a handover; Contour serves neither until one of the two is deleted or gives the host up", k, Name([]*Object{partner}))
+func (k Key) HandedOver(o, partner *Object) string {
+	meanwhile := "either may get its requests"
+	if bothExclusive(o, partner) {
+		meanwhile = "Contour serves neither"
+	}
+	return fmt.Sprintf("%s is also held by %s, for a handover; %s until one of the two is deleted or gives the host up",
+		k, Name([]*Object{partner}), meanwhile)
 }

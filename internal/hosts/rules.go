@@ -1,140 +1,109 @@
 package hosts
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// Key is a host in one group: what belongs to one namespace.
-type Key struct {
-	Host string
-	// Classes names the classes of one Contour. Parent is set in its place for a Gateway that no Contour
-	// serves. Both are empty when hosts are unique across the cluster.
-	Classes, Parent string
-}
-
-// String names the key as messages do.
-func (k Key) String() string {
-	if k.Parent != "" {
-		return fmt.Sprintf("host %q on %s", k.Host, k.Parent)
-	}
-	return index.Key{Group: k.Classes, FQDN: k.Host}.String()
-}
-
-// Compare orders keys by host first.
-func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Host, other.Host), cmp.Compare(k.Parent, other.Parent), cmp.Compare(k.Classes, other.Classes))
+// Cluster is what the rules read beside the holders. It answers from memory, since the ledger's writer asks.
+type Cluster interface {
+	// Grant says whether the grants let a namespace use a host, and split it with others.
+	Grant(host, namespace string) (allowed, shared bool)
+	// Listeners returns a Gateway or a ListenerSet, or nil.
+	Listeners(parent Parent) *index.Gateway
+	// Namespace returns a bare one in place of one that is not known.
+	Namespace(name string) (ns *index.Namespace, known bool)
+	// Enforced reports whether a namespace is not known to be one of --warn-namespaces.
+	Enforced(namespace string) bool
 }
 
 // Rules says which objects compete for hosts.
 type Rules struct {
-	Classes index.Classes
+	Classes Classes
 	// Gateways gives the class of each Gateway, by "namespace/name", that a Contour serves.
 	Gateways map[string]string
-	// Shares reports whether a grant lets a namespace split a host with others. Nil is never.
-	Shares func(host, namespace string) bool
-	// Handovers makes HandoverAnnotation count.
-	Handovers bool
+	// ContoursOnly leaves alone the Ingresses and routes that none of those Contours serves.
+	ContoursOnly bool
+	// Platform are the namespaces whose listeners, ACME solvers and redirects may be for any host.
+	Platform []string
+	// RouteDomains are those of OpenShift's routers.
+	RouteDomains []string
+	Cluster      Cluster
 }
 
-// groups returns the keys of an object, without a host, sorted.
-func (r Rules) groups(o *Object) []Key {
-	inClass := func(class string) Key { return Key{Classes: r.Classes.Key(class, "any").Group} }
-	if o.Kind == HTTPProxy || o.Kind == Ingress {
-		return []Key{inClass(o.Class)}
-	}
-	var groups []Key
-	for _, parent := range o.Parents {
-		name, isGateway := strings.CutPrefix(parent, index.GatewayKind+" ")
-		class, contour := r.Gateways[name]
-		if group := inClass(class); isGateway && contour || group == (Key{}) {
-			groups = append(groups, group)
-		} else {
-			groups = append(groups, Key{Parent: parent})
-		}
-	}
-	slices.SortFunc(groups, Key.Compare)
-	return slices.Compact(groups)
+// Requires reports whether an enforced kind must be readable. The job goes on without one that only ContoursOnly brings in.
+func (r Rules) Requires(kind Kind) bool { return !r.ContoursOnly || kind == HTTPProxy }
+
+// Guards reports whether an object of an enforced kind is judged at all.
+func (r Rules) Guards(o *Object) bool { return !r.ContoursOnly || len(r.groups(o, uses)) > 0 }
+
+func (r Rules) shares(host, namespace string) bool {
+	_, shared := r.Cluster.Grant(host, namespace)
+	return shared
 }
 
-// Keys returns the keys of an object, sorted. Nil has none.
-func (r Rules) Keys(o *Object) []Key {
-	if o == nil {
-		return nil
-	}
-	var keys []Key
-	groups := r.groups(o)
-	for _, host := range o.Hosts {
-		for _, key := range groups {
-			key.Host = host
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
+// bothExclusive reports whether Contour would serve neither of two objects that have one key.
+func bothExclusive(a, b *Object) bool { return a.Kind == b.Kind && a.Kind.Describe().Exclusive }
 
-// Has reports whether an object, which may be nil, has a key.
-func (r Rules) Has(o *Object, key Key) bool {
-	return o != nil && o.HasHost(key.Host) && slices.Contains(r.groups(o), Key{Classes: key.Classes, Parent: key.Parent})
-}
-
-// Gained returns, sorted, the keys that an object has and its old self, which may be nil, has not.
-func (r Rules) Gained(old, o *Object) []Key {
-	had := r.Keys(old)
-	return slices.DeleteFunc(r.Keys(o), func(key Key) bool {
-		_, found := slices.BinarySearchFunc(had, key, Key.Compare)
-		return found
-	})
-}
-
-// Clash reports whether two objects may not both have a key for a host, short of a handover.
-func (r Rules) Clash(a, b *Object, host string) bool {
+// clash reports whether two objects may not both have a key for a host, short of a handover.
+func (r Rules) clash(a, b *Object, host string) bool {
 	switch {
 	case a.SameName(b): // only one of the two can exist at a time
 		return false
-	case a.Kind == HTTPProxy && b.Kind == HTTPProxy:
+	case bothExclusive(a, b):
 		return true
 	case a.Namespace == b.Namespace:
 		return false
 	}
-	return r.Shares == nil || !r.Shares(host, a.Namespace) || !r.Shares(host, b.Namespace)
+	return !r.shares(host, a.Namespace) || !r.shares(host, b.Namespace)
 }
 
-// Rivals returns those candidates, oldest first, that have a key and clash with an object.
-func (r Rules) Rivals(o *Object, key Key, candidates []*Object) []*Object {
-	var rivals []*Object
-	for _, other := range candidates {
-		if r.Clash(o, other, key.Host) && r.Has(other, key) {
-			rivals = append(rivals, other)
+// IsRival reports whether an object has a key, and so stands in the way of a request unless it hands over.
+func (r Rules) IsRival(want Want, other *Object, key Key) bool {
+	return r.clash(want.Object, other, key.Host) && r.Has(other, key) && (!want.Lenient || r.Cluster.Enforced(other.Namespace))
+}
+
+// HandsOver reports whether a holder lets a taker have its hosts too. Within a namespace either may name
+// the other, so that a rollback works. Across namespaces it is for the holder to say.
+func HandsOver(holder, taker *Object) bool {
+	return holder.Handover == taker.ID() || holder.Namespace == taker.Namespace && taker.Handover == holder.ID()
+}
+
+// allHandOver reports whether the holders of a key are one party, of which each lets a taker have the key too.
+func allHandOver(holders []*Object, taker *Object) bool {
+	exclusive := 0
+	for _, holder := range holders {
+		if holder.Kind.Describe().Exclusive {
+			exclusive++
+		}
+		if !HandsOver(holder, taker) || holder.Namespace != holders[0].Namespace {
+			return false
 		}
 	}
-	slices.SortFunc(rivals, OldestFirst)
-	return rivals
+	return exclusive <= 1
 }
 
-// HandsOver reports whether a holder lets a taker have its host too. Within a namespace either may name
-// the other, so that a rollback works. Across namespaces it is for the holder to say.
-func (r Rules) HandsOver(holder, taker *Object) bool {
-	return r.Handovers && holder.Kind == HTTPProxy && taker.Kind == HTTPProxy &&
-		(holder.Handover == taker.ID() || holder.Namespace == taker.Namespace && taker.Handover == holder.ID())
-}
-
-// Judge decides whether an object may have some keys, which are sorted, beside the stored objects.
-func (r Rules) Judge(o *Object, keys []Key, byHost func(host string) []*Object) Outcome {
+// Judge decides whether a request may have its keys beside the stored objects.
+func (r Rules) Judge(want Want, byHost func(host string) []*Object) Outcome {
 	var outcome Outcome
 	var candidates []*Object
-	for i, key := range keys {
-		if i == 0 || key.Host != keys[i-1].Host {
+	for i, key := range want.Keys {
+		if i == 0 || key.Host != want.Keys[i-1].Host {
 			candidates = byHost(key.Host)
 		}
-		switch rivals := r.Rivals(o, key, candidates); {
-		case len(rivals) == 1 && r.HandsOver(rivals[0], o):
+		var rivals []*Object
+		for _, other := range candidates {
+			if r.IsRival(want, other, key) {
+				rivals = append(rivals, other)
+			}
+		}
+		slices.SortFunc(rivals, OldestFirst)
+		switch {
+		case len(rivals) == 0:
+		case allHandOver(rivals, want.Object):
 			outcome = Outcome{Key: key, Partner: rivals[0]}
-		case len(rivals) > 0:
+		default:
 			return Outcome{Key: key, Holders: rivals}
 		}
 	}
@@ -144,46 +113,60 @@ func (r Rules) Judge(o *Object, keys []Key, byHost func(host string) []*Object) 
 // Duplicates returns, for each key of a host, those of its stored holders that clash with another,
 // oldest first. It takes time in step with the holders, of which one namespace may have thousands.
 func (r Rules) Duplicates(host string, holders []*Object) map[Key][]*Object {
-	if len(holders) < 2 {
+	mayClash := func(o *Object) bool {
+		return o != holders[0] && (o.Namespace != holders[0].Namespace || o.Kind.Describe().Exclusive)
+	}
+	if !slices.ContainsFunc(holders, mayClash) {
 		return nil
 	}
 	byKey := map[Key][]*Object{}
 	for _, o := range holders {
-		for _, key := range r.groups(o) {
-			key.Host = host
+		for _, key := range r.KeysFor(o, host) {
 			byKey[key] = append(byKey[key], o)
 		}
 	}
 	for key, group := range byKey {
-		proxies, namespaces, allShare := 0, map[string]bool{}, r.Shares != nil
-		for _, o := range group {
-			if o.Kind == HTTPProxy {
-				proxies++
-			}
-			if !namespaces[o.Namespace] {
-				namespaces[o.Namespace], allShare = true, allShare && r.Shares(host, o.Namespace)
-			}
-		}
-		if len(namespaces) == 1 || allShare {
-			byKey[key] = slices.DeleteFunc(group, func(o *Object) bool { return o.Kind != HTTPProxy || proxies < 2 })
-		}
-		if slices.SortFunc(byKey[key], OldestFirst); len(byKey[key]) == 0 {
+		byKey[key] = r.clashing(host, group)
+		slices.SortFunc(byKey[key], OldestFirst)
+		if len(byKey[key]) < 2 {
 			delete(byKey, key)
 		}
 	}
 	return byKey
 }
 
-// InHandover reports whether the duplicates of a key are two HTTPProxies of which one names the other.
-func (r Rules) InHandover(duplicates []*Object) bool {
-	return len(duplicates) == 2 && (r.HandsOver(duplicates[0], duplicates[1]) || r.HandsOver(duplicates[1], duplicates[0]))
+// clashing returns those holders of one key that clash with another, or else fewer than two.
+func (r Rules) clashing(host string, holders []*Object) []*Object {
+	namespaces, allShare := map[string]bool{}, true
+	for _, o := range holders {
+		if !namespaces[o.Namespace] {
+			namespaces[o.Namespace] = true
+			allShare = allShare && r.shares(host, o.Namespace)
+		}
+	}
+	if len(namespaces) > 1 && !allShare {
+		return holders
+	}
+	return slices.DeleteFunc(holders, func(o *Object) bool { return !o.Kind.Describe().Exclusive })
+}
+
+// InHandover reports whether all but one of a key's duplicates hand the key over to that one.
+func InHandover(duplicates []*Object) bool {
+	// The taker is the first, or else the first hands over to it.
+	for i, taker := range duplicates {
+		mayBeTaker := i == 0 || HandsOver(duplicates[0], taker)
+		if mayBeTaker && allHandOver(slices.Delete(slices.Clone(duplicates), i, i+1), taker) {
+			return true
+		}
+	}
+	return false
 }
 
 // DescribeDuplicate says, of one of a key's duplicates, with whom it shares the key.
 func (r Rules) DescribeDuplicate(o *Object, key Key, duplicates []*Object) string {
-	rivals := slices.DeleteFunc(slices.Clone(duplicates), func(other *Object) bool { return !r.Clash(o, other, key.Host) })
-	if r.InHandover(duplicates) {
-		return key.HandedOver(rivals[0])
+	rivals := slices.DeleteFunc(slices.Clone(duplicates), func(other *Object) bool { return !r.clash(o, other, key.Host) })
+	if len(rivals) > 0 && InHandover(duplicates) {
+		return key.HandedOver(o, rivals[0])
 	}
 	return key.SharedWith(o, rivals)
 }

@@ -1,7 +1,7 @@
 // Package sources owns the kinds of object that fetch from a repository: where each keeps its URL and its
 // Secret, which Secrets it can use, and what a write means for a Secret that hostwarden chose.
 //
-// To add a kind, write a kind_*.go file, name it in Kinds, and give it a row in the chart's _source-secrets.tpl.
+// To add a kind, write a kind_*.go file, name it in Kinds, and run make manifests.
 package sources
 
 import (

@@ -18,9 +18,10 @@ fqdn:
   reservations: cluster
   reservationTTL: 60s
   enforcement: deny
-  hostKinds: [HTTPProxy]
+  hostKinds: []
   ungrantedHosts: allow
   contourGateways: []
+  routeDomains: []
   warnNamespaces: ""
 
 auth:

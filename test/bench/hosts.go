@@ -23,7 +23,7 @@ func hostOwners(b *bench) error {
 		return err
 	}
 	progress("  storing %d objects of each kind", manyObjects)
-	for _, kind := range hosts.Kinds() {
+	for _, kind := range hosts.ContourKinds(true) {
 		gvr := kind.Resource()
 		if err := b.post("/apis/"+gvr.GroupVersion().String()+"/namespaces/default/"+gvr.Resource, 0, manyObjects, func(i int) *unstructured.Unstructured {
 			name := fmt.Sprintf("%s-%06d", strings.ToLower(string(kind)), i)

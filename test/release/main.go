@@ -1,4 +1,5 @@
-// Command release makes what is shipped: `manifests` prints install.yaml, and `dist` fills dist/.
+// Command release makes what is shipped: `kinds` writes the chart's tables of kinds, `manifests` prints
+// install.yaml, and `dist` fills dist/.
 package main
 
 import (
@@ -17,6 +18,8 @@ import (
 func main() {
 	var err error
 	switch ctx := context.Background(); strings.Join(os.Args[1:], " ") {
+	case "kinds":
+		err = writeKindFiles()
 	case "manifests":
 		var manifests string
 		manifests, err = installYAML(ctx)
@@ -24,7 +27,7 @@ func main() {
 	case "dist":
 		err = dist(ctx)
 	default:
-		err = errors.New("usage: release manifests|dist")
+		err = errors.New("usage: release kinds|manifests|dist")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

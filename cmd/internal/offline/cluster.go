@@ -195,7 +195,8 @@ func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
 }
 
 func (l *Loader) each(ctx context.Context, k Kind, sel informers.Selection) error {
-	_, err := informers.NewResource[liveObject](l.Client, l.World.apis[k].resource).Each(ctx, sel, func(obj *liveObject) { l.keep(k, obj) })
+	resource := informers.NewResource[liveObject](l.Client, l.World.apis[k].resource).OrVersions(olderVersions(k)...)
+	_, err := resource.Each(ctx, sel, func(obj *liveObject) { l.keep(k, obj) })
 	return err
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,14 +22,19 @@ import (
 // GrantKind is read by the jobs fqdn and auth.
 const GrantKind Kind = domains.Kind
 
-// HostSet implements hosts.Registry and hosts.Namespaces. An admitted object is stored at once, so
+// HostSet implements hosts.Registry, hosts.Namespaces and hosts.Cluster. An admitted object is stored at once, so
 // nothing is ever pending.
 type HostSet struct {
-	Rules options.HostRules
-	// Objects are found by host.
-	Objects    map[hosts.Kind]*store.Table[hosts.Object]
-	Grants     store.Table[domains.Grant]
+	Rules       options.HostRules
+	competition hosts.Rules
+	// Objects are found by host, and by the parents from which they may inherit one.
+	Objects map[hosts.Kind]*store.Table[hosts.Object]
+	Grants  store.Table[domains.Grant]
+	// listeners are found by host.
+	listeners  map[hosts.Kind]*store.Table[index.Gateway]
 	namespaces store.Table[index.Namespace]
+	classes    store.Table[metav1.PartialObjectMetadata]
+	spent      map[string]int
 	// grantsUnread is set if the cluster would not show its grants.
 	grantsUnread bool
 	// Unlabelled are the namespaces whose labels a grant asked for, and which are not known.
@@ -36,9 +43,16 @@ type HostSet struct {
 
 // NewHosts returns an empty set.
 func NewHosts(rules options.Rules) *HostSet {
-	h := &HostSet{Rules: rules.HostRules, Objects: map[hosts.Kind]*store.Table[hosts.Object]{}, Unlabelled: sets.New[string]()}
+	h := &HostSet{
+		Rules: rules.HostRules, competition: rules.Competition(), Unlabelled: sets.New[string](), spent: map[string]int{},
+		Objects: map[hosts.Kind]*store.Table[hosts.Object]{}, listeners: map[hosts.Kind]*store.Table[index.Gateway]{},
+	}
+	h.competition.Cluster = h
 	for _, k := range hosts.Kinds() {
 		h.Objects[k] = &store.Table[hosts.Object]{}
+	}
+	for _, k := range hosts.ParentKinds(hosts.Kinds()) {
+		h.listeners[k] = &store.Table[index.Gateway]{}
 	}
 	return h
 }
@@ -46,8 +60,18 @@ func NewHosts(rules options.Rules) *HostSet {
 // Enforces reports whether the webhook judges a kind.
 func (h *HostSet) Enforces(k hosts.Kind) bool { return slices.Contains(h.Rules.HostKinds, k) }
 
-// Competition returns the rules by which objects compete for a host.
-func (h *HostSet) Competition() hosts.Rules { return h.Rules.Competition(h.shares) }
+// Guards reports whether the webhook judges an object.
+func (h *HostSet) Guards(o *hosts.Object) bool { return h.Enforces(o.Kind) && h.competition.Guards(o) }
+
+// Competition returns the rules that the webhook enforces.
+func (h *HostSet) Competition() hosts.Rules { return h.competition }
+
+// Everywhere is Competition for every class and every Gateway, enforced or not.
+func (h *HostSet) Everywhere() hosts.Rules {
+	rules := h.competition
+	rules.ContoursOnly = false
+	return rules
+}
 
 // Domains returns the rules that the grants make.
 func (h *HostSet) Domains() domains.Rules {
@@ -59,22 +83,21 @@ func (h *HostSet) apis() map[Kind]api {
 		GrantKind:     {resource: domains.Resource(), clusterScoped: true},
 		NamespaceKind: {resource: index.NamespaceResource(), clusterScoped: true},
 	}
-	for _, k := range h.Rules.HostKinds {
+	for _, k := range slices.Concat(h.Rules.HostKinds, hosts.ParentKinds(h.Rules.HostKinds)) {
 		apis[Kind(k)] = api{resource: k.Resource()}
+	}
+	if h.Enforces(hosts.Ingress) {
+		apis[IngressClassKind] = api{resource: networkingv1.SchemeGroupVersion.WithResource("ingressclasses"), clusterScoped: true}
 	}
 	return apis
 }
 
-// readUnenforcedKinds makes the job read every kind that can hold a host, as audit and explain do.
-func (w *World) readUnenforcedKinds() {
-	for _, k := range hosts.Kinds() {
-		if !slices.Contains(w.readers[Kind(k)], job(w.Hosts)) {
-			w.readers[Kind(k)] = append(w.readers[Kind(k)], w.Hosts)
-		}
-		if _, read := w.apis[Kind(k)]; !read {
-			w.apis[Kind(k)] = api{resource: k.Resource()}
-		}
+// olderVersions returns those in which a kind counts too.
+func olderVersions(k Kind) []string {
+	if !slices.Contains(hosts.Kinds(), hosts.Kind(k)) {
+		return nil
 	}
+	return hosts.Kind(k).Describe().OlderVersions
 }
 
 func (h *HostSet) put(k Kind, data []byte) error {
@@ -83,58 +106,53 @@ func (h *HostSet) put(k Kind, data []byte) error {
 		return decodeInto(data, func(g *domains.Grant) { h.Grants.Put(types.NamespacedName{Name: g.Name}, g, domains.Keys(g)) })
 	case NamespaceKind:
 		return decodeInto(data, func(ns *index.Namespace) { h.namespaces.Put(types.NamespacedName{Name: ns.Name}, ns, nil) })
+	case IngressClassKind:
+		return decodeInto(data, func(c *metav1.PartialObjectMetadata) { h.classes.Put(types.NamespacedName{Name: c.Name}, c, nil) })
 	}
-	o, err := hosts.Kind(k).Decode(data)
+	o, err := h.competition.Decode(hosts.Kind(k), data)
 	if err != nil {
 		return undecodable(err)
 	}
-	h.Objects[o.Kind].Put(types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, o, o.Hosts)
+	keys := slices.Clone(o.Hosts)
+	for _, parent := range h.competition.InheritsFrom(o) {
+		keys = append(keys, string(parent))
+	}
+	if h.Enforces(o.Kind) {
+		h.spent[o.Namespace] += o.Cost() - h.Objects[o.Kind].Get(o.Namespace, o.Name).Cost()
+	}
+	h.Objects[o.Kind].Put(types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, o, keys)
+	return h.putListeners(o.Kind, data)
+}
+
+func (h *HostSet) putListeners(k hosts.Kind, data []byte) error {
+	table := h.listeners[k]
+	if table == nil {
+		return nil
+	}
+	return decodeInto(data, func(g *index.Gateway) {
+		table.Put(types.NamespacedName{Namespace: g.Namespace, Name: g.Name}, g, hosts.ListenerHosts(g))
+	})
+}
+
+// Listeners implements hosts.Cluster.
+func (h *HostSet) Listeners(parent hosts.Parent) *index.Gateway {
+	kind, namespace, name := parent.Split()
+	if table := h.listeners[hosts.Kind(kind)]; table != nil {
+		return table.Get(namespace, name)
+	}
 	return nil
 }
 
-// LoadHosts reads the objects of every kind that can hold a host, and the grants.
-func (l *Loader) LoadHosts(ctx context.Context) {
-	l.World.readUnenforcedKinds()
-	for _, k := range hosts.Kinds() {
-		if l.World.Hosts.Enforces(k) {
-			l.Load(ctx, Kind(k), "")
-		} else {
-			l.loadUnenforced(ctx, Kind(k))
+// Candidates returns the objects of some kinds that name a host or may inherit it.
+func (h *HostSet) Candidates(host string, kinds []hosts.Kind) (found []*hosts.Object) {
+	var parents []hosts.Parent
+	for k, table := range h.listeners {
+		for _, g := range table.Find(host) {
+			parents = append(parents, hosts.ParentOf(k, &g.Meta))
 		}
 	}
-	l.LoadGrants(ctx, false)
-}
-
-// LoadGrants also reads the namespaces, if a grant or the caller needs their labels.
-func (l *Loader) LoadGrants(ctx context.Context, labelsNeeded bool) {
-	h := l.World.Hosts
-	h.grantsUnread = !l.loadIfAllowed(ctx, GrantKind) || l.Partial[GrantKind]
-	if labelsNeeded || slices.ContainsFunc(h.Grants.All(), func(g *domains.Grant) bool { return g.Selector != nil && !g.Selector.Empty() }) {
-		l.loadIfAllowed(ctx, NamespaceKind)
-	}
-}
-
-// loadUnenforced leaves an API that is not installed to be asked for again, by a job that would say so.
-func (l *Loader) loadUnenforced(ctx context.Context, k Kind) {
-	if !l.ifInstalled(func() { l.loadIfAllowed(ctx, k) }) {
-		delete(l.complete, Identity{Kind: k})
-	}
-}
-
-// loadIfAllowed leaves a kind that is forbidden to be asked for again, by a job that cannot do without it.
-func (l *Loader) loadIfAllowed(ctx context.Context, k Kind) bool {
-	failed := len(l.out.Errors)
-	complete := l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
-	if !complete && len(l.out.Errors) == failed {
-		delete(l.complete, Identity{Kind: k})
-	}
-	return complete
-}
-
-// Named returns the objects of some kinds that name a host.
-func (h *HostSet) Named(host string, kinds []hosts.Kind) (found []*hosts.Object) {
 	for _, k := range kinds {
-		found = append(found, h.Objects[k].Find(host)...)
+		found = slices.Concat(found, h.Objects[k].Find(host), hosts.Heirs(host, parents, h.Objects[k].Find))
 	}
 	return found
 }
@@ -151,53 +169,90 @@ func (h *HostSet) All() (all []*hosts.Object) {
 func (h *HostSet) Await(context.Context, hosts.Kind) error { return nil }
 
 // ByHost implements hosts.Registry.
-func (h *HostSet) ByHost(host string) []*hosts.Object { return h.Named(host, h.Rules.HostKinds) }
+func (h *HostSet) ByHost(host string) []*hosts.Object { return h.Candidates(host, h.Rules.HostKinds) }
+
+// Spent implements hosts.Registry.
+func (h *HostSet) Spent(namespace string) int { return h.spent[namespace] }
 
 // Reserve implements hosts.Registry.
 func (h *HostSet) Reserve(_ context.Context, want hosts.Want) (hosts.Outcome, error) {
-	return h.Competition().Judge(want.Object, want.Keys, h.ByHost), nil
+	return h.competition.Judge(want, h.ByHost), nil
 }
 
-// Namespace returns a namespace, which has only its name if it is not known.
+// Namespace implements hosts.Cluster.
 func (h *HostSet) Namespace(name string) (ns *index.Namespace, known bool) {
-	if ns = h.namespaces.Get("", name); ns != nil {
+	if ns := h.namespaces.Get("", name); ns != nil {
 		return ns, true
 	}
 	return index.BareNamespace(name), false
 }
 
-// decide gives a namespace whose labels would matter, and are not known, the benefit of the doubt.
-func (h *HostSet) decide(namespace, host string) domains.Decision {
+// inDoubt reports whether a host would be refused only for lack of a namespace's labels. The namespace then gets
+// the benefit of the doubt.
+func (h *HostSet) inDoubt(namespace, host string) bool {
 	ns, known := h.Namespace(namespace)
-	d := h.Domains().Check(host, ns)
-	if !d.Allowed && !known && h.Domains().NeedsLabels(host) {
-		h.Unlabelled.Insert(namespace)
-		return domains.Decision{Allowed: true, Shared: slices.ContainsFunc(h.Domains().Deciding(host), func(g *domains.Grant) bool { return g.Shared })}
+	if known || !h.Domains().NeedsLabels(host) || h.Domains().Check(host, ns).Allowed {
+		return false
 	}
-	return d
+	h.Unlabelled.Insert(namespace)
+	return true
 }
 
-func (h *HostSet) shares(host, namespace string) bool { return h.decide(namespace, host).Shared }
+// Grant implements hosts.Cluster.
+func (h *HostSet) Grant(host, namespace string) (allowed, shared bool) {
+	if h.inDoubt(namespace, host) {
+		return true, slices.ContainsFunc(h.Domains().Deciding(host), func(g *domains.Grant) bool { return g.Shared || g.Paths != nil })
+	}
+	ns, _ := h.Namespace(namespace)
+	d := h.Domains().Check(host, ns)
+	return d.Allowed, d.Shared
+}
 
-// Refusal returns the message for the first of some hosts that a namespace may not use, or "".
-func (h *HostSet) Refusal(namespace string, names ...string) string {
-	for _, host := range names {
-		if d := h.decide(namespace, host); !d.Allowed {
-			return d.Message
-		}
+// Refusal says why a namespace may not make a use, or returns "".
+func (h *HostSet) Refusal(namespace string, use domains.Use) string {
+	ns, _ := h.Namespace(namespace)
+	if refusal := h.Domains().Refusal(use, ns); refusal != "" && !h.inDoubt(namespace, use.Host) {
+		return refusal
 	}
 	return ""
 }
 
+// Refusals returns, by host, why the grants would refuse an object if it were new.
+func (h *HostSet) Refusals(o *hosts.Object) map[string]string {
+	refusals := map[string]string{}
+	if o.Kind == hosts.Gateway && !h.Enforces(o.Kind) && h.competition.Platform == nil {
+		return refusals // nothing tells the platform's Gateways from a team's
+	}
+	for _, use := range h.Everywhere().NewUses(nil, o) {
+		if refusal := h.Refusal(o.Namespace, use); refusal != "" && refusals[use.Host] == "" {
+			refusals[use.Host] = refusal
+		}
+	}
+	return refusals
+}
+
 // Ungranted implements hosts.Namespaces.
-func (h *HostSet) Ungranted(_ context.Context, namespace string, names []string) (string, error) {
-	return h.Refusal(namespace, names...), nil
+func (h *HostSet) Ungranted(_ context.Context, namespace string, uses []domains.Use) (string, error) {
+	for _, use := range uses {
+		if refusal := h.Refusal(namespace, use); refusal != "" {
+			return refusal, nil
+		}
+	}
+	return "", nil
+}
+
+// Enforced implements hosts.Cluster.
+func (h *HostSet) Enforced(namespace string) bool {
+	ns, _ := h.Namespace(namespace)
+	return h.Rules.WarnNamespaces == nil || !h.Rules.WarnNamespaces.Matches(ns.Labels)
 }
 
 // WarnOnly implements hosts.Namespaces.
-func (h *HostSet) WarnOnly(_ context.Context, namespace string) bool {
-	ns, _ := h.Namespace(namespace)
-	return h.Rules.WarnNamespaces != nil && h.Rules.WarnNamespaces.Matches(ns.Labels)
+func (h *HostSet) WarnOnly(_ context.Context, namespace string) bool { return !h.Enforced(namespace) }
+
+// Protected implements hosts.Namespaces.
+func (h *HostSet) Protected(uses []domains.Use) []domains.Use {
+	return h.Domains().GrantedTo(uses, h.namespaces.All(), h.Enforced)
 }
 
 // DescribeHolder is Describe for an object that holds hosts.
@@ -211,20 +266,6 @@ func (w *World) DescribeHolders(objects []*hosts.Object) (described []report.Obj
 		described = append(described, w.DescribeHolder(o))
 	}
 	return described
-}
-
-// AddUnenforcedHolders adds the objects in the files whose kinds the server would not look at. One that
-// is malformed is left out, and fails nothing.
-func (w *World) AddUnenforcedHolders(src Source) {
-	if !w.Rules.Has(options.FQDN) {
-		return
-	}
-	w.readUnenforcedKinds()
-	for _, d := range w.Define(src.Files, src.Namespace, report.NewFindings("")) {
-		if k := hosts.Kind(d.Kind); slices.Contains(hosts.Kinds(), k) && !w.Hosts.Enforces(k) && w.Hosts.put(d.Kind, d.asStored()) == nil {
-			w.Origin[d.Identity] = d
-		}
-	}
 }
 
 // DescribeUnlabelled says what could not be decided about the unlabelled namespaces.

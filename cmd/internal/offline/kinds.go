@@ -2,6 +2,7 @@ package offline
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,7 +34,8 @@ func (w *World) recognise(gvk schema.GroupVersionKind) (k Kind, exact bool) {
 	for k, a := range w.apis {
 		sameGroup := gvk.Group == a.resource.Group
 		// The Gateway API still serves its kinds, unchanged, as v1beta1.
-		sameVersion := gvk.Version == a.resource.Version || gvk.Group == index.GatewayGroup && gvk.Version == "v1beta1"
+		sameVersion := gvk.Version == a.resource.Version || gvk.Group == index.GatewayGroup && gvk.Version == "v1beta1" ||
+			slices.Contains(olderVersions(k), gvk.Version)
 		if strings.EqualFold(gvk.Kind, string(k)) && (sameGroup || gvk.Group == "") {
 			return k, gvk.Kind == string(k) && sameGroup && sameVersion
 		}

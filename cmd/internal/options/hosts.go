@@ -11,38 +11,45 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
+// autoKinds is the value of --host-kinds that stands for whatever the Contours serve.
+const autoKinds = "auto"
+
 // HostRules is the fqdn job's part of Rules.
 type HostRules struct {
-	Classes index.Classes
+	Classes hosts.Classes
 	// HostKinds are the enforced kinds, in the order of hosts.Kinds.
 	HostKinds []hosts.Kind
-	// ContourGateways gives the class of a Gateway, by "namespace/name".
-	ContourGateways map[string]string
 	// DenyUngranted refuses a host with no DomainGrant over it. It counts for the auth job too.
 	DenyUngranted bool
 	// WarnNamespaces is nil if there are none.
 	WarnNamespaces labels.Selector
+	competition    hosts.Rules
 }
 
-// Competition returns the rules by which objects compete for hosts, given who may split one.
-func (r HostRules) Competition(shares func(host, namespace string) bool) hosts.Rules {
-	return hosts.Rules{Classes: r.Classes, Gateways: r.ContourGateways, Shares: shares, Handovers: true}
+// Competition returns the rules by which objects compete for hosts. The caller gives them their Cluster.
+func (r Rules) Competition() hosts.Rules {
+	rules := r.competition
+	rules.Classes, rules.Platform = r.Classes, r.PlatformNamespaces
+	return rules
 }
 
 func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 	classes := flags.String("ingress-classes", "contour", "the allowed `classes`: a,b are two Contours, and a+b is one that serves both")
-	defaultClass := flags.String("default-ingress-class", "", "the `class` of an HTTPProxy that names none; if empty, such a one is refused")
+	defaultClass := flags.String("default-ingress-class", "",
+		"the `class` of an HTTPProxy that names none; if empty, such a one is refused")
 	uniqueness := flags.String("uniqueness", "class", "the `scope` in which a host is unique: class or cluster")
-	kinds := flags.String("host-kinds", string(hosts.HTTPProxy), "the `kinds` whose hosts are enforced: HTTPProxy, Ingress, HTTPRoute, GRPCRoute, TLSRoute")
+	kinds := flags.String("host-kinds", autoKinds,
+		"the `kinds` whose hosts are enforced: auto for what the Contours serve, or some of "+kindNames())
 	gateways := flags.String("contour-gateways", "", "the `Gateways` that a Contour serves, each as namespace/name=class")
+	routeDomains := flags.String("route-domains", "", "the `domains` under which OpenShift generates the hosts of Routes")
 	ungranted := flags.String("ungranted-hosts", "allow", "the `verdict` on a host with no DomainGrant over it: allow or deny")
-	warn := flags.String("warn-namespaces", "", "a label `selector` of the namespaces where the fqdn job admits, with a warning, what it would refuse")
+	warn := flags.String("warn-namespaces", "",
+		"a label `selector` of the namespaces that the fqdn job only warns, unless they take a host from one of the others")
 	return func() (r HostRules, err error) {
-		if r.Classes, err = index.ParseClasses(*classes); err != nil {
+		if r.Classes, err = hosts.ParseClasses(*classes); err != nil {
 			return r, flagError("ingress-classes", err)
 		}
 		if r.Classes, err = r.Classes.WithDefault(*defaultClass); err != nil {
@@ -51,11 +58,18 @@ func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 		if *uniqueness == "cluster" {
 			r.Classes = r.Classes.ClusterWide()
 		}
-		if r.HostKinds, err = parseHostKinds(*kinds); err != nil {
+		c := &r.competition
+		if c.Gateways, err = parseContourGateways(*gateways, r.Classes); err != nil {
+			return r, flagError("contour-gateways", err)
+		}
+		c.ContoursOnly = strings.TrimSpace(*kinds) == autoKinds
+		if c.ContoursOnly {
+			r.HostKinds = hosts.ContourKinds(len(c.Gateways) > 0)
+		} else if r.HostKinds, err = parseHostKinds(*kinds); err != nil {
 			return r, flagError("host-kinds", err)
 		}
-		if r.ContourGateways, err = parseContourGateways(*gateways, r.Classes); err != nil {
-			return r, flagError("contour-gateways", err)
+		if c.RouteDomains, err = parseRouteDomains(*routeDomains); err != nil {
+			return r, flagError("route-domains", err)
 		}
 		if strings.TrimSpace(*warn) != "" {
 			if r.WarnNamespaces, err = labels.Parse(*warn); err != nil {
@@ -67,20 +81,34 @@ func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 	}
 }
 
+func kindNames() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(hosts.Kinds()), "[]"), " ", ", ")
+}
+
+func parseRouteDomains(list string) ([]string, error) {
+	domains := splitList(list)
+	for _, domain := range domains {
+		if validation.IsDNS1123Subdomain(domain) != nil {
+			return nil, fmt.Errorf("%q is not a lower-case DNS name such as apps.example.com", domain)
+		}
+	}
+	return domains, nil
+}
+
 func parseHostKinds(list string) ([]hosts.Kind, error) {
 	names := splitList(list)
 	if names == nil {
-		return nil, errors.New("name at least one kind")
+		return nil, errors.New("name at least one kind, or write " + autoKinds)
 	}
 	for _, name := range names {
 		if !slices.Contains(hosts.Kinds(), hosts.Kind(name)) {
-			return nil, fmt.Errorf("%q is unknown; choose from %s", name, strings.Trim(fmt.Sprint(hosts.Kinds()), "[]"))
+			return nil, fmt.Errorf("%q is unknown; write %s alone, or choose from %s", name, autoKinds, kindNames())
 		}
 	}
 	return slices.DeleteFunc(hosts.Kinds(), func(kind hosts.Kind) bool { return !slices.Contains(names, string(kind)) }), nil
 }
 
-func parseContourGateways(list string, classes index.Classes) (map[string]string, error) {
+func parseContourGateways(list string, classes hosts.Classes) (map[string]string, error) {
 	gateways := map[string]string{}
 	for _, item := range splitList(list) {
 		id, class, _ := strings.Cut(item, "=")

@@ -27,7 +27,8 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--features=fqdn,dns", "--features=", "--ingress-classes=a,a", "--default-ingress-class=other", "--uniqueness=global",
 		"--auth-provider= ", "--reservations=disk", "--enforcement=audit", "--reservation-ttl=0s", "--reservation-ttl=25h",
 		"--shutdown-delay=-1s", "--ca-lifetime=1s", "--namespace=Team A", "--tls-hosts=a b", "--webhook-config-name=",
-		"--host-kinds=Service", "--host-kinds=", "--contour-gateways=edge=contour", "--contour-gateways=a/b", "--contour-gateways=a/b=other",
+		"--host-kinds=Service", "--host-kinds=auto,Route", "--route-domains=*.apps.test",
+		"--host-kinds=", "--contour-gateways=edge=contour", "--contour-gateways=a/b", "--contour-gateways=a/b=other",
 		"--contour-gateways=a/b=contour,a/b=contour", "--ungranted-hosts=warn", "--warn-namespaces=a in",
 		"--tls-cert-file=alone", "--platform-namespaces=a b", "--config-file-path=" + t.TempDir(),
 	} {

@@ -34,11 +34,13 @@ type Grant struct {
 	Selector     *string `json:"namespaceSelector,omitempty"`
 	PerNamespace bool    `json:"perNamespace,omitempty"`
 	Shared       bool    `json:"shared,omitempty"`
+	// Paths is empty for a grant of whole hosts.
+	Paths []string `json:"paths,omitempty"`
 	// Problem says why the grant is invalid, and so gives its domain to nobody.
 	Problem string `json:"problem,omitempty"`
 }
 
-// Holder is an HTTPProxy, an Ingress or a route with a host, or with the wildcard over it.
+// Holder is an object with a host, or with the wildcard over it.
 type Holder struct {
 	Object       Object `json:"object"`
 	Host         string `json:"host"`
@@ -94,6 +96,8 @@ func (g Grant) text(p *printer) {
 		terms = "nobody, since it is invalid: " + g.Problem
 	case g.PerNamespace:
 		terms += ", each only below its own name"
+	case g.Paths != nil:
+		terms += ", only under " + strings.Join(g.Paths, ", ")
 	case g.Shared:
 		terms += ", which may split a host"
 	}

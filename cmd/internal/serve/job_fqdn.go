@@ -6,6 +6,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/metrics"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/informers/duplicates"
+	"github.com/hostwarden/hostwarden/informers/hostcache"
 	"github.com/hostwarden/hostwarden/informers/reservations"
 	"github.com/hostwarden/hostwarden/webhook"
 )
@@ -15,28 +16,30 @@ const handoverLinger = 30 * time.Second
 
 func (s *Server) addFQDN() error {
 	const job = string(options.FQDN)
-	namespaces := newNamespaceRules(s.client, s.opts.HostRules)
-	rules := s.opts.Competition(namespaces.shares)
-	registry := reservations.NewRegistry(s.client, s.opts.HostKinds, rules, reservations.Config{
+	caches := hostcache.New(s.client, hostcache.Config{
+		Kinds: s.opts.HostKinds, Rules: s.opts.Competition(), DenyUngranted: s.opts.DenyUngranted, Warned: s.opts.WarnNamespaces,
+	})
+	reserver := reservations.New(s.client, caches, reservations.Config{
 		TTL: s.opts.ReservationTTL, Namespace: s.opts.Namespace, InMemory: s.opts.MemoryReservations,
 	})
-	reserver := registry.Reserver
-	reporter := duplicates.NewHostReporter(rules, registry.Caches, s.events, min(handoverLinger, s.opts.ReservationTTL))
-	namespaces.onChange(reporter.SharingChanged)
+	reporter := duplicates.NewReporter(caches, s.events, min(handoverLinger, s.opts.ReservationTTL))
 
-	for _, informer := range registry.Caches.Informers() {
+	required, optional := caches.Informers()
+	for _, informer := range required {
 		s.addCaches(job, informer)
 	}
 	if reserver.Lease != nil {
 		s.addCaches(job, reserver.Lease)
 	}
-	s.addOptionalCaches(job, namespaces.grants, namespaces.cached)
-	s.checks = append(s.checks, check{job + "/reservations", registry.Err})
+	for _, informer := range optional {
+		s.addOptionalCaches(job, informer)
+	}
+	s.checks = append(s.checks, check{job + "/reservations", reserver.Err})
 	s.addTask(reporter.Run)
 	s.addTask(reserver.Run)
 	s.addQueue(reserver.Queue)
 	for _, kind := range s.opts.HostKinds {
-		s.webhook.Validators[kind.Resource().GroupResource()] = webhook.HostChain(kind, rules, registry, namespaces, s.opts.WarnOnly)
+		s.webhook.Validators[kind.Resource().GroupResource()] = webhook.HostChain(kind, caches.Rules(), reserver, caches, s.opts.WarnOnly)
 	}
 
 	s.metrics.Gauge(metrics.Desc{Name: "hostwarden_pending_reservations", Help: "Claims in the reservation ledger."},

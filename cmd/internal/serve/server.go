@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,7 @@ type Server struct {
 	webhook webhook.Server
 	metrics metrics.Registry
 	checks  []check
+	caches  []cache
 	// unreadable describe, for each cache, the objects that could be decoded only in part.
 	unreadable []func() []string
 	// tasks run from the start until the last review is answered.
@@ -159,8 +161,12 @@ func (s *Server) addOptionalCaches(job string, caches ...cache) {
 }
 
 func (s *Server) addCache(job string, c cache, ready func() error) {
-	s.addTask(c.Run)
 	s.checks = append(s.checks, check{job + "/" + c.Resource(), ready})
+	if slices.Contains(s.caches, c) {
+		return // another job shares it
+	}
+	s.caches = append(s.caches, c)
+	s.addTask(c.Run)
 	s.metrics.Gauge(metrics.Desc{
 		Name: "hostwarden_cache_objects", Help: "Objects in the informer caches.", Labels: []string{"resource"},
 	}, func() float64 { return float64(c.Len()) }, c.Resource())

@@ -7,7 +7,7 @@ groups:
     for: 2m
     labels: {severity: critical}
     annotations:
-      summary: No hostwarden replica is ready, so HTTPProxies and AuthPolicies cannot be created or changed.
+      summary: No hostwarden replica is ready, so HTTPProxies, their Ingresses and AuthPolicies cannot be created or changed.
   - alert: HostwardenReplicaNotReady
     expr: hostwarden_ready == 0
     for: 10m

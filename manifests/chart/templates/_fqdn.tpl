@@ -21,8 +21,11 @@
 - --reservations={{ .reservations }}
 - --reservation-ttl={{ .reservationTTL }}
 - --enforcement={{ .enforcement }}
-{{- if ne (include "hostwarden.fqdn.kinds" $) "HTTPProxy" }}
-- --host-kinds={{ include "hostwarden.fqdn.kinds" $ }}
+{{- with .hostKinds }}
+- --host-kinds={{ join "," . }}
+{{- end }}
+{{- with .routeDomains }}
+- --route-domains={{ join "," . }}
 {{- end }}
 {{- with .contourGateways }}
 - {{ printf "--contour-gateways=%s" (join "," .) | quote }}
@@ -34,23 +37,35 @@
 {{- include "hostwarden.domains.args" . }}
 {{- end }}
 
-{{- define "hostwarden.fqdn.kinds" }}{{ .Values.fqdn.hostKinds | default (list "HTTPProxy") | join "," }}{{ end }}
-
-{{- define "hostwarden.fqdn.apis" }}
-HTTPProxy: {group: projectcontour.io, resource: httpproxies, hasClass: true}
-Ingress: {group: networking.k8s.io, resource: ingresses, hasClass: true}
-HTTPRoute: {group: gateway.networking.k8s.io, resource: httproutes}
-GRPCRoute: {group: gateway.networking.k8s.io, resource: grpcroutes}
-TLSRoute: {group: gateway.networking.k8s.io, resource: tlsroutes}
+{{/* The rows of the enforced kinds, as JSON. With no hostKinds, they are those that the Contours serve. */}}
+{{- define "hostwarden.fqdn.kinds" }}
+{{- $rows := list }}
+{{- range include "hostwarden.fqdn.table" . | fromYamlArray }}
+  {{- $served := and .contourServes (or .inClass $.Values.fqdn.contourGateways) }}
+  {{- if empty $.Values.fqdn.hostKinds | ternary $served (has .kind ($.Values.fqdn.hostKinds | default list)) }}
+    {{- $rows = append $rows . }}
+  {{- end }}
+{{- end }}
+{{- toJson $rows }}
 {{- end }}
 
 {{- define "hostwarden.fqdn.rules" }}
 # fqdn: it never writes to an object that holds a host.
-{{- range include "hostwarden.fqdn.kinds" . | splitList "," }}
-{{- $api := get (include "hostwarden.fqdn.apis" $ | fromYaml) . }}
-- apiGroups: [{{ $api.group }}]
-  resources: [{{ $api.resource }}]
+{{- $parents := list }}
+{{- $enforced := list }}
+{{- range include "hostwarden.fqdn.kinds" . | fromJsonArray }}
+{{- $parents = concat $parents (.parents | default list) | uniq }}
+{{- $enforced = append $enforced .resource }}
+- apiGroups: [{{ .group }}]
+  resources: [{{ .resource }}]
   verbs: [get, list, watch]
+{{- end }}
+{{- range $parents }}
+{{- if not (has . $enforced) }}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [{{ . }}]
+  verbs: [list, watch]
+{{- end }}
 {{- end }}
 - apiGroups: [""]
   resources: [namespaces]
@@ -59,30 +74,57 @@ TLSRoute: {group: gateway.networking.k8s.io, resource: tlsroutes}
 {{- end }}
 
 {{- define "hostwarden.fqdn.webhooks" }}
-{{- range include "hostwarden.fqdn.kinds" . | splitList "," }}
-{{- $api := get (include "hostwarden.fqdn.apis" $ | fromYaml) . }}
-- name: {{ $api.resource }}.hostwarden.io
+{{- range include "hostwarden.fqdn.kinds" . | fromJsonArray }}
+{{- $api := printf "apiGroups: [%s], apiVersions: [%s]" .group (join ", " .versions) }}
+- name: {{ .resource }}.hostwarden.io
   failurePolicy: {{ eq $.Values.fqdn.enforcement "warn" | ternary "Ignore" "Fail" }}
   sideEffects: NoneOnDryRun
   {{- include "hostwarden.webhookClient" (list $ "/v1/validate") | nindent 2 }}
   rules:
-  - {apiGroups: [{{ $api.group }}], apiVersions: [v1], resources: [{{ $api.resource }}], operations: [CREATE, UPDATE]}
-  {{- if eq . "Ingress" }}
-  # A write to an Ingress's status can change its class annotations. No other meets the condition below.
-  - {apiGroups: [{{ $api.group }}], apiVersions: [v1], resources: [ingresses/status], operations: [UPDATE]}
+  - { {{- $api }}, resources: [{{ .resource }}], operations: [CREATE, UPDATE]}
+  {{- if .builtIn }}
+  # A write to the status of this kind can change its annotations. No other meets the condition below.
+  - { {{- $api }}, resources: [{{ .resource }}/status], operations: [UPDATE]}
   {{- end }}
   matchConditions:
-  {{- if $api.hasClass }}
-  - name: spec-or-class-changes
+  - name: hosts-may-change
     expression: >-
-      oldObject == null || object.metadata.generation != oldObject.metadata.generation ||
-      ['projectcontour.io/ingress.class', 'kubernetes.io/ingress.class'].exists(key,
+      oldObject == null ||
+      {{ .builtIn | default false | ternary "object.?spec != oldObject.?spec" "object.metadata.generation != oldObject.metadata.generation" }} ||
+      {{ toJson .annotations }}.exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
-  {{- else }}
-  - name: spec-changes
-    expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
+  {{- /* Only the server knows its Contours if extraArgs name them. */}}
+  {{- $overridden := regexMatch "-(ingress-class|contour-gateways|config-file-path)" (toJson $.Values.extraArgs) }}
+  {{- if not (or $.Values.fqdn.hostKinds .exclusive $overridden) }}
+  - name: served-by-a-contour
+    expression: >-
+      {{- include (.inClass | default false | ternary "hostwarden.fqdn.inContourClass" "hostwarden.fqdn.onContourGateway") $ | nindent 6 }}
   {{- end }}
 {{- end }}
+{{- end }}
+
+{{/* CEL for whether an object names a class of a Contour's, or has none for Contour while that counts as one. */}}
+{{- define "hostwarden.fqdn.inContourClass" }}
+{{- $classes := .Values.fqdn.ingressClasses | join "+" | splitList "+" }}
+{{- $contour := "object.metadata.?annotations[?'projectcontour.io/ingress.class']" }}
+{{- $ingress := "object.metadata.?annotations[?'kubernetes.io/ingress.class']" }}
+{{- $field := "object.?spec.?ingressClassName" -}}
+[{{ $contour }},
+{{ $ingress }},
+{{ $field }}].exists(class, class.orValue('') in {{ toJson $classes }})
+{{- if or .Values.fqdn.defaultIngressClass (has "contour" $classes) }} ||
+{{ $field }}.orValue('') == '' && {{ $contour }}.or(
+{{ $ingress }}).orValue('') == ''
+{{- end }}
+{{- end }}
+
+{{/* CEL for whether a route may be on a Contour's Gateway. Contour takes a missing namespace for its own. */}}
+{{- define "hostwarden.fqdn.onContourGateway" -}}
+object.?spec.?parentRefs.orValue([]).exists(ref, ref.?kind.orValue('') == 'ListenerSet'
+{{- range .Values.fqdn.contourGateways }}
+{{- $id := splitList "=" . | first | splitList "/" }} ||
+ref.name == '{{ last $id }}' && ref.?namespace.orValue('') in ['', '{{ first $id }}']
+{{- end }})
 {{- end }}
 
 {{- define "hostwarden.fqdn.validate" }}

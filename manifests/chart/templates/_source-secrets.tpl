@@ -26,19 +26,6 @@
   verbs: [create]
 {{- end }}
 
-{{/* For each kind: its API, and the fields that its Kind in internal/sources declares. */}}
-{{- define "hostwarden.source-secrets.table" }}
-BuildConfig: {api: [build.openshift.io, v1, buildconfigs], url: spec.source.git.uri, secret: spec.source.sourceSecret, reference: true}
-Build: {api: [shipwright.io, v1beta1, builds], url: spec.source.git.url, secret: spec.source.git.cloneSecret}
-BuildRun: {api: [shipwright.io, v1beta1, buildruns], url: spec.build.spec.source.git.url, secret: spec.build.spec.source.git.cloneSecret}
-GitRepository: {api: [source.toolkit.fluxcd.io, v1, gitrepositories], url: spec.url, secret: spec.secretRef, reference: true,
-  deciding: [spec.provider]}
-HelmRepository: {api: [source.toolkit.fluxcd.io, v1, helmrepositories], url: spec.url, secret: spec.secretRef, reference: true,
-  exposing: [spec.passCredentials, spec.insecure], deciding: [spec.provider, spec.type]}
-OCIRepository: {api: [source.toolkit.fluxcd.io, v1, ocirepositories], url: spec.url, secret: spec.secretRef, reference: true,
-  exposing: [spec.insecure], deciding: [spec.provider]}
-{{- end }}
-
 {{/* Takes dotted fields, and gives CEL for whether an update changes any. */}}
 {{- define "hostwarden.source-secrets.changes" }}
 {{- range $i, $field := . }}

@@ -27,6 +27,7 @@ spec:
     - {name: Selector, type: string, jsonPath: .spec.namespaceSelector}
     - {name: Per-Namespace, type: boolean, jsonPath: .spec.perNamespace}
     - {name: Shared, type: boolean, jsonPath: .spec.shared}
+    - {name: Paths, type: string, jsonPath: .spec.paths}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
       openAPIV3Schema:
@@ -48,6 +49,8 @@ spec:
               message: must have namespaces, namespaceSelector or perNamespace; an empty list of namespaces closes the domain to all
             - rule: "!(self.perNamespace && self.shared)"
               message: perNamespace gives each host to one namespace, so shared cannot be set with it
+            - rule: "!(self.perNamespace && has(self.paths))"
+              message: perNamespace gives each host to one namespace, so paths cannot be set with it
             properties:
               domain:
                 description: A lower-case DNS name with no wildcard. The grant is for this name and all below it.
@@ -110,3 +113,12 @@ spec:
                 description: Lets the grant's namespaces split one host between them. A host still has at most one root HTTPProxy.
                 type: boolean
                 default: false
+              paths:
+                description: >-
+                  Gives only these prefixes of each host, by whole segments. The longest granted prefix decides, and the
+                  grants of a domain then share its hosts. A grant without paths counts as one for /.
+                type: array
+                minItems: 1
+                maxItems: 256
+                x-kubernetes-list-type: set
+                items: {type: string, maxLength: 1024, pattern: '^/([.]*[-A-Za-z0-9_~:@+=,][-A-Za-z0-9_~:@+=,.]*(/|$))*$'}

@@ -28,13 +28,13 @@ func TestCommandsLookAtEveryKind(t *testing.T) {
 	own.MustApply(t, "{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: shop}, spec: {domain: shop.test, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: default}}}}")
 
 	const clash, ungranted = `host "shop.test" in class "contour" is also held by`, `host "login.shop.test" is in domain "shop.test", which DomainGrant shop does not give`
-	run("", "audit", 0, clash, ungranted, "(not enforced: see --host-kinds)", "0 errors, 3 warnings")
-	run("", "audit --host-kinds=HTTPProxy,Ingress,HTTPRoute", 1, clash, ungranted, "3 errors, 0 warnings")
-	run("", "explain host shop.test", 0, "domain shop.test: granted by DomainGrant shop to the namespaces with kubernetes.io/metadata.name=default",
+	run("", "audit --host-kinds=HTTPProxy", 0, clash, ungranted, "(not enforced: see --host-kinds)", "0 errors, 3 warnings")
+	run("", "audit", 1, clash, ungranted, "3 errors, 0 warnings")
+	run("", "explain host shop.test --host-kinds=HTTPProxy", 0, "domain shop.test: granted by DomainGrant shop to the namespaces with kubernetes.io/metadata.name=default",
 		"class contour: held by HTTPProxy default/shop", "held by Ingress "+b+"/paths", "its kind is not enforced; not granted to its namespace; a duplicate")
 	login, err := cluster.Holder("HTTPProxy", "default", "login", "login.shop.test").MarshalJSON()
 	e2e.Must(t, err)
-	run(string(login), "check --cluster -", 0)
-	run(string(login), "check --cluster - --host-kinds=HTTPProxy,HTTPRoute", 1, "is held by HTTPRoute "+b+"/login")
+	run(string(login), "check --cluster - --host-kinds=HTTPProxy", 0)
+	run(string(login), "check --cluster -", 1, "is held by HTTPRoute "+b+"/login")
 	run(strings.Replace(string(login), "default", b, 1), "check --cluster -", 1, ungranted)
 }

@@ -33,13 +33,15 @@ func TestGrantCRDValidatesItself(t *testing.T) {
 		return s.Create(t, e2e.Object(t, "{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: trial}, spec: {%s}}", spec))
 	}
 	for spec, want := range map[string]string{
-		"namespaces: [a]":                                              "spec.domain: Required",
-		"domain: '*.x.test', namespaces: [a]":                          "with no wildcard",
-		"domain: X.test, namespaces: [a]":                              "lower-case",
-		"domain: x.test":                                               "must have namespaces, namespaceSelector or perNamespace",
-		"domain: x.test, namespaces: [A]":                              "spec.namespaces[0]",
-		"domain: x.test, perNamespace: true, shared: true":             "shared cannot be set with it",
-		"domain: x.test, namespaceSelector: {matchLabels: {'a b': c}}": "the name of a label",
+		"namespaces: [a]":                                                                 "spec.domain: Required",
+		"domain: '*.x.test', namespaces: [a]":                                             "with no wildcard",
+		"domain: X.test, namespaces: [a]":                                                 "lower-case",
+		"domain: x.test":                                                                  "must have namespaces, namespaceSelector or perNamespace",
+		"domain: x.test, namespaces: [A]":                                                 "spec.namespaces[0]",
+		"domain: x.test, namespaces: [a], paths: [/a/../b]":                               "spec.paths[0]",
+		"domain: x.test, perNamespace: true, paths: [/a]":                                 "paths cannot be set with it",
+		"domain: x.test, perNamespace: true, shared: true":                                "shared cannot be set with it",
+		"domain: x.test, namespaceSelector: {matchLabels: {'a b': c}}":                    "the name of a label",
 		"domain: x.test, namespaceSelector: {matchExpressions: [{key: a, operator: In}]}": "need values",
 	} {
 		create(spec).Refused(t, want)
@@ -100,17 +102,27 @@ func TestUngrantedHostsCanBeDenied(t *testing.T) {
 	e2e.Eventually(t, admits(func() e2e.Result { return tm.create("a", "x") }))
 }
 
+// withoutPermission takes some resources out of hostwarden's role.
+func withoutPermission(t *testing.T, resources ...string) (restore func()) {
+	rules := s.MustKubectl(t, "", "get", "clusterrole", "hostwarden", "-o", "jsonpath={.rules}")
+	setRules := func(rules string) {
+		s.MustKubectl(t, "", "patch", "clusterrole", "hostwarden", "--type=merge", "-p", `{"rules":`+rules+`}`)
+	}
+	fewer := rules
+	for _, resource := range resources {
+		fewer = strings.ReplaceAll(fewer, `"`+resource+`"`, `"nothing"`)
+	}
+	setRules(fewer)
+	return func() { setRules(rules) }
+}
+
 func TestUpgradeWithoutThePermissionForGrants(t *testing.T) {
 	tm := newTeam(t)
 	d := serve(t, cluster.Options{})
 	r := d.Replicas[0]
 	grant(t, "closed", "domain: %s, namespaces: []", tm.host("closed"))
 	r.Stop()
-	rules := s.MustKubectl(t, "", "get", "clusterrole", "hostwarden", "-o", "jsonpath={.rules}")
-	setRules := func(rules string) {
-		s.MustKubectl(t, "", "patch", "clusterrole", "hostwarden", "--type=merge", "-p", `{"rules":`+rules+`}`)
-	}
-	setRules(strings.NewReplacer("domaingrants", "nothing", `"namespaces"`, `"nothing"`).Replace(rules))
+	restore := withoutPermission(t, "domaingrants", "namespaces")
 	e2e.Must(t, r.Start(t.Context()))
 	page, err := r.Get("/readyz?verbose")
 	e2e.Must(t, err)
@@ -118,27 +130,40 @@ func TestUpgradeWithoutThePermissionForGrants(t *testing.T) {
 	tm.create("a", "x").Admitted(t)
 	tm.create("b", "x").Refused(t, "/a;")
 
-	setRules(rules)
+	restore()
 	awaitRefusal(t, "DomainGrant closed", func() e2e.Result { return tm.try("HTTPProxy", "c", tm.host("closed")) })
 }
 
 func TestWarnNamespaces(t *testing.T) {
-	strict, lenient := newTeam(t), newTeam(t)
+	strict, lenient, other := newTeam(t), newTeam(t), newTeam(t)
 	lenient.label("hosts=warn")
+	other.label("hosts=warn")
 	serve(t, cluster.Options{Values: append(cluster.HostValues(), "fqdn.warnNamespaces=hosts=warn")})
 	bystander(t, vetoAll)
+	const warned = "hostwarden would refuse this: host "
+
+	// What an enforced namespace holds or is granted stays its own.
 	strict.create("site", "x").Admitted(t)
-	lenient.take("Ingress", "both", strict.host("x"), strict.host("y")).Admitted(t, "hostwarden would refuse this: host \""+strict.host("x"))
+	lenient.take("HTTPProxy", "site", strict.host("x")).Refused(t, "is held by HTTPProxy "+strict.ns+"/site")
+	grant(t, "warned", "domain: %s, namespaces: [%s]", other.host("granted"), other.ns)
+	grant(t, "enforced", "domain: %s, namespaces: [%s]", strict.host("granted"), strict.ns)
+	awaitRefusal(t, "DomainGrant enforced", func() e2e.Result { return lenient.try("Ingress", "granted", strict.host("granted")) })
+	lenient.take("Ingress", "granted", other.host("granted")).Admitted(t, warned)
+
+	held := other.create("site", "x").Admitted(t)
+	awaitLedger(t, 0)
+	lenient.take("Ingress", "both", other.host("x"), strict.host("y")).Admitted(t, warned)
 	strict.create("next", "y").Refused(t, "is held by Ingress "+lenient.ns+"/both")
 
 	// It counts from its admission on: the reservation outlasts the holder that was in its way.
-	held := strict.create("held", "z").Admitted(t)
+	s.Patch(t, held, fmt.Sprintf(`{"spec":{"virtualhost":{"fqdn":%q}}}`, strict.host("z"))).Admitted(t)
 	vetoed := cluster.Proxy(lenient.ns, "vetoed", "contour", strict.host("z"))
 	vetoed.SetLabels(map[string]string{cluster.BystanderLabel: ""})
 	s.Create(t, vetoed).Refused(t, "vetoed")
 	s.Delete(t, held)
 	strict.create("next", "z").Refused(t, "is reserved for HTTPProxy "+lenient.ns+"/vetoed")
 
+	other.create("last", "last").Admitted(t)
 	lenient.label("hosts-")
-	awaitRefusal(t, "is held by", func() e2e.Result { return lenient.try("HTTPRoute", "late", strict.host("x")) })
+	awaitRefusal(t, "is held by", func() e2e.Result { return lenient.try("HTTPRoute", "late", other.host("last")) })
 }

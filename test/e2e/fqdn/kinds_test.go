@@ -38,6 +38,8 @@ func TestAHostBelongsToOneNamespace(t *testing.T) {
 	// Another class or Gateway is another group, and an Ingress may have any class.
 	elsewhere := cluster.Holder("Ingress", b.ns, "nginx", host)
 	elsewhere.SetAnnotations(map[string]string{"projectcontour.io/ingress.class": "nginx"})
+	s.Create(t, elsewhere).Refused(t, "is held by") // some controllers go by the field
+	delete(elsewhere.Object["spec"].(map[string]any), "ingressClassName")
 	s.Patch(t, s.Create(t, elsewhere).Admitted(t), `{"metadata":{"annotations":null}}`).Refused(t, "is held by")
 	patchStatus := func(patch string) e2e.Result {
 		_, err := s.Kubectl(t.Context(), "", "patch", "ingress", "nginx", "-n", b.ns, "--subresource=status", "--type=merge", "-p", patch)
@@ -66,9 +68,9 @@ func TestAHostBelongsToOneNamespace(t *testing.T) {
 	patchStatus(`{"status":{"loadBalancer":{"ingress":[{"hostname":"lb.example.com"}]}}}`).Admitted(t)
 }
 
-func TestOnlyHTTPProxiesAreEnforcedByDefault(t *testing.T) {
+func TestAListOfKindsLeavesTheOthersAlone(t *testing.T) {
 	a, b := newTeam(t), newTeam(t)
-	d := serve(t, cluster.Options{})
+	d := serve(t, cluster.Options{Values: []string{"fqdn.hostKinds={HTTPProxy}"}})
 	b.take("Ingress", "before", a.host("x")).Admitted(t)
 	a.create("site", "x").Admitted(t)
 	if l := awaitLedger(t, 0); l.Version != 1 {

@@ -24,7 +24,8 @@ import (
 var s e2e.Suite
 
 func TestMain(m *testing.M) {
-	os.Exit(s.Main(m, cluster.HTTPProxies, cluster.HTTPRoutes, cluster.GRPCRoutes, cluster.TLSRoutes, cluster.DomainGrants))
+	os.Exit(s.Main(m, cluster.HTTPProxies, cluster.HTTPRoutes, cluster.GRPCRoutes, cluster.TLSRoutes, cluster.DomainGrants,
+		cluster.Gateways, cluster.ListenerSets, cluster.OpenShiftRoutes, cluster.VirtualServices))
 }
 
 // team is a namespace whose hosts no other test uses.
@@ -64,7 +65,10 @@ func (tm team) take(kind, name string, hosts ...string) e2e.Result {
 
 // try is take as a dry run.
 func (tm team) try(kind, name string, hosts ...string) e2e.Result {
-	obj := cluster.Holder(kind, tm.ns, name, hosts...)
+	return tm.dryRun(cluster.Holder(kind, tm.ns, name, hosts...))
+}
+
+func (tm team) dryRun(obj *unstructured.Unstructured) e2e.Result {
 	return s.Write(tm.t, "", obj, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return client.Create(tm.t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	})

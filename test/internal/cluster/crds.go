@@ -54,6 +54,8 @@ func (crd CRD) files(ctx context.Context) ([]string, error) {
 	switch {
 	case group == "hostwarden.io":
 		return filepath.Glob(tools.Path("manifests", "chart", "templates", "crd*.yaml"))
+	case crd == AlphaTLSRoutes:
+		module, file = tools.ContourModule, "examples/gateway/00-crds.yaml"
 	case group == "projectcontour.io":
 		module, file = tools.ContourModule, "examples/contour/01-crds.yaml"
 	case group == "gateway.networking.k8s.io":
@@ -69,6 +71,8 @@ func (crd CRD) files(ctx context.Context) ([]string, error) {
 	dir, err := tools.Module(ctx, module)
 	return []string{filepath.Join(dir, file)}, err
 }
+
+func (crd CRD) name() CRD { return CRD(strings.TrimSuffix(string(crd), alpha)) }
 
 func replacementFiles() ([]string, error) {
 	dir := os.Getenv("HOSTWARDEN_CRD_DIR")
@@ -90,6 +94,7 @@ func (crd CRD) load(ctx context.Context) (*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
+	crd = crd.name()
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
@@ -139,7 +144,7 @@ func (c *Cluster) InstallCRDs(ctx context.Context, crds ...CRD) error {
 		if _, err = ResourceOf(c.Dynamic, obj).Create(ctx, obj, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
-		plural, group, _ := strings.Cut(string(crd), ".")
+		plural, group, _ := strings.Cut(string(crd.name()), ".")
 		versions, _, _ := unstructured.NestedSlice(obj.Object, "spec", "versions")
 		for _, version := range versions {
 			if fields, _ := version.(map[string]any); fields["storage"] == true {

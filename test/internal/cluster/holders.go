@@ -9,23 +9,32 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// DomainGrants is the CRD of that name.
-const DomainGrants CRD = "domaingrants.hostwarden.io"
+// The further CRDs of the host job.
+const (
+	DomainGrants    CRD = "domaingrants.hostwarden.io"
+	OpenShiftRoutes CRD = "routes.route.openshift.io"
+	VirtualServices CRD = "virtualservices.networking.istio.io"
+	// AlphaTLSRoutes is TLSRoutes as Contour's own install has it, with only v1alpha2.
+	AlphaTLSRoutes = TLSRoutes + alpha
 
-// HostValues are the chart values that enforce every kind, and put the Gateway default/contour in the
+	alpha = " alpha"
+)
+
+// HostValues are the chart values that enforce the kinds of a Contour in every class, and put the Gateway default/contour in the
 // class "contour".
 func HostValues() []string {
 	return []string{"fqdn.hostKinds={HTTPProxy,Ingress,HTTPRoute,GRPCRoute,TLSRoute}", "fqdn.contourGateways={default/contour=contour}"}
 }
 
 // Holder returns an object of a kind that can hold hosts, in the class "contour" or on the Gateway
-// default/contour. An HTTPProxy takes the first host.
+// default/contour. An HTTPProxy and a Route take the first host.
 func Holder(kind, namespace, name string, hosts ...string) *unstructured.Unstructured {
 	if kind == "HTTPProxy" {
 		return Proxy(namespace, name, "contour", hosts[0])
 	}
-	var names, rules []any
-	for _, host := range hosts {
+	var names, rules, listeners []any
+	for i, host := range hosts {
+		listeners = append(listeners, map[string]any{"name": fmt.Sprint("l", i), "port": int64(80), "protocol": "HTTP", "hostname": host})
 		names, rules = append(names, host), append(rules, map[string]any{"host": host})
 	}
 	apiVersion, spec := "gateway.networking.k8s.io/v1", map[string]any{
@@ -34,6 +43,14 @@ func Holder(kind, namespace, name string, hosts ...string) *unstructured.Unstruc
 	switch kind {
 	case "Ingress":
 		apiVersion, spec = "networking.k8s.io/v1", map[string]any{"ingressClassName": "contour", "rules": rules}
+	case "Gateway":
+		spec = map[string]any{"gatewayClassName": "any", "listeners": listeners}
+	case "ListenerSet":
+		spec = map[string]any{"parentRef": map[string]any{"namespace": "default", "name": "contour"}, "listeners": listeners}
+	case "Route":
+		apiVersion, spec = "route.openshift.io/v1", map[string]any{"host": hosts[0], "to": map[string]any{"kind": "Service", "name": "web"}}
+	case "VirtualService":
+		apiVersion, spec = "networking.istio.io/v1", map[string]any{"hosts": names, "gateways": []any{"default/edge"}}
 	case "TLSRoute":
 		spec["rules"] = []any{map[string]any{"backendRefs": []any{map[string]any{"name": "web", "port": int64(443)}}}}
 	}

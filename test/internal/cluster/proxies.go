@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 // Proxy returns an HTTPProxy with one route. An empty class or host is left out.
@@ -35,7 +35,7 @@ func Proxy(namespace, name, class, host string) *unstructured.Unstructured {
 
 // Proxies returns the administrator's client for the HTTPProxies of a namespace, or with "" of all.
 func (c *Cluster) Proxies(namespace string) dynamic.ResourceInterface {
-	return c.Dynamic.Resource(index.ProxyResource()).Namespace(namespace)
+	return c.Dynamic.Resource(hosts.HTTPProxy.Resource()).Namespace(namespace)
 }
 
 // CreateProxy creates an HTTPProxy as the administrator.

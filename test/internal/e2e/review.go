@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
@@ -53,7 +53,7 @@ func CreateReview(proxy *unstructured.Unstructured) []byte {
 	body, _ := json.Marshal(admissionv1.AdmissionReview{ // it holds nothing that cannot be encoded
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
 		Request: &admissionv1.AdmissionRequest{
-			UID: types.UID(rand.Text()), Resource: metav1.GroupVersionResource(index.ProxyResource()), Operation: admissionv1.Create,
+			UID: types.UID(rand.Text()), Resource: metav1.GroupVersionResource(hosts.HTTPProxy.Resource()), Operation: admissionv1.Create,
 			Namespace: proxy.GetNamespace(), Name: proxy.GetName(), Object: runtime.RawExtension{Object: proxy},
 		},
 	})

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -37,5 +38,41 @@ func TestALiveObjectThatDoesNotDecodeIsOnlyNamed(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, out.NotChecked); diff != "" || out.Errors != nil || len(out.Findings) != 2 {
 		t.Errorf("%s\n%+v", diff, out)
+	}
+}
+
+func TestAuditReportsWhatAnEditOfAListenerBroughtAbout(t *testing.T) {
+	const (
+		from   = `"allowedRoutes": {"namespaces": {"from": "All"}}`
+		onEdge = `"parentRefs": [{"name": "edge", "namespace": "platform"}]`
+	)
+	items := map[string]string{
+		"gateways": `{"metadata": {"namespace": "platform", "name": "edge"}, "spec": {"listeners": [
+			{"name": "a", "port": 80, "protocol": "HTTP", "hostname": "held", ` + from + `},
+			{"name": "b", "port": 80, "protocol": "HTTP", "hostname": "granted", ` + from + `}]}}`,
+		"httproutes": `{"metadata": {"namespace": "shop", "name": "web"}, "spec": {"hostnames": ["held"], ` + onEdge + `}},
+			{"metadata": {"namespace": "team", "name": "heir"}, "spec": {` + onEdge + `}}`,
+		"domaingrants": `{"metadata": {"name": "shop"}, "spec": {"domain": "granted", "namespaces": ["shop"]}}`,
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"metadata": {"resourceVersion": "1"}, "items": [%s]}`, items[path.Base(r.URL.Path)])
+	}))
+	defer server.Close()
+	client, err := informers.NewClient(&rest.Config{Host: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rules := offlinetest.WithFlags(t, "--features=fqdn --host-kinds=HTTPRoute --platform-namespaces=platform").Rules
+	var got []string
+	for _, f := range Run(t.Context(), rules, &offline.Cluster{Client: client, Progress: func(string, int) {}}).Findings {
+		got = append(got, fmt.Sprint(f.Severity, " ", f.Object, ": ", strings.Split(f.Message, ";")[0]))
+	}
+	want := []string{
+		`error HTTPRoute shop/web: host "held" on Gateway platform/edge is also held by HTTPRoute team/heir`,
+		`error HTTPRoute team/heir: it gets a listener's host: host "granted" is in domain "granted", ` +
+			`which DomainGrant shop does not give to namespace "team"`,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -3,6 +3,8 @@ package audit
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,7 +27,7 @@ func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 	}
 	names := sets.New[string]()
 	for _, o := range h.All() {
-		names.Insert(o.Hosts...)
+		names.Insert(hosts.OfKeys(h.Everywhere().Keys(o))...)
 		a.auditDomains(o)
 	}
 	for host := range names {
@@ -33,7 +35,8 @@ func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 	}
 	for _, g := range h.Grants.All() {
 		if g.Problem != "" {
-			a.out.Add(report.Failure, "domain", a.Describe(offline.GrantKind, &g.Meta), "it is invalid, and so closes its domain to all: "+g.Problem)
+			grant := a.Describe(offline.GrantKind, &g.Meta)
+			a.out.Add(report.Failure, "domain", grant, "it is invalid, and so closes its domain to all: "+g.Problem)
 		}
 	}
 	if len(h.Unlabelled) > 0 {
@@ -60,30 +63,31 @@ func (a auditor) auditClasses(ctx context.Context) {
 }
 
 func (a auditor) auditDomains(o *hosts.Object) {
-	if len(a.Hosts.Competition().Keys(o)) == 0 {
-		return
-	}
-	for _, host := range o.Hosts {
-		switch refusal := a.Hosts.Refusal(o.Namespace, host); {
-		case refusal == "":
-		case a.Hosts.Enforces(o.Kind):
+	refusals := a.Hosts.Refusals(o)
+	for _, host := range slices.Sorted(maps.Keys(refusals)) {
+		refusal := refusals[host]
+		if a.Hosts.Guards(o) {
 			a.out.Add(report.Failure, "domain", a.DescribeHolder(o), refusal)
-		default:
+		} else {
 			a.out.Add(report.Warning, "domain", a.DescribeHolder(o), refusal+notEnforced)
 		}
 	}
 }
 
-// auditDuplicates gives an error for a clash among the enforced kinds, and a warning if others add to it.
+// auditDuplicates gives an error for a clash that is enforced, and a warning if others add to it.
 func (a auditor) auditDuplicates(host string) {
-	rules := a.Hosts.Competition()
-	enforced := rules.Duplicates(host, a.Hosts.ByHost(host))
-	for key, holders := range rules.Duplicates(host, a.Hosts.Named(host, hosts.Kinds())) {
+	rules := a.Hosts.Everywhere()
+	enforced := a.Hosts.Competition().Duplicates(host, a.Hosts.ByHost(host))
+	for key, holders := range rules.Duplicates(host, a.Hosts.Candidates(host, hosts.Kinds())) {
+		add := func(severity report.Severity, clash []*hosts.Object, note string) {
+			message := rules.DescribeDuplicate(clash[0], key, clash) + note
+			a.out.Add(severity, "fqdn", a.DescribeHolder(clash[0]), message, a.DescribeHolders(clash)...)
+		}
 		if clash := enforced[key]; clash != nil {
-			a.out.Add(report.Failure, "fqdn", a.DescribeHolder(clash[0]), rules.DescribeDuplicate(clash[0], key, clash), a.DescribeHolders(clash)...)
+			add(report.Failure, clash, "")
 		}
 		if len(holders) > len(enforced[key]) {
-			a.out.Add(report.Warning, "fqdn", a.DescribeHolder(holders[0]), rules.DescribeDuplicate(holders[0], key, holders)+notEnforced, a.DescribeHolders(holders)...)
+			add(report.Warning, holders, notEnforced)
 		}
 	}
 }

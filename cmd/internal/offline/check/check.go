@@ -64,7 +64,7 @@ func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Fi
 		}
 	}
 	if c.Rules.Has(options.FQDN) {
-		c.add(c.prepareHosts(ctx, l))
+		c.add(c.prepareHosts(ctx, l, definitions))
 	}
 	if c.Rules.Has(options.Auth) {
 		c.add(c.prepareAuth(ctx, l))

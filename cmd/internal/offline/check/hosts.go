@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,21 +14,26 @@ import (
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
-func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader) *job {
+func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader, definitions []*offline.Definition) *job {
 	h := c.Hosts
 	chains := map[offline.Kind]webhook.Reviewer{}
 	var plurals []string
 	judges := false
 	for _, k := range h.Rules.HostKinds {
 		chains[offline.Kind(k)] = webhook.HostChain(k, h.Competition(), h, h, false)
-		plurals = append(plurals, plural(k))
+		plurals = append(plurals, k.Describe().Plural)
 		judges = judges || c.defines(offline.Kind(k))
 	}
+	classless := slices.DeleteFunc(slices.Clone(definitions), func(d *offline.Definition) bool { return !d.IsClassless() })
 	if l != nil && judges {
-		for _, k := range h.Rules.HostKinds {
-			l.Load(ctx, offline.Kind(k), "")
-		}
-		l.LoadGrants(ctx, h.Rules.WarnNamespaces != nil || c.defines(offline.GrantKind))
+		l.LoadHolders(ctx, h.Rules.HostKinds, h.Rules.WarnNamespaces != nil || c.defines(offline.GrantKind))
+	}
+	if l != nil && len(classless) > 0 {
+		l.LoadOptional(ctx, offline.IngressClassKind)
+	}
+	h.Foresee(definitions)
+	for _, d := range classless {
+		c.FillClass(d)
 	}
 	c.omit(l == nil && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")
 	c.omit(l == nil && judges && (c.defines(offline.GrantKind) || h.Rules.DenyUngranted), "live DomainGrants (needs --cluster)")
@@ -47,16 +53,6 @@ func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader) *job {
 			c.omit(len(h.Unlabelled) > 0, h.DescribeUnlabelled())
 		},
 	}
-}
-
-func plural(k hosts.Kind) string {
-	switch k {
-	case hosts.HTTPProxy:
-		return "HTTPProxies"
-	case hosts.Ingress:
-		return "Ingresses"
-	}
-	return string(k) + "s"
 }
 
 // checkGrant refuses what the CRD's own rules would.

@@ -18,7 +18,7 @@ func TestCheckHosts(t *testing.T) {
 		notChecked string
 	}{
 		"another namespace's Ingress":        {flags: all, documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("team", "x"), offlinetest.IngressIn("other", "x")}, want: "3 error fqdn [1 2]"},
-		"a kind that is not enforced":        {documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}},
+		"a kind that is not enforced":        {flags: "--host-kinds=HTTPProxy", documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}},
 		"a Gateway of its own":               {flags: all, documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}},
 		"a Contour's Gateway":                {flags: all + "--contour-gateways=team/edge=contour", documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}, want: "2 error fqdn [1]"},
 		"a policy before its enforced route": {flags: all, documents: []string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "s"), offlinetest.Route("r", "x"), offlinetest.Route("s", "x"), offlinetest.Gateway}, want: "2 error auth-hosts []"},

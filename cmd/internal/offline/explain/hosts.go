@@ -34,7 +34,7 @@ func Host(ctx context.Context, src offline.Source, host, ledger string) (*report
 			l.LoadHosts(ctx)
 			out.Partial = slices.ContainsFunc(src.Rules.HostKinds, func(k hosts.Kind) bool { return l.Partial[offline.Kind(k)] })
 			if l.Read(coordinationv1.SchemeGroupVersion.WithResource("leases"), func() (err error) {
-				pending, err = reservations.ReadPendingObjects(ctx, l.Client, ledger)
+				pending, err = reservations.ReadPending(ctx, l.Client, ledger)
 				return err
 			}) {
 				out.Ledger = ledger
@@ -78,7 +78,8 @@ func isHostName(host string) bool {
 func (w explainer) grantsOver(host string) (grants []report.Grant) {
 	for _, g := range w.Hosts.Domains().Deciding(host) {
 		grant := report.Grant{
-			Object: w.Describe(offline.GrantKind, &g.Meta), Domain: g.Domain, Namespaces: g.Namespaces, PerNamespace: g.PerNamespace, Shared: g.Shared, Problem: g.Problem,
+			Object: w.Describe(offline.GrantKind, &g.Meta), Domain: g.Domain, Namespaces: g.Namespaces,
+			Paths: g.Paths, PerNamespace: g.PerNamespace, Shared: g.Shared, Problem: g.Problem,
 		}
 		if g.Selector != nil {
 			grant.Selector = new(g.Selector.String())
@@ -94,18 +95,19 @@ func (w explainer) holders(host string) []report.Holder {
 	var holders []report.Holder
 	_, parent, _ := strings.Cut(host, ".")
 	for _, name := range append([]string{host}, index.WiderHosts(host)...) {
-		objects := w.Hosts.Named(name, hosts.Kinds())
-		duplicates := w.Hosts.Competition().Duplicates(name, objects)
+		objects := w.Hosts.Candidates(name, hosts.Kinds())
+		duplicates := w.Hosts.Everywhere().Duplicates(name, objects)
 		type holding struct {
 			key hosts.Key
 			*hosts.Object
 		}
 		var held []holding
 		for _, o := range objects {
-			for _, key := range w.Hosts.Competition().Keys(o) {
-				if key.Host == name && (name == host || name == "*."+parent || o.Parents != nil) {
-					held = append(held, holding{key, o})
-				}
+			if name != host && name != "*."+parent && o.Kind.Describe().InClass {
+				continue
+			}
+			for _, key := range w.Hosts.Everywhere().KeysFor(o, name) {
+				held = append(held, holding{key, o})
 			}
 		}
 		slices.SortFunc(held, func(a, b holding) int { return cmp.Or(a.key.Compare(b.key), hosts.OldestFirst(a.Object, b.Object)) })
@@ -134,13 +136,19 @@ func (w explainer) reserved(host string, pending []*hosts.Object) []report.Holde
 
 func (w explainer) holder(o *hosts.Object, key hosts.Key) report.Holder {
 	h := report.Holder{
-		Object: w.DescribeHolder(o), Host: key.Host, Class: o.Class, ClassAllowed: o.Kind != hosts.HTTPProxy || w.Rules.Classes.Allows(o.Class),
-		Parent: key.Parent, Ungranted: w.Hosts.Refusal(o.Namespace, key.Host) != "", Terminating: o.Terminating, Unenforced: !w.Hosts.Enforces(o.Kind),
+		Object: w.DescribeHolder(o), Host: key.Host, Class: o.Class, Parent: string(key.Parent),
+		ClassAllowed: !o.Kind.Describe().Exclusive || w.Rules.Classes.Allows(o.Class),
+		Ungranted:    w.Hosts.Refusals(o)[key.Host] != "", Terminating: o.Terminating, Unenforced: !w.Hosts.Guards(o),
 	}
 	if o.Parents != nil && key.Parent == "" {
-		if h.Class = key.Classes; h.Class == "" { // hosts are unique across the cluster
-			h.Parent = strings.Join(o.Parents, ", ")
+		h.Class = cmp.Or(key.Classes, o.Class)
+	}
+	if !o.Kind.Describe().InClass && key == (hosts.Key{Host: key.Host}) { // hosts are unique across the cluster
+		var parents []string
+		for _, parent := range o.Parents {
+			parents = append(parents, string(parent))
 		}
+		h.Parent = strings.Join(parents, ", ")
 	}
 	return h
 }

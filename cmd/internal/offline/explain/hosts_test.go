@@ -20,7 +20,7 @@ func TestExplainHostOfEveryKind(t *testing.T) {
 	}
 	want := report.List[report.Holder]{
 		{Object: at("HTTPProxy", "team", "a", 2), Host: "a.b.x", Class: "contour", ClassAllowed: true, Duplicate: true},
-		{Object: at("Ingress", "other", "i", 3), Host: "a.b.x", Class: "contour", ClassAllowed: true, Duplicate: true, Ungranted: true, Unenforced: true},
+		{Object: at("Ingress", "other", "i", 3), Host: "a.b.x", Class: "contour", ClassAllowed: true, Duplicate: true, Ungranted: true},
 		{Object: at("HTTPRoute", "team", "wide", 4), Host: "*.x", ClassAllowed: true, Parent: "Gateway team/edge", Unenforced: true},
 	}
 	if diff := cmp.Diff(want, out.Holders); diff != "" {

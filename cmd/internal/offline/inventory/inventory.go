@@ -5,7 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
@@ -32,12 +33,17 @@ type surveyor struct {
 	policies
 	// duplicates has, for each host that was asked about, the objects that clash on it.
 	duplicates map[string]map[*hosts.Object]bool
+	// refusals has, for each object that was asked about, what the grants have against its hosts.
+	refusals map[*hosts.Object]map[string]string
 }
 
 // Run lists every host with what serves it, whose it is, and what guards it.
 func Run(ctx context.Context, src offline.Source, filter Filter) *report.Inventory {
 	out := &report.Inventory{Header: report.Header{Command: "hosts"}}
-	s := surveyor{unseen: map[offline.Kind]bool{}, live: src.Cluster != nil, duplicates: map[string]map[*hosts.Object]bool{}}
+	s := surveyor{
+		unseen: map[offline.Kind]bool{}, live: src.Cluster != nil,
+		duplicates: map[string]map[*hosts.Object]bool{}, refusals: map[*hosts.Object]map[string]string{},
+	}
 	s.World = src.Picture(&out.Header, func(l *offline.Loader) { s.load(ctx, l) })
 	if !s.live {
 		s.AddUnenforcedHolders(src)
@@ -86,25 +92,74 @@ func (s *surveyor) load(ctx context.Context, l *offline.Loader) {
 // rows takes what the Gateways serve from the auth job, which knows their listeners, and the rest from the fqdn job.
 func (s *surveyor) rows() []report.Exposure {
 	rows, attached := s.attachedRoutes()
+	var listeners []*hosts.Object
 	for _, o := range s.Hosts.All() {
-		id := offline.Identity{Kind: offline.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name}
-		names := o.Hosts
-		if len(names) == 0 && o.Kind != hosts.HTTPProxy { // an HTTPProxy without a host is part of another
-			names = []string{index.AnyHost}
+		if o.Kind.Describe().Listens {
+			listeners = append(listeners, o)
+		} else {
+			rows = append(rows, s.rowsOf(o, attached)...)
 		}
-		for _, host := range names {
-			if o.Kind == hosts.HTTPProxy || o.Kind == hosts.Ingress {
-				rows = append(rows, s.inClass(o, host))
-			}
-			for _, parent := range o.Parents {
-				// What attaches through a ListenerSet is listed under the set's Gateway.
-				if !attached[attachment{id, parent}] && (strings.HasPrefix(parent, "Gateway ") || !attached[attachment{route: id}]) {
-					rows = append(rows, s.otherRoute(id, o, host, parent))
-				}
+	}
+	return append(rows, s.listenerRows(listeners, rows)...)
+}
+
+// rowsOf leaves out where a route is known to be attached.
+func (s *surveyor) rowsOf(o *hosts.Object, attached map[attachment]bool) (rows []report.Exposure) {
+	d := o.Kind.Describe()
+	id := offline.Identity{Kind: offline.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name}
+	names := sets.New(o.Hosts...).Insert(hosts.OfKeys(s.Hosts.Everywhere().Keys(o))...)
+	if len(names) == 0 && o.Kind != hosts.HTTPProxy { // an HTTPProxy without a host is part of another
+		names.Insert(index.AnyHost)
+	}
+	for host := range names {
+		if d.InClass {
+			rows = append(rows, s.inClass(o, host, o.Class))
+		}
+		for _, parent := range o.Parents {
+			kind, _, _ := parent.Split()
+			// What attaches through a ListenerSet is listed under the set's Gateway.
+			listed := attached[attachment{id, string(parent)}] || hosts.Kind(kind) == hosts.ListenerSet && attached[attachment{route: id}]
+			switch class, isClass := parent.Class(); {
+			case isClass:
+				rows = append(rows, s.inClass(o, host, class))
+			case d.FromRoute == nil:
+				rows = append(rows, s.onParent(o, host, parent))
+			case !listed:
+				rows = append(rows, s.otherRoute(id, o, host, string(parent)))
 			}
 		}
 	}
 	return rows
+}
+
+// listenerRows has the hosts of listeners that no other row shows on their Gateway, or with which something is wrong.
+func (s *surveyor) listenerRows(listeners []*hosts.Object, others []report.Exposure) (rows []report.Exposure) {
+	type place struct{ namespace, gateway, host string }
+	shown := map[place]bool{}
+	for _, row := range others {
+		for _, host := range append(index.WiderHosts(row.Host), row.Host) {
+			if row.Gateway != nil {
+				shown[place{row.Gateway.Namespace, row.Gateway.Name, host}] = true
+			}
+		}
+	}
+	for _, o := range listeners {
+		for _, host := range o.Hosts {
+			row := s.onParent(o, host, o.Parents[0])
+			row.Access = report.AccessNotServed
+			if !shown[place{row.Gateway.Namespace, row.Gateway.Name, host}] || row.Problems != nil {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+func (s *surveyor) onParent(o *hosts.Object, host string, parent hosts.Parent) report.Exposure {
+	row := s.row(s.DescribeHolder(o), o, host)
+	kind, namespace, name := parent.Split()
+	row.Gateway = new(s.Describe(offline.Kind(kind), &index.Meta{Namespace: namespace, Name: name}))
+	return row
 }
 
 // row fills in what all rows have. o is nil if the fqdn job does not know the object.
@@ -113,10 +168,13 @@ func (s *surveyor) row(obj report.Object, o *hosts.Object, host string) report.E
 	for _, grant := range s.Hosts.Domains().Deciding(host) {
 		row.Grants = append(row.Grants, grant.Name)
 	}
-	if o == nil || !o.HasHost(host) {
+	if o == nil {
 		return row
 	}
-	if refusal := s.Hosts.Refusal(o.Namespace, host); refusal != "" {
+	if s.refusals[o] == nil {
+		s.refusals[o] = s.Hosts.Refusals(o)
+	}
+	if refusal := s.refusals[o][host]; refusal != "" {
 		row.Problems = append(row.Problems, refusal)
 	}
 	if s.isDuplicate(o, host) {
@@ -128,7 +186,7 @@ func (s *surveyor) row(obj report.Object, o *hosts.Object, host string) report.E
 func (s *surveyor) isDuplicate(o *hosts.Object, host string) bool {
 	if s.duplicates[host] == nil {
 		s.duplicates[host] = map[*hosts.Object]bool{}
-		for _, holders := range s.Hosts.Competition().Duplicates(host, s.Hosts.Named(host, hosts.Kinds())) {
+		for _, holders := range s.Hosts.Everywhere().Duplicates(host, s.Hosts.Candidates(host, hosts.Kinds())) {
 			for _, holder := range holders {
 				s.duplicates[host][holder] = true
 			}
@@ -137,9 +195,10 @@ func (s *surveyor) isDuplicate(o *hosts.Object, host string) bool {
 	return s.duplicates[host][o]
 }
 
-func (s *surveyor) inClass(o *hosts.Object, host string) report.Exposure {
+func (s *surveyor) inClass(o *hosts.Object, host, class string) report.Exposure {
 	row := s.row(s.DescribeHolder(o), o, host)
-	if row.Class = o.Class; o.Kind == hosts.HTTPProxy && !s.Rules.Classes.Allows(o.Class) {
+	row.Class = class
+	if o.Kind.Describe().Exclusive && !s.Rules.Classes.Allows(class) {
 		row.Problems = append(row.Problems, "its class is not allowed")
 	}
 	return row

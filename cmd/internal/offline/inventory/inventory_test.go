@@ -3,6 +3,7 @@ package inventory
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,5 +56,35 @@ func BenchmarkInventory(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestInventoryHasEveryKind(t *testing.T) {
+	object := offlinetest.Object
+	listeners := func(a, b string) string {
+		return fmt.Sprintf("listeners: [{name: a, port: 80, protocol: HTTP, hostname: %s}, {name: b, port: 80, protocol: HTTP, hostname: %s}]", a, b)
+	}
+	var got []string
+	for _, row := range Run(t.Context(), offlinetest.Files(t,
+		object("Gateway g/edge", "allowedListeners: {namespaces: {from: All}}, "+listeners("served.test", "spare.test")),
+		object("HTTPRoute g/heir", "parentRefs: [{name: edge, sectionName: a}]"),
+		object("ListenerSet team/set", "parentRef: {name: edge, namespace: g}, "+listeners("served.test", "set.test")),
+		object("Route team/web", "host: route.test"),
+		object("VirtualService team/web", "hosts: [istio.test], gateways: [mesh, g/edge]"),
+		object("VirtualService team/mesh", "hosts: [mesh.test]"),
+	), Filter{}).Hosts {
+		got = append(got, fmt.Sprint(row.Host, " ", row.Object, " ", row.Access, " ", row.Problems))
+	}
+	want := []string{
+		"istio.test VirtualService team/web open []",
+		"route.test Route team/web open []",
+		"served.test HTTPRoute g/heir open [another object holds the host too]",
+		"served.test ListenerSet team/set not-served [another object holds the host too]",
+		"set.test ListenerSet team/set not-served []",
+		"spare.test Gateway g/edge not-served []",
+	}
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 // Files returns the default rules, and a file with one document a line.
@@ -69,4 +70,12 @@ func IngressIn(namespace, host string) string {
 // GrantOf returns a DomainGrant.
 func GrantOf(spec string) string {
 	return "{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: g}, spec: {" + spec + "}}"
+}
+
+// Object returns one of a kind that holds hosts, given as "Kind namespace/name".
+func Object(id, spec string) string {
+	kind, id, _ := strings.Cut(id, " ")
+	namespace, name, _ := strings.Cut(id, "/")
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {%s}}",
+		hosts.Kind(kind).Resource().GroupVersion(), kind, namespace, name, spec)
 }

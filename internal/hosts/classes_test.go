@@ -1,4 +1,4 @@
-package index
+package hosts
 
 import (
 	"fmt"
@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hostwarden/hostwarden/index"
 )
 
 func TestProxyClass(t *testing.T) {
@@ -25,15 +28,14 @@ func TestProxyClass(t *testing.T) {
 		{"keys are case-sensitive", `"projectcontour.io/Ingress.Class":"c"`, "f", "f", nil},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			p, err := Decode[Proxy](fmt.Appendf(nil, `{"metadata":{"annotations":{%s}},"spec":{"ingressClassName":%q}}`, test.annotations, test.field))
+			p, err := Rules{}.Decode(HTTPProxy,
+				fmt.Appendf(nil, `{"metadata":{"annotations":{%s}},"spec":{"ingressClassName":%q}}`, test.annotations, test.field))
 			if err != nil {
 				t.Fatal(err)
 			}
 			var ignored []string
-			if p.Overridden != nil {
-				for _, setting := range p.Overridden.Ignored {
-					ignored = append(ignored, setting.Class)
-				}
+			for _, warning := range p.ClassWarnings() {
+				ignored = append(ignored, strings.Split(warning, `"`)[1])
 			}
 			if p.Class != test.want || !cmp.Equal(ignored, test.ignored) {
 				t.Errorf("got class %q ignoring %q, want %q ignoring %q", p.Class, ignored, test.want, test.ignored)
@@ -43,10 +45,13 @@ func TestProxyClass(t *testing.T) {
 }
 
 func TestProxyDecode(t *testing.T) {
-	got, err := Decode[Proxy]([]byte(`{"metadata":{"namespace":"n","name":"a","uid":"u","resourceVersion":"7",
+	got, err := Rules{}.Decode(HTTPProxy, []byte(`{"metadata":{"namespace":"n","name":"a","uid":"u","resourceVersion":"7",
 		"creationTimestamp":"1970-01-01T00:01:00Z"},"spec":{"virtualhost":{"fqdn":"Shop.Example.COM","FQDN":"other"}}}`))
-	want := &Proxy{Meta: Meta{Namespace: "n", Name: "a", UID: "u", ResourceVersion: "7", Created: 60}, FQDN: "shop.example.com"}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	want := &Object{
+		Meta: index.Meta{Namespace: "n", Name: "a", UID: "u", ResourceVersion: "7", Created: 60},
+		Kind: HTTPProxy, Hosts: []string{"shop.example.com"},
+	}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Object{})); err != nil || diff != "" {
 		t.Errorf("error %v, (-want +got):\n%s", err, diff)
 	}
 }
@@ -77,7 +82,7 @@ func TestParseClassesRefuses(t *testing.T) {
 	}
 }
 
-func TestKey(t *testing.T) {
+func TestGroup(t *testing.T) {
 	for _, test := range []struct {
 		list, defaultClass, class, group string
 		allowed                          bool
@@ -91,14 +96,11 @@ func TestKey(t *testing.T) {
 		{"contour,a", "a", "", "a", true},
 	} {
 		classes := mustClasses(t, test.list, test.defaultClass)
-		if got, want := classes.Key(test.class, "h"), (Key{test.group, "h"}); got != want || classes.Allows(test.class) != test.allowed {
+		if got := classes.group(test.class); got != test.group || classes.Allows(test.class) != test.allowed {
 			t.Errorf("%+v: got %v, allowed %v", test, got, classes.Allows(test.class))
 		}
-		if got := classes.ClusterWide().Key(test.class, "h"); got != (Key{FQDN: "h"}) {
+		if got := classes.ClusterWide().group(test.class); got != "" {
 			t.Errorf("%+v: the cluster-wide key is %v", test, got)
-		}
-		if got := classes.Key(test.class, ""); got != (Key{}) {
-			t.Errorf("%+v: no host has the key %v", test, got)
 		}
 	}
 }
@@ -120,25 +122,11 @@ func TestClassesShareAKeyExactlyWhenOneContourServesThem(t *testing.T) {
 		classes := mustClasses(t, list.String(), "")
 		for a := range contourOf {
 			for b := range contourOf {
-				if same := classes.Key(a, "h") == classes.Key(b, "h"); same != (contourOf[a] == contourOf[b]) {
+				if same := classes.group(a) == classes.group(b); same != (contourOf[a] == contourOf[b]) {
 					t.Fatalf("seed %d: in %s, %s and %s share a key: %v", seed, &list, a, b, same)
 				}
 			}
 		}
-	}
-}
-
-func TestRivals(t *testing.T) {
-	proxy := func(name, class string, created int64) *Proxy {
-		return &Proxy{Meta: Meta{Namespace: "n", Name: name, Created: created}, Class: class, FQDN: "h"}
-	}
-	classes, self := mustClasses(t, "a,b", ""), proxy("self", "a", 1)
-	rivals := classes.Rivals(self, []*Proxy{
-		proxy("unstored", "a", 0), proxy("young", "a", 9), self, proxy("z-old", "a", 2), proxy("other", "b", 1), proxy("old", "a", 2),
-	})
-	const want = `host "h" in class "a" is also held by HTTPProxy n/old, n/z-old, n/young, and 1 more; remove it from all but one`
-	if got := classes.KeyOf(self).SharedWith(rivals); got != want {
-		t.Errorf("got %s", got)
 	}
 }
 

@@ -1,0 +1,97 @@
+package offline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+)
+
+// readUnenforcedKinds makes the job read every kind that can hold a host, as audit and explain do.
+func (w *World) readUnenforcedKinds() {
+	for _, k := range hosts.Kinds() {
+		if !slices.Contains(w.readers[Kind(k)], job(w.Hosts)) {
+			w.readers[Kind(k)] = append(w.readers[Kind(k)], w.Hosts)
+		}
+		if _, read := w.apis[Kind(k)]; !read {
+			w.apis[Kind(k)] = api{resource: k.Resource()}
+		}
+	}
+}
+
+// LoadHosts reads the objects of every kind that can hold a host, and the grants.
+func (l *Loader) LoadHosts(ctx context.Context) {
+	l.World.readUnenforcedKinds()
+	l.LoadHolders(ctx, hosts.Kinds(), false)
+}
+
+// LoadHolders reads the objects of some kinds, their listeners and the grants. It also reads the namespaces, if
+// one of those or the caller needs their labels.
+func (l *Loader) LoadHolders(ctx context.Context, kinds []hosts.Kind, labelsNeeded bool) {
+	h := l.World.Hosts
+	for _, k := range hosts.Kinds() {
+		switch {
+		case h.Enforces(k) && h.competition.Requires(k):
+			l.Load(ctx, Kind(k), "")
+		case slices.Contains(kinds, k), slices.Contains(hosts.ParentKinds(kinds), k):
+			l.LoadOptional(ctx, Kind(k))
+		}
+	}
+	h.grantsUnread = !l.loadIfAllowed(ctx, GrantKind) || l.Partial[GrantKind]
+	selects := func(g *domains.Grant) bool { return g.Selector != nil && !g.Selector.Empty() }
+	inherits := func(o *hosts.Object) bool { return h.competition.InheritsFrom(o) != nil }
+	if labelsNeeded || slices.ContainsFunc(h.Grants.All(), selects) || slices.ContainsFunc(h.All(), inherits) {
+		l.loadIfAllowed(ctx, NamespaceKind)
+	}
+}
+
+// LoadOptional leaves an API that is not installed to be asked for again, by a job that would say so.
+func (l *Loader) LoadOptional(ctx context.Context, k Kind) {
+	if !l.ifInstalled(func() { l.loadIfAllowed(ctx, k) }) {
+		delete(l.complete, Identity{Kind: k})
+	}
+}
+
+// loadIfAllowed leaves a kind that is forbidden to be asked for again, by a job that cannot do without it.
+func (l *Loader) loadIfAllowed(ctx context.Context, k Kind) bool {
+	failed := len(l.out.Errors)
+	complete := l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
+	if !complete && len(l.out.Errors) == failed {
+		delete(l.complete, Identity{Kind: k})
+	}
+	return complete
+}
+
+// AddUnenforcedHolders adds the objects in the files whose kinds the server would not look at. One that
+// is malformed is left out, and fails nothing.
+func (w *World) AddUnenforcedHolders(src Source) {
+	if !w.Rules.Has(options.FQDN) {
+		return
+	}
+	w.readUnenforcedKinds()
+	for _, d := range w.Define(src.Files, src.Namespace, report.NewFindings("")) {
+		k := hosts.Kind(d.Kind)
+		if !slices.Contains(hosts.Kinds(), k) || w.Hosts.Enforces(k) {
+			continue
+		}
+		if err := w.Hosts.put(d.Kind, d.asStored()); err == nil {
+			w.Origin[d.Identity] = d
+		}
+	}
+}
+
+// Foresee lets the objects in the files count for each other in any order, as far as they decide hosts without
+// holding any: listeners, and the default IngressClass.
+func (h *HostSet) Foresee(definitions []*Definition) {
+	for _, d := range definitions {
+		// What is malformed is reported when it is stored.
+		if d.Kind == IngressClassKind {
+			_ = h.put(d.Kind, d.Over(nil))
+		} else {
+			_ = h.putListeners(hosts.Kind(d.Kind), d.Over(nil))
+		}
+	}
+}

@@ -1,0 +1,266 @@
+// Package hostcache owns the fqdn job's view of the cluster: an informer for each enforced kind, those on the grants,
+// namespaces and listeners that its rules read, and the live reads that confirm what they show.
+package hostcache
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/hostwarden/hostwarden/informers"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+)
+
+// An indexer keeps a set for each value, which costs more than the object in it. So hosts share a few thousand
+// values, by a hash whose seed nobody outside knows, and a lookup filters what it gets. An object with very many
+// hosts would be in most of those sets, and has one value in their place.
+const (
+	hostValues = 2048
+	manyHosts  = 100
+	manyValue  = "many hosts"
+)
+
+// Caches holds a kindCache for each enforced kind. Methods that take another kind must not be called,
+// except Get.
+type Caches struct {
+	*cluster
+	client *informers.Client
+	all    []*kindCache
+	seed   maphash.Seed
+
+	mu sync.Mutex
+	// spent has the cost of each namespace's objects, unless that is 0.
+	spent map[string]int
+}
+
+// Config says what to cache, and how to judge it.
+type Config struct {
+	Kinds []hosts.Kind
+	Rules hosts.Rules
+	// DenyUngranted refuses a host with no grant over it.
+	DenyUngranted bool
+	// Warned selects the namespaces that are only warned, and is nil if there are none.
+	Warned labels.Selector
+}
+
+// New returns caches that do nothing until each of Informers is run. They are the Cluster of the rules.
+func New(client *informers.Client, config Config) *Caches {
+	c := &Caches{cluster: newCluster(client, config), client: client, seed: maphash.MakeSeed(), spent: map[string]int{}}
+	for _, kind := range config.Kinds {
+		c.all = append(c.all, c.watchKind(kind))
+	}
+	c.OnChange(c.charge)
+	return c
+}
+
+func (c *Caches) hostValue(host string) string {
+	return strconv.FormatUint(maphash.String(c.seed, host)%hostValues, 36)
+}
+
+func (c *Caches) indexValues(o *hosts.Object) []string {
+	if len(o.Hosts) > manyHosts {
+		return []string{manyValue}
+	}
+	var values []string
+	for _, host := range o.Hosts {
+		values = append(values, c.hostValue(host))
+	}
+	for _, parent := range c.rules.InheritsFrom(o) {
+		values = append(values, string(parent))
+	}
+	return values
+}
+
+func (c *Caches) of(kind hosts.Kind) *kindCache {
+	if i := slices.IndexFunc(c.all, func(k *kindCache) bool { return k.kind == kind }); i >= 0 {
+		return c.all[i]
+	}
+	return nil
+}
+
+// Kinds returns the enforced kinds.
+func (c *Caches) Kinds() (kinds []hosts.Kind) {
+	for _, k := range c.all {
+		kinds = append(kinds, k.kind)
+	}
+	return kinds
+}
+
+// Informers returns the informers that the job needs, and those that it goes on without if it may not read them.
+func (c *Caches) Informers() (required, optional []Informer) {
+	for _, k := range c.all {
+		if k.optional {
+			optional = append(optional, k.Informer)
+		} else {
+			required = append(required, k.Informer)
+		}
+	}
+	for _, informer := range c.informers() {
+		if !slices.Contains(required, informer) {
+			optional = append(optional, informer)
+		}
+	}
+	return required, optional
+}
+
+// OnChange adds a handler to the informer of every kind, and must be called before they run. Each calls it from a
+// goroutine of its own.
+func (c *Caches) OnChange(handle func(before, after *hosts.Object)) {
+	for _, k := range c.all {
+		k.onChange(handle)
+	}
+}
+
+func (c *Caches) charge(before, after *hosts.Object) {
+	more := after.Cost() - before.Cost()
+	if more == 0 {
+		return
+	}
+	if after == nil {
+		after = before
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.spent[after.Namespace] += more
+	if c.spent[after.Namespace] == 0 {
+		delete(c.spent, after.Namespace)
+	}
+}
+
+// Spent implements hosts.Registry.
+func (c *Caches) Spent(namespace string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.spent[namespace]
+}
+
+// Await returns an error unless the cache of a kind is warm, and so is each other that can be had.
+func (c *Caches) Await(ctx context.Context, kind hosts.Kind) error {
+	for _, k := range c.all {
+		if k.kind != kind && k.idle() {
+			continue
+		}
+		switch err := k.Await(ctx); {
+		case err == nil, k.kind != kind && k.idle():
+		case k.kind == kind && k.isDoneWithout(err):
+			return fmt.Errorf("%w; %w", err, hosts.ErrDoneWithout)
+		default:
+			return err
+		}
+	}
+	return c.awaitListeners(ctx)
+}
+
+// Synced reports whether some kind's API is installed, and the cache of each such kind is warm.
+func (c *Caches) Synced() bool {
+	synced := false
+	for _, k := range c.all {
+		if k.Err() == nil {
+			synced = true
+		} else if !k.idle() {
+			return false
+		}
+	}
+	return synced
+}
+
+// WaitSynced blocks until Synced, and returns false if ctx ends first.
+func (c *Caches) WaitSynced(ctx context.Context) bool {
+	synced := func(context.Context) (bool, error) { return c.Synced(), nil }
+	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, synced) == nil
+}
+
+// Get returns a cached object, or nil.
+func (c *Caches) Get(kind hosts.Kind, namespace, name string) *hosts.Object {
+	if k := c.of(kind); k != nil {
+		return k.get(namespace, name)
+	}
+	return nil
+}
+
+// ByHost returns, in no order, the cached objects that name a lower-cased host or may inherit it.
+func (c *Caches) ByHost(host string) (found []*hosts.Object) {
+	value, parents := c.hostValue(host), c.listeningFor(host)
+	for _, k := range c.all {
+		objects := slices.DeleteFunc(append(k.find(value), k.find(manyValue)...), func(o *hosts.Object) bool { return !o.HasHost(host) })
+		objects = append(objects, hosts.Heirs(host, parents, k.find)...)
+		if len(objects) > 0 && !k.removed() {
+			found = append(found, objects...)
+		}
+	}
+	return found
+}
+
+// Each visits every cached object.
+func (c *Caches) Each(visit func(*hosts.Object)) {
+	for _, k := range c.all {
+		for _, o := range k.list() {
+			visit(o)
+		}
+	}
+}
+
+// Version returns the resourceVersion that a kind's cache has reached.
+func (c *Caches) Version(kind hosts.Kind) string { return c.of(kind).Version() }
+
+// Epoch is that of informers.Informer, for all the caches together.
+func (c *Caches) Epoch() uint64 {
+	sum := uint64(1)
+	for _, k := range c.all {
+		if k.idle() {
+			continue
+		}
+		epoch := k.Epoch()
+		if epoch == 0 {
+			return 0
+		}
+		sum += epoch
+	}
+	return sum
+}
+
+// Relist makes a kind's informer list afresh.
+func (c *Caches) Relist(kind hosts.Kind) { c.of(kind).Relist() }
+
+// ReportRestore makes every informer of the process list afresh.
+func (c *Caches) ReportRestore() { c.client.ReportRestore() }
+
+func isUnavailable(err error) bool {
+	return apierrors.IsNotFound(err) || informers.IsMissingPermission(err)
+}
+
+// Lookup reads an object live, and returns nil if it does not exist.
+func (c *Caches) Lookup(ctx context.Context, kind hosts.Kind, namespace, name string) (*hosts.Object, error) {
+	obj, err := c.of(kind).lookup(ctx, namespace, name)
+	if isUnavailable(err) && c.of(kind).removed() {
+		return nil, nil
+	}
+	return obj, err
+}
+
+// EachVersion lists a kind live, and visits the resourceVersion of each object.
+func (c *Caches) EachVersion(ctx context.Context, kind hosts.Kind, visit func(version string)) error {
+	err := c.of(kind).eachVersion(ctx, visit)
+	if isUnavailable(err) && c.of(kind).empty() {
+		return nil
+	}
+	return err
+}
+
+// CurrentVersion returns the resourceVersion that a list of a kind would have now. A kind that has been removed has
+// none, so that a floor which its cache can no longer reach is taken afresh.
+func (c *Caches) CurrentVersion(ctx context.Context, kind hosts.Kind) (string, error) {
+	version, err := c.of(kind).currentVersion(ctx)
+	if isUnavailable(err) && c.of(kind).removed() {
+		return "", nil
+	}
+	return version, err
+}

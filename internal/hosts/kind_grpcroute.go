@@ -1,0 +1,18 @@
+package hosts
+
+import "github.com/hostwarden/hostwarden/index"
+
+// GRPCRoute holds what an HTTPRoute does. Its paths are /service/method.
+const GRPCRoute Kind = "GRPCRoute"
+
+func grpcRoute() Description {
+	return Description{
+		Kind:          GRPCRoute,
+		Plural:        "GRPCRoutes",
+		Resource:      gatewayAPI("grpcroutes"),
+		ContourServes: true,
+		MatchesPaths:  true,
+		Annotations:   []string{index.DNSAnnotation},
+		FromRoute:     GRPCRoute.fromRoute,
+	}
+}

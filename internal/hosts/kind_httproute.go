@@ -1,0 +1,18 @@
+package hosts
+
+import "github.com/hostwarden/hostwarden/index"
+
+// HTTPRoute holds its hostnames on each of its Gateways, and the exact hosts that it gets from their listeners.
+const HTTPRoute Kind = "HTTPRoute"
+
+func httpRoute() Description {
+	return Description{
+		Kind:          HTTPRoute,
+		Plural:        "HTTPRoutes",
+		Resource:      gatewayAPI("httproutes"),
+		ContourServes: true,
+		MatchesPaths:  true,
+		Annotations:   []string{index.DNSAnnotation},
+		FromRoute:     HTTPRoute.fromRoute,
+	}
+}
