@@ -42,7 +42,7 @@ func (r fqdnRule) check(ctx context.Context, req *request[hosts.Object]) Verdict
 		if len(want.Keys) == 0 {
 			v.Warnings = r.duplicateWarnings(o, keys)
 		}
-		if warning := r.rules.SamePath(o, keys, r.registry.ByHost); warning != "" {
+		if warning := r.rules.SamePath(o, keys, r.registry.Index()); warning != "" {
 			v.Warnings = append(v.Warnings, warning)
 		}
 	}
@@ -60,7 +60,7 @@ func isObjectID(id string) bool {
 
 // duplicateWarnings is for the first key that the object has as a duplicate.
 func (r fqdnRule) duplicateWarnings(o *hosts.Object, keys []hosts.Key) []string {
-	switch outcome := r.rules.Judge(hosts.Want{Object: o, Keys: keys}, r.registry.ByHost); {
+	switch outcome := r.rules.Judge(hosts.Want{Object: o, Keys: keys}, r.registry.Index()); {
 	case outcome.Partner != nil:
 		return []string{outcome.Key.HandedOver(o, outcome.Partner)}
 	case len(outcome.Holders) == 1 && hosts.HandsOver(o, outcome.Holders[0]):
@@ -96,7 +96,7 @@ func (r fqdnRule) take(ctx context.Context, want hosts.Want) Verdict {
 			"choose another host, or try again when the reservation ends in %s",
 			outcome.Key, outcome.Pending, max(outcome.Remaining, 0).Truncate(time.Second)+time.Second)
 	case lenient:
-		outcome = r.rules.Judge(strict, r.registry.ByHost)
+		outcome = r.rules.Judge(strict, r.registry.Index())
 	}
 	switch {
 	case outcome.Holders != nil:

@@ -25,8 +25,8 @@ type fakeRegistry struct {
 	wants  []string
 }
 
-func (*fakeRegistry) Await(context.Context, hosts.Kind) error           { return nil }
-func (f *fakeRegistry) ByHost(string) []*hosts.Object                   { return f.stored }
+func (*fakeRegistry) Await(context.Context, hosts.Kind) error { return nil }
+
 func (*fakeRegistry) WarnOnly(_ context.Context, namespace string) bool { return namespace == "warn" }
 func (*fakeRegistry) Enforced(namespace string) bool                    { return namespace != "warn" }
 func (*fakeRegistry) Grant(string, string) (allowed, shared bool)       { return true, false }
@@ -36,6 +36,10 @@ func (*fakeRegistry) Namespace(name string) (*index.Namespace, bool) {
 }
 func (*fakeRegistry) Spent(namespace string) int {
 	return map[string]int{"full": hosts.Budget}[namespace]
+}
+
+func (f *fakeRegistry) Index() hosts.Index {
+	return hosts.Index{Naming: func(string) []*hosts.Object { return f.stored }}
 }
 
 func (*fakeRegistry) Protected(uses []domains.Use) []domains.Use {
@@ -49,7 +53,7 @@ func (f *fakeRegistry) Reserve(_ context.Context, want hosts.Want) (hosts.Outcom
 	if want.Create && want.Object.Name == "exists" {
 		return hosts.Outcome{Exists: true}, nil
 	}
-	return f.rules.Judge(want, f.ByHost), nil
+	return f.rules.Judge(want, f.Index()), nil
 }
 
 func (*fakeRegistry) Ungranted(_ context.Context, _ string, uses []domains.Use) (string, error) {
@@ -101,7 +105,7 @@ func TestHostChain(t *testing.T) {
 		{hosts.Ingress, "full/a y", "", "", "y"},
 		{hosts.Ingress, "full/a y,z", "full/a v,w", "", "y z"},
 		{hosts.Ingress, "full/a y,z", "", `fqdn 403 the objects of namespace "full" would name 20001 hosts beyond the first of each, ` +
-			"and may name 20000; remove hosts or objects there, or use a wildcard", ""},
+			"counting each gateway, and may name 20000; remove hosts, gateways or objects there, or use a wildcard", ""},
 		{hosts.HTTPProxy, "n/new x", "", "fqdn 403 " + held + rename + includes, "x"},
 		{hosts.HTTPProxy, "m/new x", "", "fqdn 403 " + held + includes, "x"},
 		{hosts.Ingress, "m/new x n/old", "", "fqdn 403 " + held +

@@ -71,7 +71,7 @@ func (r *Reporter) Run(ctx context.Context) {
 		if host == everyHost {
 			r.survey()
 		} else {
-			r.sync(host)
+			r.sync(host, r.rules.Finder(r.caches.Index()))
 		}
 		return nil
 	})
@@ -112,8 +112,9 @@ func (r *Reporter) survey() {
 			}
 		}
 	})
+	finder := r.rules.Finder(r.caches.Index())
 	for host := range doubtful {
-		r.sync(host)
+		r.sync(host, finder)
 	}
 }
 
@@ -131,9 +132,9 @@ func (r *Reporter) objectChanged(before, after *hosts.Object) {
 }
 
 // sync looks at a host again.
-func (r *Reporter) sync(host string) {
+func (r *Reporter) sync(host string, finder *hosts.Finder) {
 	known, now := r.shared[host], map[hosts.Key]duplicate{}
-	for key, holders := range r.rules.Duplicates(host, r.caches.ByHost(host)) {
+	for key, holders := range r.rules.Duplicates(host, finder.Find(host)) {
 		d, seen := known[key]
 		if !seen {
 			d.since = time.Now()

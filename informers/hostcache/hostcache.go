@@ -35,6 +35,7 @@ type Caches struct {
 	client *informers.Client
 	all    []*kindCache
 	seed   maphash.Seed
+	index  hosts.Index
 
 	mu sync.Mutex
 	// spent has the cost of each namespace's objects, unless that is 0.
@@ -56,6 +57,12 @@ func New(client *informers.Client, config Config) *Caches {
 	c := &Caches{cluster: newCluster(client, config), client: client, seed: maphash.MakeSeed(), spent: map[string]int{}}
 	for _, kind := range config.Kinds {
 		c.all = append(c.all, c.watchKind(kind))
+	}
+	c.index = hosts.Index{
+		Naming:     c.naming,
+		Large:      func() []*hosts.Object { return c.find(manyValue) },
+		Listening:  c.listeningFor,
+		Inheriting: func(parent hosts.Parent) []*hosts.Object { return c.find(string(parent)) },
 	}
 	c.OnChange(c.charge)
 	return c
@@ -186,17 +193,20 @@ func (c *Caches) Get(kind hosts.Kind, namespace, name string) *hosts.Object {
 	return nil
 }
 
-// ByHost returns, in no order, the cached objects that name a lower-cased host or may inherit it.
-func (c *Caches) ByHost(host string) (found []*hosts.Object) {
-	value, parents := c.hostValue(host), c.listeningFor(host)
+// Index implements hosts.Registry.
+func (c *Caches) Index() hosts.Index { return c.index }
+
+func (c *Caches) find(value string) (found []*hosts.Object) {
 	for _, k := range c.all {
-		objects := slices.DeleteFunc(append(k.find(value), k.find(manyValue)...), func(o *hosts.Object) bool { return !o.HasHost(host) })
-		objects = append(objects, hosts.Heirs(host, parents, k.find)...)
-		if len(objects) > 0 && !k.removed() {
+		if objects := k.find(value); len(objects) > 0 && !k.removed() {
 			found = append(found, objects...)
 		}
 	}
 	return found
+}
+
+func (c *Caches) naming(host string) []*hosts.Object {
+	return slices.DeleteFunc(c.find(c.hostValue(host)), func(o *hosts.Object) bool { return !o.HasHost(host) })
 }
 
 // Each visits every cached object.

@@ -89,14 +89,14 @@ func TestAnAPIThatIsNotServedIsEmptyOnlyOnceThatHasLasted(t *testing.T) {
 		_, lookupErr := caches.Lookup(ctx, hosts.HTTPRoute, "n", "a")
 		_, versionErr := caches.CurrentVersion(ctx, hosts.HTTPRoute)
 		listErr := caches.EachVersion(ctx, hosts.HTTPRoute, func(string) {})
-		if lookupErr == nil || versionErr == nil || listErr == nil || caches.Epoch() != 0 || len(caches.ByHost("x")) != 1 {
+		if lookupErr == nil || versionErr == nil || listErr == nil || caches.Epoch() != 0 || len(byHost(caches, "x")) != 1 {
 			t.Error("the first 404 passed for the end of the objects")
 		}
 
 		time.Sleep(removedAfter + time.Second)
 		_, lookupErr = caches.Lookup(ctx, hosts.HTTPRoute, "n", "a")
 		version, versionErr := caches.CurrentVersion(ctx, hosts.HTTPRoute)
-		if lookupErr != nil || versionErr != nil || version != "" || caches.Epoch() == 0 || len(caches.ByHost("x")) != 0 {
+		if lookupErr != nil || versionErr != nil || version != "" || caches.Epoch() == 0 || len(byHost(caches, "x")) != 0 {
 			t.Errorf("a kind that has been removed is still waited for: %v, %v", lookupErr, versionErr)
 		}
 		if version := caches.Version(hosts.HTTPRoute); version != "7" {
@@ -110,7 +110,7 @@ func TestAKindThatLosesItsAPIAloneHoldsUpNoOther(t *testing.T) {
 	withCaches(t, []hosts.Kind{hosts.Ingress, hosts.HTTPRoute}, items, func(t *testing.T, api *fakeAPI, caches *Caches) {
 		api.remove("v1/httproutes")
 		synctest.Wait()
-		if err := caches.Await(t.Context(), hosts.Ingress); err != nil || caches.Epoch() == 0 || len(caches.ByHost("x")) != 1 {
+		if err := caches.Await(t.Context(), hosts.Ingress); err != nil || caches.Epoch() == 0 || len(byHost(caches, "x")) != 1 {
 			t.Errorf("Ingresses wait, or the route has lost its host: %v", err)
 		}
 	})
@@ -119,7 +119,7 @@ func TestAKindThatLosesItsAPIAloneHoldsUpNoOther(t *testing.T) {
 func TestAnOlderVersionCounts(t *testing.T) {
 	withCaches(t, []hosts.Kind{hosts.TLSRoute}, map[string]string{"v1alpha2/tlsroutes": oneRoute},
 		func(t *testing.T, _ *fakeAPI, c *Caches) {
-			if version, err := c.CurrentVersion(t.Context(), hosts.TLSRoute); version != "7" || c.Epoch() == 0 || len(c.ByHost("x")) != 1 {
+			if version, err := c.CurrentVersion(t.Context(), hosts.TLSRoute); version != "7" || c.Epoch() == 0 || len(byHost(c, "x")) != 1 {
 				t.Errorf("the route is not cached, or cannot be read live: %v", err)
 			}
 		})
@@ -136,7 +136,7 @@ func TestHostsThatShareAnIndexValueStayApart(t *testing.T) {
 	items := map[string]string{"v1/ingresses": strings.Join(ingresses, ",")}
 	withCaches(t, []hosts.Kind{hosts.Ingress}, items, func(t *testing.T, _ *fakeAPI, caches *Caches) {
 		for i := range count {
-			if got := caches.ByHost(fmt.Sprint("host-", i)); len(got) != 2 {
+			if got := byHost(caches, fmt.Sprint("host-", i)); len(got) != 2 {
 				t.Fatalf("host %d has the holders %v", i, got)
 			}
 		}
@@ -144,4 +144,8 @@ func TestHostsThatShareAnIndexValueStayApart(t *testing.T) {
 			t.Errorf("the namespaces have spent %d and %d", caches.Spent("n"), caches.Spent("m"))
 		}
 	})
+}
+
+func byHost(caches *Caches, host string) []*hosts.Object {
+	return caches.Rules().Finder(caches.Index()).Find(host)
 }

@@ -35,6 +35,26 @@ func TestALostReplyHoldsTheWriterBrieflyAndASlowOneIsHeard(t *testing.T) {
 	})
 }
 
+// Or a team could keep another's host reserved with a listener of its own, and writes that are never stored.
+func TestAClaimHasAnInheritedHostOnlyWhereItIsInherited(t *testing.T) {
+	p := newProtocol(hosts.Rules{Cluster: &sim{}}, nil, simTTL)
+	want := func(namespace string, gateways, names []string) hosts.Want {
+		o := newObject(objectName{hosts.HTTPRoute, namespace, "p"}, "", gateways, names)
+		o.UID = "u"
+		return hosts.Want{Object: &o, Keys: p.rules.Keys(&o)}
+	}
+	l, err := decodeLedger(ledger{Claims: []claim{newClaim("id", want("m", []string{"a", "own"}, nil), p.rules, simTTL)}}.encode(false))
+	must(t, err)
+	for _, test := range []struct {
+		gateway, host string
+		blocked       bool
+	}{{"a", "x", true}, {"own", "y", true}, {"a", "y", false}, {"own", "x", false}} {
+		if got := p.judgeClaims(l, want("n", []string{test.gateway}, []string{test.host}), result{}); (got.blocker != nil) != test.blocked {
+			t.Errorf("%+v: the blocker is %v", test, got.blocker)
+		}
+	}
+}
+
 func TestABatchJudgesOnlyAShareOfEachNamespace(t *testing.T) {
 	asking := func(namespace string, keys int) *request {
 		return &request{claim: &claim{Namespace: namespace}, want: hosts.Want{Keys: make([]hosts.Key, keys)}}

@@ -2,6 +2,7 @@ package reservations
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -20,14 +21,17 @@ const maxTTLSeconds = 24 * 60 * 60
 type claim struct {
 	ID string `json:"id"`
 	// Kind is empty for an HTTPProxy, which has FQDN. The other kinds have Hosts, sorted.
-	Kind      hosts.Kind     `json:"kind,omitempty"`
-	Class     string         `json:"class"`
-	FQDN      string         `json:"fqdn,omitempty"`
-	Hosts     []string       `json:"hosts,omitempty"`
-	Parents   []hosts.Parent `json:"parents,omitempty"`
-	Namespace string         `json:"namespace"`
-	Name      string         `json:"name"`
-	UID       types.UID      `json:"uid"`
+	Kind    hosts.Kind     `json:"kind,omitempty"`
+	Class   string         `json:"class"`
+	FQDN    string         `json:"fqdn,omitempty"`
+	Hosts   []string       `json:"hosts,omitempty"`
+	Parents []hosts.Parent `json:"parents,omitempty"`
+	// Via has, for each of Hosts, the positions of the only Parents on which the object gets it, or none for all. An older
+	// replica drops it, which claims more than is needed and never less.
+	Via       [][]int   `json:"via,omitempty"`
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
 	// OldVersion is the resourceVersion that an update replaces.
 	OldVersion string `json:"oldVersion,omitempty"`
 	TTLSeconds int    `json:"ttlSeconds"`
@@ -47,6 +51,14 @@ func newClaim(id string, want hosts.Want, rules hosts.Rules, ttl time.Duration) 
 		}
 	}
 	c.Hosts = slices.Compact(c.Hosts)
+	if via := rules.InheritedVia(o); len(via) > 0 && len(c.Parents) > 1 {
+		c.Via = make([][]int, len(c.Hosts))
+		for i, host := range c.Hosts {
+			for _, parent := range via[host] {
+				c.Via[i] = append(c.Via[i], slices.Index(c.Parents, parent))
+			}
+		}
+	}
 	return c
 }
 
@@ -68,6 +80,22 @@ func (c claim) object() *hosts.Object {
 		Meta: index.Meta{Namespace: c.Namespace, Name: c.Name, UID: c.UID},
 		Kind: c.kind(), Hosts: c.hosts(), Class: c.Class, Parents: c.Parents,
 	}
+}
+
+// objectFor is object, with only the parents on which it gets the host at a position.
+func (c claim) objectFor(position int) *hosts.Object {
+	o := c.object()
+	if position >= len(c.Via) || len(c.Via[position]) == 0 {
+		return o
+	}
+	o.Parents = nil
+	for _, i := range c.Via[position] {
+		if i < 0 || i >= len(c.Parents) { // a listener changed while the claim was made
+			return c.object()
+		}
+		o.Parents = append(o.Parents, c.Parents[i])
+	}
+	return o
 }
 
 func (c claim) validate() error {
@@ -101,6 +129,10 @@ func (c claim) size() int {
 	for _, parent := range c.Parents {
 		size += encodedSize(string(parent)) + len(`"",`)
 	}
+	if c.Via != nil {
+		via, _ := json.Marshal(c.Via) // integers cannot fail
+		size += len(`"via":,`) + len(via)
+	}
 	return size
 }
 
@@ -117,7 +149,8 @@ func encodedSize(s string) int {
 // repeats reports whether two claims stand for the same write, of which at most one can be stored.
 func (c claim) repeats(other claim) bool {
 	return c.UID == other.UID && c.OldVersion == other.OldVersion && c.Class == other.Class &&
-		c.FQDN == other.FQDN && slices.Equal(c.Hosts, other.Hosts) && slices.Equal(c.Parents, other.Parents)
+		c.FQDN == other.FQDN && slices.Equal(c.Hosts, other.Hosts) && slices.Equal(c.Parents, other.Parents) &&
+		slices.EqualFunc(c.Via, other.Via, slices.Equal)
 }
 
 // settledBy reports whether seeing an object ends the claim. The API server stores an update only

@@ -19,7 +19,7 @@ import (
 // objectCache is the informers on the enforced kinds. hostcache.Caches describes the methods.
 type objectCache interface {
 	Get(kind hosts.Kind, namespace, name string) *hosts.Object
-	ByHost(host string) []*hosts.Object
+	Index() hosts.Index
 	Version(kind hosts.Kind) string
 	Epoch() uint64
 	Relist(kind hosts.Kind)

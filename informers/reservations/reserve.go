@@ -62,7 +62,7 @@ func (p *protocol) blockedBy(ctx context.Context, pending *hosts.Object, key hos
 
 // judgeCached judges a request by the cache alone, and also returns the objects that this rests on.
 func (p *protocol) judgeCached(want hosts.Want) (outcome hosts.Outcome, others []*hosts.Object) {
-	outcome = p.rules.Judge(want, p.cache.ByHost)
+	outcome = p.rules.Judge(want, p.cache.Index())
 	if outcome.Partner != nil {
 		return outcome, []*hosts.Object{outcome.Partner}
 	}
@@ -90,7 +90,8 @@ func (p *protocol) judgeConfirmed(ctx context.Context, want hosts.Want) (hosts.O
 		}
 		contested := want
 		contested.Keys = []hosts.Key{cached.Key}
-		live := p.rules.Judge(contested, func(string) []*hosts.Object { return slices.Concat(confirmed, others[read:]) })
+		live := p.rules.Judge(contested,
+			hosts.Index{Naming: func(string) []*hosts.Object { return slices.Concat(confirmed, others[read:]) }})
 		switch {
 		case len(confirmed) > 0 && !live.Admitted():
 			return live, nil

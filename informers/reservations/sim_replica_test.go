@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -178,16 +179,35 @@ func (r *simReplica) Get(kind hosts.Kind, namespace, name string) *hosts.Object 
 	return r.informers[kind].cached[objectName{kind, namespace, name}]
 }
 
-func (r *simReplica) ByHost(host string) (found []*hosts.Object) {
+func (r *simReplica) find(wanted func(*hosts.Object) bool) (found []*hosts.Object) {
 	for _, kind := range r.sim.kinds {
 		r.sim.pause()
 		for _, o := range r.informers[kind].cached {
-			if o.HasHost(host) || r.rules.InheritsFrom(o) != nil {
+			if wanted(o) {
 				found = append(found, o)
 			}
 		}
 	}
 	return found
+}
+
+func (r *simReplica) Index() hosts.Index {
+	return hosts.Index{
+		Naming: func(host string) []*hosts.Object {
+			return r.find(func(o *hosts.Object) bool { return o.HasHost(host) })
+		},
+		Listening: func(host string) (parents []hosts.Parent) {
+			for parent, listener := range simListeners {
+				if listener == host && slices.Contains(r.sim.kinds, hosts.HTTPRoute) {
+					parents = append(parents, parent)
+				}
+			}
+			return parents
+		},
+		Inheriting: func(parent hosts.Parent) []*hosts.Object {
+			return r.find(func(o *hosts.Object) bool { return slices.Contains(r.rules.InheritsFrom(o), parent) })
+		},
+	}
 }
 
 func (r *simReplica) Version(kind hosts.Kind) string {

@@ -250,11 +250,11 @@ func (p *protocol) decide(l ledger, r *request) result {
 // that makes no third.
 func (p *protocol) judgeClaims(l ledger, want hosts.Want, res result) result {
 	for _, other := range l.Claims {
-		for _, host := range other.hosts() {
+		for position, host := range other.hosts() {
 			i, _ := slices.BinarySearchFunc(want.Keys, host,
 				func(key hosts.Key, host string) int { return strings.Compare(key.Host, host) })
 			for ; i < len(want.Keys) && want.Keys[i].Host == host; i++ {
-				switch key, pending := want.Keys[i], other.object(); {
+				switch key, pending := want.Keys[i], other.objectFor(position); {
 				case !p.rules.IsRival(want, pending, key):
 				case hosts.HandsOver(pending, want.Object) && (res.partner == nil || res.partner.SameName(pending)):
 					res.key, res.partner = key, pending

@@ -56,20 +56,6 @@ func ParentKinds(kinds []Kind) []Kind {
 	return nil
 }
 
-// Heirs returns the routes that do not name a host, and may inherit it from some parents that listen for it.
-// inheritFrom returns those that have a parent among their InheritsFrom.
-func Heirs(host string, parents []Parent, inheritFrom func(parent string) []*Object) []*Object {
-	var heirs []*Object
-	for _, parent := range parents {
-		heirs = append(heirs, inheritFrom(string(parent))...)
-	}
-	if len(parents) > 1 {
-		slices.SortFunc(heirs, OldestFirst)
-		heirs = slices.CompactFunc(heirs, (*Object).SameName)
-	}
-	return slices.DeleteFunc(heirs, func(o *Object) bool { return o.HasHost(host) })
-}
-
 func namedParents(route *index.Route) iter.Seq2[Parent, index.Parent] {
 	return func(yield func(Parent, index.Parent) bool) {
 		for _, ref := range route.Parents {
@@ -123,6 +109,18 @@ func (r Rules) gatewayOf(parent Parent) Parent {
 	return name
 }
 
+// InheritedVia returns, for each host that an object inherits, those of AllParents through which it does.
+func (r Rules) InheritedVia(o *Object) map[string][]Parent {
+	if !o.mayInherit() {
+		return nil
+	}
+	via := map[string][]Parent{}
+	for host, parent := range r.inherited(o, "", "") {
+		via[host] = sortedSet(append(via[host], r.gatewayOf(parent)))
+	}
+	return via
+}
+
 // AllParents returns, sorted, the parents that an object names, and the Gateways to which those lead.
 func (r Rules) AllParents(o *Object) []Parent {
 	var all []Parent
@@ -156,19 +154,22 @@ func (r Rules) InheritsFrom(o *Object) []Parent {
 }
 
 // inherited yields, with its parent, the host of each listener to which a route's own hosts are narrowed.
-// A host may be a wildcard, and may come more than once.
-func (r Rules) inherited(o *Object) iter.Seq2[string, Parent] {
+// A host may be a wildcard, and may come more than once. onlyParent and onlyHost narrow the search, unless they are empty.
+func (r Rules) inherited(o *Object, onlyParent Parent, onlyHost string) iter.Seq2[string, Parent] {
 	return func(yield func(string, Parent) bool) {
 		if !o.mayInherit() {
 			return
 		}
 		ns, _ := r.Cluster.Namespace(o.Namespace)
 		for parent, ref := range r.references(o.route) {
+			if onlyParent != "" && parent != onlyParent {
+				continue
+			}
 			g := r.Cluster.Listeners(parent)
 			if g == nil {
 				continue
 			}
-			for _, host := range servedHosts(o, ref, g, ns) {
+			for _, host := range servedHosts(o, ref, g, ns, onlyHost) {
 				if host != index.AnyHost && !o.HasHost(host) && !yield(host, parent) {
 					return
 				}
@@ -177,13 +178,16 @@ func (r Rules) inherited(o *Object) iter.Seq2[string, Parent] {
 	}
 }
 
-func servedHosts(o *Object, ref index.Parent, g *index.Gateway, ns *index.Namespace) []string {
+func servedHosts(o *Object, ref index.Parent, g *index.Gateway, ns *index.Namespace, onlyHost string) []string {
 	listeners := g.Listeners
 	if o.Kind == TLSRoute {
 		listeners = g.TLSListeners
 	}
 	var names []string
 	for _, l := range listeners {
+		if onlyHost != "" && l.Host != onlyHost {
+			continue
+		}
 		from := l.RoutesFrom
 		if o.Kind == GRPCRoute {
 			from = l.GRPCRoutesFrom

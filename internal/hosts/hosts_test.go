@@ -86,6 +86,8 @@ func object(text string) *Object {
 	return o
 }
 
+func indexOf(stored []*Object) Index { return Index{Naming: func(string) []*Object { return stored }} }
+
 func TestJudge(t *testing.T) {
 	for _, test := range []struct{ taker, stored, want string }{
 		{"Ingress n/a x", "HTTPProxy n/a x; Ingress n/b x; HTTPRoute n/c x; Ingress m/d y", "free"},
@@ -112,7 +114,7 @@ func TestJudge(t *testing.T) {
 			stored = append(stored, object(text))
 		}
 		rules, taker, got := testRules(t), object(test.taker), "free"
-		outcome := rules.Judge(Want{Object: taker, Keys: rules.Keys(taker)}, func(string) []*Object { return stored })
+		outcome := rules.Judge(Want{Object: taker, Keys: rules.Keys(taker)}, indexOf(stored))
 		if outcome.Partner != nil {
 			got = "with " + outcome.Partner.String()
 		} else if !outcome.Admitted() {
@@ -153,7 +155,7 @@ func TestCheckSize(t *testing.T) {
 		count, length, parents int
 		want                   string
 	}{
-		{1000, 29, 32, ""}, {1001, 1, 0, "its 1001 hosts take 4004 bytes"}, {128, 253, 0, ""},
+		{1000, 29, 20, ""}, {1000, 29, 21, "would name 20999 hosts"}, {1001, 1, 0, "its 1001 hosts take 4004 bytes"}, {128, 253, 0, ""},
 		{129, 253, 0, "its 129 hosts take 33024 bytes"},
 		{1, 254, 0, "a host has 254 characters"}, {1, 1, 33, "it names 33 gateways"},
 	} {
@@ -189,7 +191,7 @@ func TestSamePath(t *testing.T) {
 	} {
 		fields := strings.Fields(o)
 		taker := route(fields[0], fields[1], fields[2])
-		if warning := rules.SamePath(taker, rules.Keys(taker), func(string) []*Object { return stored }); warning != "" {
+		if warning := rules.SamePath(taker, rules.Keys(taker), indexOf(stored)); warning != "" {
 			got[o], _, _ = strings.Cut(warning, ",")
 		}
 	}

@@ -137,7 +137,7 @@ func (r Rules) keys(o *Object, least stake) []Key {
 			keys = append(keys, key)
 		}
 	}
-	for host, parent := range r.inherited(o) {
+	for host, parent := range r.inherited(o, "", "") {
 		if key, s := r.inheriting(o, host, parent); s >= least {
 			key.Host = host
 			keys = append(keys, key)
@@ -156,10 +156,7 @@ func (r Rules) KeysFor(o *Object, host string) []Key {
 	if o.HasHost(host) {
 		keys = r.groups(o, holds)
 	}
-	for inherited, parent := range r.inherited(o) {
-		if inherited != host {
-			continue
-		}
+	for _, parent := range r.inherited(o, "", host) {
 		if group, s := r.inheriting(o, host, parent); s == holds && !slices.Contains(keys, group) {
 			keys = append(keys, group)
 		}

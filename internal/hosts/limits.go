@@ -18,13 +18,13 @@ const (
 // Budget bounds the Cost of all the objects of one namespace together.
 const Budget = 20_000
 
-// Cost is the number of hosts that an object names beyond its first. How many objects a namespace may have is
-// for a ResourceQuota to say. Nil costs nothing.
+// Cost is the number of hosts that an object names, once for each gateway, beyond the first. How many objects a
+// namespace may have is for a ResourceQuota to say. Nil costs nothing.
 func (o *Object) Cost() int {
 	if o == nil {
 		return 0
 	}
-	return max(len(o.Hosts)-1, 0)
+	return max(len(o.Hosts), 1)*max(len(o.Parents), 1) - 1
 }
 
 // CheckSize says why a write is too large to be judged, given what its namespace has spent. old may be nil. An object
@@ -41,8 +41,8 @@ func (r Rules) CheckSize(old, o *Object, spent int) error {
 		return err
 	}
 	if more := o.Cost() - old.Cost(); more > 0 && spent+more > Budget {
-		return fmt.Errorf("the objects of namespace %q would name %d hosts beyond the first of each, and may name %d; "+
-			"remove hosts or objects there, or use a wildcard", o.Namespace, spent+more, Budget)
+		return fmt.Errorf("the objects of namespace %q would name %d hosts beyond the first of each, counting each gateway, "+
+			"and may name %d; remove hosts, gateways or objects there, or use a wildcard", o.Namespace, spent+more, Budget)
 	}
 	if o.mayInherit() {
 		return checkHosts(o.Kind, OfKeys(r.Gained(old, o)))

@@ -74,7 +74,8 @@ func (o *Object) boundingPaths() []string {
 }
 
 // SamePath returns a warning if another namespace has one of an object's paths on a host that they share, or "".
-func (r Rules) SamePath(o *Object, keys []Key, byHost func(host string) []*Object) string {
+func (r Rules) SamePath(o *Object, keys []Key, stored Index) string {
+	finder := r.rivalFinder(stored, o, keys)
 	for _, key := range keys {
 		if !r.shares(key.Host, o.Namespace) {
 			continue
@@ -82,7 +83,7 @@ func (r Rules) SamePath(o *Object, keys []Key, byHost func(host string) []*Objec
 		own := slices.Sorted(o.pathsOn(key.Host))
 		var first *Object
 		var firstPath string
-		for _, other := range byHost(key.Host) {
+		for _, other := range finder.Find(key.Host) {
 			if other.Namespace == o.Namespace || first != nil && OldestFirst(first, other) < 0 {
 				continue
 			}

@@ -53,8 +53,8 @@ func (o Outcome) Admitted() bool { return !o.Exists && o.Holders == nil && o.Pen
 type Registry interface {
 	// Await returns an error that says why, unless the other methods can answer for an object of a kind.
 	Await(ctx context.Context, kind Kind) error
-	// ByHost returns the objects of the enforced kinds that name a lower-cased host or may inherit it, in any group.
-	ByHost(host string) []*Object
+	// Index has the objects of the enforced kinds.
+	Index() Index
 	// Spent returns the Cost of a namespace's objects.
 	Spent(namespace string) int
 	// Reserve takes keys or says what is in the way. An error means that it could not tell.

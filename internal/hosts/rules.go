@@ -85,12 +85,13 @@ func allHandOver(holders []*Object, taker *Object) bool {
 }
 
 // Judge decides whether a request may have its keys beside the stored objects.
-func (r Rules) Judge(want Want, byHost func(host string) []*Object) Outcome {
+func (r Rules) Judge(want Want, stored Index) Outcome {
+	finder := r.rivalFinder(stored, want.Object, want.Keys)
 	var outcome Outcome
 	var candidates []*Object
 	for i, key := range want.Keys {
 		if i == 0 || key.Host != want.Keys[i-1].Host {
-			candidates = byHost(key.Host)
+			candidates = finder.Find(key.Host)
 		}
 		var rivals []*Object
 		for _, other := range candidates {

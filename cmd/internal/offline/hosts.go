@@ -143,18 +143,29 @@ func (h *HostSet) Listeners(parent hosts.Parent) *index.Gateway {
 	return nil
 }
 
-// Candidates returns the objects of some kinds that name a host or may inherit it.
-func (h *HostSet) Candidates(host string, kinds []hosts.Kind) (found []*hosts.Object) {
-	var parents []hosts.Parent
+// Index implements hosts.Registry.
+func (h *HostSet) Index() hosts.Index { return h.indexOf(h.Rules.HostKinds) }
+
+// FindAll returns what finds the holders of every kind, for as long as none is stored.
+func (h *HostSet) FindAll() *hosts.Finder { return h.Everywhere().Finder(h.indexOf(hosts.Kinds())) }
+
+func (h *HostSet) indexOf(kinds []hosts.Kind) hosts.Index {
+	find := func(key string) (found []*hosts.Object) {
+		for _, k := range kinds {
+			found = append(found, h.Objects[k].Find(key)...)
+		}
+		return found
+	}
+	return hosts.Index{Naming: find, Listening: h.listeningFor, Inheriting: func(p hosts.Parent) []*hosts.Object { return find(string(p)) }}
+}
+
+func (h *HostSet) listeningFor(host string) (parents []hosts.Parent) {
 	for k, table := range h.listeners {
 		for _, g := range table.Find(host) {
 			parents = append(parents, hosts.ParentOf(k, &g.Meta))
 		}
 	}
-	for _, k := range kinds {
-		found = slices.Concat(found, h.Objects[k].Find(host), hosts.Heirs(host, parents, h.Objects[k].Find))
-	}
-	return found
+	return parents
 }
 
 // All returns the objects of every kind, in no order.
@@ -168,15 +179,12 @@ func (h *HostSet) All() (all []*hosts.Object) {
 // Await implements hosts.Registry.
 func (h *HostSet) Await(context.Context, hosts.Kind) error { return nil }
 
-// ByHost implements hosts.Registry.
-func (h *HostSet) ByHost(host string) []*hosts.Object { return h.Candidates(host, h.Rules.HostKinds) }
-
 // Spent implements hosts.Registry.
 func (h *HostSet) Spent(namespace string) int { return h.spent[namespace] }
 
 // Reserve implements hosts.Registry.
 func (h *HostSet) Reserve(_ context.Context, want hosts.Want) (hosts.Outcome, error) {
-	return h.competition.Judge(want, h.ByHost), nil
+	return h.competition.Judge(want, h.Index()), nil
 }
 
 // Namespace implements hosts.Cluster.

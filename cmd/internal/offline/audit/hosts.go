@@ -30,8 +30,9 @@ func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 		names.Insert(hosts.OfKeys(h.Everywhere().Keys(o))...)
 		a.auditDomains(o)
 	}
+	finder := h.FindAll()
 	for host := range names {
-		a.auditDuplicates(host)
+		a.auditDuplicates(host, finder.Find(host))
 	}
 	for _, g := range h.Grants.All() {
 		if g.Problem != "" {
@@ -75,10 +76,11 @@ func (a auditor) auditDomains(o *hosts.Object) {
 }
 
 // auditDuplicates gives an error for a clash that is enforced, and a warning if others add to it.
-func (a auditor) auditDuplicates(host string) {
+func (a auditor) auditDuplicates(host string, all []*hosts.Object) {
 	rules := a.Hosts.Everywhere()
-	enforced := a.Hosts.Competition().Duplicates(host, a.Hosts.ByHost(host))
-	for key, holders := range rules.Duplicates(host, a.Hosts.Candidates(host, hosts.Kinds())) {
+	guarded := slices.DeleteFunc(slices.Clone(all), func(o *hosts.Object) bool { return !a.Hosts.Enforces(o.Kind) })
+	enforced := a.Hosts.Competition().Duplicates(host, guarded)
+	for key, holders := range rules.Duplicates(host, all) {
 		add := func(severity report.Severity, clash []*hosts.Object, note string) {
 			message := rules.DescribeDuplicate(clash[0], key, clash) + note
 			a.out.Add(severity, "fqdn", a.DescribeHolder(clash[0]), message, a.DescribeHolders(clash)...)

@@ -95,7 +95,7 @@ func (w explainer) holders(host string) []report.Holder {
 	var holders []report.Holder
 	_, parent, _ := strings.Cut(host, ".")
 	for _, name := range append([]string{host}, index.WiderHosts(host)...) {
-		objects := w.Hosts.Candidates(name, hosts.Kinds())
+		objects := w.Hosts.FindAll().Find(name)
 		duplicates := w.Hosts.Everywhere().Duplicates(name, objects)
 		type holding struct {
 			key hosts.Key

@@ -31,6 +31,7 @@ type surveyor struct {
 	namespace string
 	live      bool
 	policies
+	finder *hosts.Finder
 	// duplicates has, for each host that was asked about, the objects that clash on it.
 	duplicates map[string]map[*hosts.Object]bool
 	// refusals has, for each object that was asked about, what the grants have against its hosts.
@@ -57,6 +58,7 @@ func Run(ctx context.Context, src offline.Source, filter Filter) *report.Invento
 	if !src.Rules.Has(options.Auth) || !s.live && len(out.Errors) > 0 {
 		s.unseen[offline.PolicyKind] = true
 	}
+	s.finder = s.Hosts.FindAll()
 	unenforced := false
 	for _, row := range s.rows() {
 		if filter.Namespace != "" && row.Object.Namespace != filter.Namespace {
@@ -186,7 +188,7 @@ func (s *surveyor) row(obj report.Object, o *hosts.Object, host string) report.E
 func (s *surveyor) isDuplicate(o *hosts.Object, host string) bool {
 	if s.duplicates[host] == nil {
 		s.duplicates[host] = map[*hosts.Object]bool{}
-		for _, holders := range s.Hosts.Everywhere().Duplicates(host, s.Hosts.Candidates(host, hosts.Kinds())) {
+		for _, holders := range s.Hosts.Everywhere().Duplicates(host, s.finder.Find(host)) {
 			for _, holder := range holders {
 				s.duplicates[host][holder] = true
 			}
