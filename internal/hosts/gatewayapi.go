@@ -5,14 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
-
-func gatewayAPI(resource string) schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: index.GatewayGroup, Version: "v1", Resource: resource}
-}
 
 func (k Kind) fromRoute(route *index.Route) *Object {
 	o := &Object{Meta: route.Meta, Kind: k, Hosts: namedHosts(route.Hosts), route: route, solvesOrRedirects: route.SolvesOrRedirects}
@@ -161,6 +156,12 @@ func (r Rules) inherited(o *Object, onlyParent Parent, onlyHost string) iter.Seq
 			return
 		}
 		ns, _ := r.Cluster.Namespace(o.Namespace)
+		isInherited := func(l *index.Listener) bool {
+			if l.Host == index.AnyHost || onlyHost != "" && l.Host != onlyHost {
+				return false
+			}
+			return !o.HasHost(l.Host) && slices.ContainsFunc(o.route.Hosts, func(host string) bool { return index.HostCovers(host, l.Host) })
+		}
 		for parent, ref := range r.references(o.route) {
 			if onlyParent != "" && parent != onlyParent {
 				continue
@@ -169,32 +170,11 @@ func (r Rules) inherited(o *Object, onlyParent Parent, onlyHost string) iter.Seq
 			if g == nil {
 				continue
 			}
-			for _, host := range servedHosts(o, ref, g, ns, onlyHost) {
-				if host != index.AnyHost && !o.HasHost(host) && !yield(host, parent) {
+			for l := range routing.AttachedListeners(g, ref, string(o.Kind), ns, isInherited) {
+				if !yield(l.Host, parent) {
 					return
 				}
 			}
 		}
 	}
-}
-
-func servedHosts(o *Object, ref index.Parent, g *index.Gateway, ns *index.Namespace, onlyHost string) []string {
-	listeners := g.Listeners
-	if o.Kind == TLSRoute {
-		listeners = g.TLSListeners
-	}
-	var names []string
-	for _, l := range listeners {
-		if onlyHost != "" && l.Host != onlyHost {
-			continue
-		}
-		from := l.RoutesFrom
-		if o.Kind == GRPCRoute {
-			from = l.GRPCRoutesFrom
-		}
-		if (ref.Section == "" || ref.Section == l.Name) && (ref.Port == 0 || ref.Port == l.Port) && from != nil && from.Matches(ns.Labels) {
-			names = append(names, index.IntersectHosts(o.route.Hosts, []string{l.Host})...)
-		}
-	}
-	return names
 }

@@ -33,8 +33,8 @@ type Description struct {
 	Exclusive bool
 	// Listens says that the hosts of an object are those of its listeners.
 	Listens bool
-	// MatchesPaths says that the longest match wins between namespaces, so that a grant of paths can bound an object.
-	MatchesPaths bool
+	// matchesPaths says that the longest match wins between namespaces, so that a grant of paths can bound an object.
+	matchesPaths bool
 
 	// Annotations decide an object's hosts or groups, beside its spec.
 	Annotations []string

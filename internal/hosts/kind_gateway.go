@@ -9,7 +9,7 @@ func gateway() Description {
 	return Description{
 		Kind:        Gateway,
 		Plural:      "Gateways",
-		Resource:    gatewayAPI("gateways"),
+		Resource:    index.GatewayResource(),
 		Listens:     true,
 		Annotations: []string{index.DNSAnnotation},
 		FromGateway: fromGateway,

@@ -9,9 +9,9 @@ func grpcRoute() Description {
 	return Description{
 		Kind:          GRPCRoute,
 		Plural:        "GRPCRoutes",
-		Resource:      gatewayAPI("grpcroutes"),
+		Resource:      index.GRPCRouteResource(),
 		ContourServes: true,
-		MatchesPaths:  true,
+		matchesPaths:  true,
 		Annotations:   []string{index.DNSAnnotation},
 		FromRoute:     GRPCRoute.fromRoute,
 	}

@@ -9,9 +9,9 @@ func httpRoute() Description {
 	return Description{
 		Kind:          HTTPRoute,
 		Plural:        "HTTPRoutes",
-		Resource:      gatewayAPI("httproutes"),
+		Resource:      index.RouteResource(),
 		ContourServes: true,
-		MatchesPaths:  true,
+		matchesPaths:  true,
 		Annotations:   []string{index.DNSAnnotation},
 		FromRoute:     HTTPRoute.fromRoute,
 	}

@@ -9,7 +9,7 @@ func listenerSet() Description {
 	return Description{
 		Kind:        ListenerSet,
 		Plural:      "ListenerSets",
-		Resource:    gatewayAPI("listenersets"),
+		Resource:    index.ListenerSetResource(),
 		Listens:     true,
 		Annotations: []string{index.DNSAnnotation},
 		FromGateway: fromListenerSet,

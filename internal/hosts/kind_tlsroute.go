@@ -9,7 +9,7 @@ func tlsRoute() Description {
 	return Description{
 		Kind:          TLSRoute,
 		Plural:        "TLSRoutes",
-		Resource:      gatewayAPI("tlsroutes"),
+		Resource:      index.RouteResource().GroupVersion().WithResource("tlsroutes"),
 		OlderVersions: []string{"v1alpha3", "v1alpha2"},
 		ContourServes: true,
 		Annotations:   []string{index.DNSAnnotation},

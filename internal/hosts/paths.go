@@ -39,7 +39,7 @@ func (o *Object) setPaths(paths []hostPath) {
 func (o *Object) pathsOn(host string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		plain := func(path string) string { return cmp.Or(strings.TrimSuffix(path, "/"), "/") }
-		if o.route != nil && o.Kind.Describe().MatchesPaths {
+		if o.route != nil && o.Kind.Describe().matchesPaths {
 			for _, m := range o.route.Matches {
 				if !yield(plain(m.Path)) {
 					return
@@ -60,7 +60,7 @@ func (o *Object) pathsOn(host string) iter.Seq[string] {
 
 // boundingPaths returns, sorted, the prefixes outside which an object serves nothing.
 func (o *Object) boundingPaths() []string {
-	if o.route == nil || !o.Kind.Describe().MatchesPaths {
+	if o.route == nil || !o.Kind.Describe().matchesPaths {
 		return []string{domains.EveryPath}
 	}
 	var paths []string
