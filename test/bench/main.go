@@ -25,7 +25,8 @@ type section struct {
 func main() {
 	sections := []section{
 		{"reviews", reviews}, {"creates", creates}, {"scale", alone(scale)}, {"overload", alone(overload)},
-		{"hosts", alone(hostOwners)}, {"auth", alone(auth)}, {"auth-limits", authLimits}, {"secrets", secrets},
+		{"hosts", alone(hostOwners)}, {"host-limits", hostLimits},
+		{"auth", alone(auth)}, {"auth-limits", authLimits}, {"secrets", secrets},
 	}
 	var names []string
 	for _, s := range sections {
