@@ -48,6 +48,7 @@ func (s *soak) injectFaults(ctx, running context.Context, random *rand.Rand) err
 		{"Ingress watch frozen", freeze("ingresses", 2, 75)},
 		{"Lease watch frozen", freeze("leases", 5, 40)},
 		{"HTTPRoute watch frozen", freeze("httproutes", 5, 20)},
+		{"ListenerSet watch frozen", freeze("listenersets", 2, 20)},
 		{"API server restarted", func() error {
 			return s.judge.across(func() error { return s.RestartAPIServer(ctx) })
 		}},

@@ -29,10 +29,11 @@ func measureHandovers(ctx context.Context) (err error) {
 	if err := errors.Join(c.InstallCRDs(ctx, cluster.HTTPProxies), c.ApplyYAML(ctx, webService)); err != nil {
 		return err
 	}
-	startContour, metrics, err := prepareContour(ctx, c)
+	startContour, addresses, err := prepareContour(ctx, c)
 	if err != nil {
 		return err
 	}
+	metrics := addresses["http"]
 	contour, err := startContour()
 	if err != nil {
 		return err

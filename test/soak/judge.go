@@ -21,12 +21,14 @@ import (
 )
 
 // controls clash on purpose: two HTTPProxies, and an Ingress in another namespace.
-var controls = []holder{{"httpproxies", "default", "control-1"}, {"httpproxies", "default", "control-2"}, {"ingress", "team-b", "control-1"}}
+var controls = []holder{{"httpproxies", "default", "control-1"}, {"httpproxies", "default", "control-2"},
+	{"ingress", "team-b", "control-1"}}
 
 // holder is an object, by the last three parts of its key in etcd.
 type holder struct{ resource, namespace, name string }
 
-// contestedHost matches the hosts that the writers race for, also in an Ingress, which etcd holds as protobuf.
+// contestedHost matches the hosts that the writers race for, also in an Ingress, which etcd holds as protobuf. A route
+// that inherits one has it as the name of its listener.
 var contestedHost = regexp.MustCompile(`(host-\d+|control)\.example\.com`)
 
 // judge is the real Contour, and a reader of every write in etcd. That shows each status that Contour gives,
@@ -47,22 +49,29 @@ type judge struct {
 	err    error
 }
 
-// prepareContour returns what starts the real Contour, and the address of its metrics.
-func prepareContour(ctx context.Context, c *cluster.Cluster) (start func() (*cluster.Process, error), metrics string, err error) {
+// prepareContour returns what starts the real Contour with some more arguments, and the address of each of its listeners.
+func prepareContour(
+	ctx context.Context, c *cluster.Cluster, more ...string,
+) (start func() (*cluster.Process, error), addresses map[string]string, err error) {
 	program, err := tools.Contour(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	args := []string{"serve", "--insecure", "--disable-leader-election", "--kubeconfig=" + c.Kubeconfig, "--kubernetes-client-qps=200", "--kubernetes-client-burst=400"}
+	args := append([]string{
+		"serve", "--insecure", "--disable-leader-election", "--kubeconfig=" + c.Kubeconfig,
+		"--kubernetes-client-qps=200", "--kubernetes-client-burst=400",
+	}, more...)
+	addresses = map[string]string{}
 	for _, listener := range []string{"xds", "health", "debug-http", "http"} {
-		metrics = cluster.FreeAddress()
-		host, port, _ := net.SplitHostPort(metrics)
+		addresses[listener] = cluster.FreeAddress()
+		host, port, _ := net.SplitHostPort(addresses[listener])
 		args = append(args, "--"+listener+"-address="+host, "--"+listener+"-port="+port)
 	}
 	start = func() (*cluster.Process, error) {
 		return cluster.StartProcess(filepath.Join(c.Dir, "contour.log"), program, args...)
 	}
-	return start, metrics, c.InstallCRDs(ctx, "tlscertificatedelegations.projectcontour.io", "extensionservices.projectcontour.io", "contourconfigurations.projectcontour.io")
+	return start, addresses, c.InstallCRDs(ctx,
+		"tlscertificatedelegations.projectcontour.io", "extensionservices.projectcontour.io", "contourconfigurations.projectcontour.io")
 }
 
 // startJudge returns once both have shown, on duplicates of our making, that they report them.
@@ -116,13 +125,14 @@ func (s *soak) startJudge(ctx context.Context) (*judge, error) {
 func (j *judge) see(key string, value []byte) {
 	parts := strings.Split(key, "/")
 	name := holder{parts[len(parts)-3], parts[len(parts)-2], parts[len(parts)-1]}
-	if name.resource != "httpproxies" && name.resource != "ingress" && name.resource != "httproutes" {
+	if !slices.Contains([]string{"httpproxies", "ingress", "httproutes", "listenersets"}, name.resource) {
 		return
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.revisions++
-	if delete(j.hosts, name); len(value) == 0 {
+	delete(j.hosts, name)
+	if len(value) == 0 {
 		return
 	}
 	var proxy struct {

@@ -33,13 +33,18 @@ type soak struct {
 func main() {
 	duration := flag.Duration("duration", 10*time.Minute, "how long the faults go on; at most an hour")
 	seed := flag.Uint64("seed", rand.Uint64N(1e6), "the seed of the writes and faults")
-	handover := flag.Bool("handover", false, "do not soak, but measure how long a helm upgrade that renames an HTTPProxy leaves its host unserved")
+	handover := flag.Bool("handover", false,
+		"do not soak, but measure how long a helm upgrade that renames an HTTPProxy leaves its host unserved")
+	owners := flag.Bool("owners", false, "do not soak, but have a tenant try every way to change what Contour serves for a granted host")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
-	if *handover {
+	switch {
+	case *handover:
 		err = measureHandovers(ctx)
-	} else {
+	case *owners:
+		err = checkOwners(ctx)
+	default:
 		err = (&soak{seed: *seed, faults: map[string]int{}}).run(ctx, min(*duration, time.Hour))
 	}
 	stop()
@@ -56,7 +61,8 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 		return err
 	}
 	defer s.Stop()
-	if err := errors.Join(s.InstallCRDs(ctx, cluster.NeighbourCRDs()...), s.ApplyYAML(ctx, cluster.Gateway)); err != nil {
+	crds := append(cluster.NeighbourCRDs(), cluster.ListenerSets)
+	if err := errors.Join(s.InstallCRDs(ctx, crds...), s.ApplyYAML(ctx, cluster.Gateway+contourGateway())); err != nil {
 		return err
 	}
 	for _, team := range teams[1:] {
@@ -68,7 +74,9 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 		return err
 	}
 	defer s.judge.stop()
-	if s.deployment, err = s.Deploy(ctx, cluster.Options{Replicas: 3, Proxied: true, Values: cluster.HostValues(), Args: []string{"--ca-lifetime=3m"}}); err != nil {
+	values := []string{"fqdn.hostKinds={HTTPProxy,Ingress,HTTPRoute,ListenerSet}", "fqdn.contourGateways={default/contour=contour}"}
+	s.deployment, err = s.Deploy(ctx, cluster.Options{Replicas: 3, Proxied: true, Values: values, Args: []string{"--ca-lifetime=3m"}})
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.deployment.Remove(context.WithoutCancel(ctx))) }()
@@ -84,7 +92,8 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 	recovered := s.awaitRecovery(ctx)
 	late := s.sample(ctx)
 
-	fmt.Printf("Writes of HTTPProxies, Ingresses and routes: %d stored or deleted, %d refused for their host, %d failed otherwise\n", s.stored.Load(), s.refused.Load(), s.failed.Load())
+	fmt.Printf("Writes of objects that hold hosts: %d stored or deleted, %d refused for their host, %d failed otherwise\n",
+		s.stored.Load(), s.refused.Load(), s.failed.Load())
 	fmt.Printf("Writes to routes, policies and generated objects: %d\nFaults: %v\n", s.authWrites.Load(), s.faults)
 	fmt.Printf("The replica that was never killed: %s early, %s at the end; it used %d CAs\n", early, late, s.casUsed())
 	if s.stored.Load() == 0 || s.refused.Load() == 0 || s.authWrites.Load() == 0 {

@@ -17,22 +17,46 @@ import (
 const (
 	holderNames = 8
 	holderHosts = 150
-	routeNames  = 20
+	// listenerHosts is how many of those have a listener, from which a route may inherit them.
+	listenerHosts = 60
+	routeNames    = 20
 )
 
 var (
-	holderKinds = []string{"HTTPProxy", "HTTPProxy", "Ingress", "HTTPRoute"}
+	holderKinds = []string{"HTTPProxy", "HTTPProxy", "Ingress", "HTTPRoute", "HTTPRoute", "ListenerSet"}
 	teams       = []string{"default", "team-b", "team-c"}
 )
 
+func hostNumbered(n int) string { return fmt.Sprintf("host-%d.example.com", n) }
+
+// contourGateway returns the manifest of the Gateway that the holders name. Each listener is named after its host.
+func contourGateway() string {
+	var listeners []string
+	for n := range listenerHosts {
+		listeners = append(listeners,
+			fmt.Sprintf("{name: %[1]s, hostname: %[1]s, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}",
+				hostNumbered(n)))
+	}
+	return "---\n{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: contour, namespace: default}, " +
+		"spec: {gatewayClassName: contour, listeners: [" + strings.Join(listeners, ", ") + "]}}\n"
+}
+
 // writeHolder sends two writes at once that want the same host, each for any kind in any namespace, or
-// deletes such an object. An Ingress or a route wants a second host too.
+// deletes such an object. A route inherits the host if it can, and any other kind but HTTPProxy wants a second host too.
 func (s *soak) writeHolder(ctx context.Context, random *rand.Rand) {
-	anyHost := func() string { return fmt.Sprintf("host-%d.example.com", random.IntN(holderHosts)) }
-	host := anyHost()
+	n := random.IntN(holderHosts)
 	var objects [2]*unstructured.Unstructured
 	for i := range objects {
-		objects[i] = cluster.Holder(holderKinds[random.IntN(len(holderKinds))], teams[random.IntN(len(teams))], fmt.Sprint("site-", random.IntN(holderNames)), host, anyHost())
+		kind, team := holderKinds[random.IntN(len(holderKinds))], teams[random.IntN(len(teams))]
+		if kind == "ListenerSet" && team == "default" { // the Gateway's own listeners hold nothing
+			team = teams[1]
+		}
+		second := (n + 1 + random.IntN(holderHosts-1)) % holderHosts
+		objects[i] = cluster.Holder(kind, team, fmt.Sprint("site-", random.IntN(holderNames)), hostNumbered(n), hostNumbered(second))
+		if kind == "HTTPRoute" && n < listenerHosts {
+			parent := map[string]any{"namespace": "default", "name": "contour", "sectionName": hostNumbered(n)}
+			objects[i].Object["spec"] = map[string]any{"parentRefs": []any{parent}}
+		}
 	}
 	if random.IntN(3) == 0 {
 		s.count(cluster.ResourceOf(s.Dynamic, objects[0]).Delete(ctx, objects[0].GetName(), metav1.DeleteOptions{}))
@@ -67,7 +91,8 @@ func (s *soak) writeAuth(ctx context.Context, random *rand.Rand) {
 	case 6:
 		err = s.deleteOne(ctx, random, policyResource)
 	default:
-		err = s.deleteOne(ctx, random, []schema.GroupVersionResource{cluster.AuthConfigResource(), cluster.AuthorizationPolicyResource()}[random.IntN(2)])
+		err = s.deleteOne(ctx, random,
+			[]schema.GroupVersionResource{cluster.AuthConfigResource(), cluster.AuthorizationPolicyResource()}[random.IntN(2)])
 	}
 	if err == nil {
 		s.authWrites.Add(1)
