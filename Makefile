@@ -37,7 +37,7 @@ unit: ## Run only the tests that need no control plane
 shake: ## Run the end-to-end tests with random delays, to find those that pass by luck
 	HOSTWARDEN_JITTER=$(JITTER) go test -race -count=2 -p 3 -timeout 30m ./test/e2e/...
 
-lint: $(GOLANGCI) ## Lint code and chart; check dependencies, imports, size, promises and generated files
+lint: $(GOLANGCI) ## Lint code and chart; check dependencies, imports, dead code, size, promises and generated files
 	$(GOLANGCI) run ./...
 	go mod tidy -diff
 	go run ./test/lint

@@ -15,6 +15,12 @@ var (
 	// layer may not.
 	layers = [][]string{{"test"}, {""}, {"cmd"}, {"webhook", "informers", "certs"}, {"internal"}, {"index"}}
 
+	// internalLayers is the same for the packages below internal.
+	internalLayers = [][]string{
+		{"auth/preview"}, {"auth/plan"}, {"auth"}, {"auth/generated"}, {"auth/spec"}, {"hosts", "sources"}, {"domains"}, {"routing"},
+		{"lists", "store", "trace"},
+	}
+
 	// doesIO is what internal and index may not import.
 	doesIO = []string{"os", "net/http", "k8s.io/client-go", "k8s.io/klog/v2"}
 )
@@ -27,6 +33,10 @@ func checkImport(from, to string, inTest bool) error {
 	switch {
 	case layerOf(fromFolder) < 0:
 		return fmt.Errorf("%s is outside the layout", from)
+	case fromFolder == "internal" && rankOf(from) < 0:
+		return fmt.Errorf("%s has no place in the order of internal/; give it one in test/lint/imports.go", from)
+	case ours && fromFolder == "internal" && toFolder == "internal" && from != to && rankOf(to) <= rankOf(from):
+		return fmt.Errorf("%s imports %s, against the layout's direction", from, to)
 	case ours && toFolder != fromFolder && layerOf(toFolder) <= layerOf(fromFolder):
 		return fmt.Errorf("%s imports %s, against the layout's direction", from, to)
 	case !ours && strings.Contains(first, ".") && !within(to, dependencies):
@@ -39,6 +49,11 @@ func checkImport(from, to string, inTest bool) error {
 
 func layerOf(folder string) int {
 	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, folder) })
+}
+
+func rankOf(pkg string) int {
+	name := strings.TrimPrefix(pkg, module+"/internal/")
+	return slices.IndexFunc(internalLayers, func(layer []string) bool { return slices.Contains(layer, name) })
 }
 
 func folderOf(pkg string) (folder string, ours bool) {

@@ -1,5 +1,5 @@
 // Command lint checks the project's own constraints: its dependencies, the direction of its imports,
-// the size of its binary, and its chart.
+// that it has no unreachable code, the size of its binary, and its chart.
 package main
 
 import (
@@ -22,7 +22,7 @@ const (
 func main() {
 	ctx := context.Background()
 	_, chartErr := cluster.Helm(ctx, "lint", "--strict", "--kube-version", "1.34.0", "manifests/chart")
-	if err := errors.Join(checkImports(ctx), checkBinary(ctx), chartErr); err != nil {
+	if err := errors.Join(checkImports(ctx), checkReachable(ctx), checkBinary(ctx), chartErr); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -37,6 +37,19 @@ func checkImports(ctx context.Context) error {
 		if fields := strings.Fields(line); len(fields) == 3 {
 			err = errors.Join(err, checkImport(fields[0], fields[1], fields[2] == "test"))
 		}
+	}
+	return err
+}
+
+// checkReachable fails on a function that the binary links and can never call. One that only tests call belongs in a test file.
+func checkReachable(ctx context.Context) error {
+	deadcode, err := tools.Deadcode(ctx)
+	if err != nil {
+		return err
+	}
+	out, err := tools.Run(ctx, tools.Root(), nil, deadcode, "-filter", "^"+module, ".")
+	if err == nil && out != "" {
+		return errors.New(strings.TrimSpace(out))
 	}
 	return err
 }

@@ -100,6 +100,11 @@ func Contour(ctx context.Context) (string, error) {
 	return goInstall(ctx, strings.Replace(ContourModule, "@", "/cmd/contour@", 1), "contour")
 }
 
+// Deadcode returns the path of the program that finds unreachable functions.
+func Deadcode(ctx context.Context) (string, error) {
+	return goInstall(ctx, "golang.org/x/tools/cmd/deadcode@v0.54.0", "deadcode")
+}
+
 func goInstall(ctx context.Context, pkg, name string) (string, error) {
 	_, version, _ := strings.Cut(pkg, "@")
 	path := Path(".tools", name+"-"+version, name)
