@@ -110,7 +110,8 @@ func (r fqdnRule) take(ctx context.Context, want hosts.Want) Verdict {
 // heldBy adds a way out for a second HTTPProxy, for a team in its own way, and for one that has tried a handover
 // that cannot work.
 func heldBy(o *hosts.Object, outcome hosts.Outcome) string {
-	message := fmt.Sprintf("%s is held by %s; choose another host, or remove it there first", outcome.Key, hosts.Name(outcome.Holders))
+	message := fmt.Sprintf("%s is held by %s; choose another host, or remove it there first", outcome.Key.Of(o),
+		hosts.Name(outcome.Holders))
 	switch holder := outcome.Holders[0]; {
 	case holder.Namespace == o.Namespace && len(outcome.Holders) == 1:
 		message += fmt.Sprintf(`; for a rename or a swap, give this one the annotation "%s: %s"`, index.HandoverAnnotation, holder.Name)

@@ -91,6 +91,9 @@ func (g *Grant) Fill(decode func(wire any) error) error {
 // pathPrefix has no empty segment and none of dots alone, since a proxy may normalize those away.
 var pathPrefix = regexp.MustCompile(`^/([.]*[-A-Za-z0-9_~:@+=,][-A-Za-z0-9_~:@+=,.]*(/|$))*$`)
 
+// IsPathPrefix reports whether a grant may have a path.
+func IsPathPrefix(path string) bool { return pathPrefix.MatchString(path) }
+
 // validate repeats the CRD's rules, for a file that no API server has seen.
 func (s wireSpec) validate() error {
 	switch {
@@ -106,7 +109,7 @@ func (s wireSpec) validate() error {
 		return errors.New("spec.paths is empty; name a path, or leave the field out to grant whole hosts")
 	}
 	for i, path := range s.Paths {
-		if !pathPrefix.MatchString(path) {
+		if !IsPathPrefix(path) {
 			return fmt.Errorf("spec.paths[%d] must be a prefix of whole segments such as /v1/orders, with no wildcard", i)
 		}
 	}

@@ -28,6 +28,14 @@ func (k Key) String() string {
 	return fmt.Sprintf("host %q", k.Host)
 }
 
+// Of is String for a message about an object. An Ingress with no class may be any controller's, and is only taken for Contour's.
+func (k Key) Of(o *Object) string {
+	if o.Kind == Ingress && o.Class == "" && k.Parent == "" {
+		return fmt.Sprintf("host %q, with no class,", k.Host)
+	}
+	return k.String()
+}
+
 // Compare orders keys by host first.
 func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Host, other.Host), cmp.Compare(k.Parent, other.Parent), cmp.Compare(k.Classes, other.Classes))

@@ -102,7 +102,7 @@ func (k Key) SharedWith(o *Object, rivals []*Object) string {
 			keeper = "one namespace"
 		}
 	}
-	return fmt.Sprintf("%s is also held by %s; remove it from all but %s", k, Name(rivals), keeper)
+	return fmt.Sprintf("%s is also held by %s; remove it from all but %s", k.Of(o), Name(rivals), keeper)
 }
 
 // HandedOver describes a handover that is under way.

@@ -24,7 +24,7 @@ func checkCommand() command {
 			common := bindOffline(flags, "of objects that name none"+kubectlDefault, report.GitHub, report.SARIF)
 			common.bindFiles("as for an argument")
 			common.bindStrict()
-			cluster := flags.Bool("cluster", false, "judge the files on top of what is live, as if they were applied")
+			common.bindLive("judge the files on top of what is live, as if they were applied")
 			generated := flags.Bool("show-generated", false,
 				"also print the objects that would be written, and the Secret that each build would get")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {
@@ -32,14 +32,14 @@ func checkCommand() command {
 				if len(common.files) == 0 {
 					return exitCannotRun, errors.New("name a file, a folder, or - for standard input; see hostwarden check --help")
 				}
-				if !*cluster && common.kubeconfig+common.context != "" {
+				if !common.cluster && common.kubeconfig+common.context != "" {
 					return exitCannotRun, errors.New("--kubeconfig and --context have no effect without --cluster; add it")
 				}
 				if output := common.output.value; *generated && (output == report.GitHub || output == report.SARIF) {
 					return exitCannotRun, errors.New("--show-generated needs -o text, json or yaml")
 				}
 				return common.answer(ctx,
-					question{cluster: *cluster, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
+					question{cluster: common.cluster, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
 						return check.Run(ctx, src, *generated), nil
 					}}, streams)
 			}

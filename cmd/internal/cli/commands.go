@@ -7,6 +7,8 @@ func commands() []command {
 		checkCommand(),
 		auditCommand(),
 		explainCommand(),
+		grantsCommand(),
+		snapshotCommand(),
 		configCommand(),
 		completionCommand(),
 		versionCommand(),

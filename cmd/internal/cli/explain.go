@@ -27,12 +27,13 @@ func explainCommand() command {
 			var q question
 			common := bindOffline(flags, "of the build, and of objects in the files that name none"+kubectlDefault)
 			common.bindFiles("to read in place of the cluster")
+			common.bindLive("read the cluster too, and lay the files over it")
 			common.bindAllNamespaces()
 			buildKind := flags.String("build-kind", "BuildConfig",
 				"for repo: the `kind` that fetches it; unless this is given, the first in --source-kinds that can")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {
 				kind, err := options.ParseSourceKind(*buildKind)
-				q.cluster = common.files == nil
+				q.cluster = common.wantsCluster()
 				switch {
 				case err != nil:
 					return exitCannotRun, fmt.Errorf("--build-kind: %w", err)

@@ -18,6 +18,7 @@ func hostsCommand() command {
 			common := bindOffline(flags, "to list, which is also that of objects in the files that name none; if empty, all",
 				report.Wide, report.CSV, report.Mermaid)
 			common.bindFiles("to read in place of the cluster")
+			common.bindLive("read the cluster too, and lay the files over it")
 			common.bindAllNamespaces()
 			flags.BoolVar(&common.noHeaders, "no-headers", false, "print only the rows, and any remarks on standard error")
 			open := flags.Bool("open", false, "list only what a request without a credential may reach")
@@ -25,7 +26,7 @@ func hostsCommand() command {
 				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
 					return inventory.Run(ctx, src, inventory.Filter{Namespace: common.namespace, Open: *open}), nil
 				}
-				return common.answer(ctx, question{cluster: common.files == nil, ask: ask}, streams)
+				return common.answer(ctx, question{cluster: common.wantsCluster(), ask: ask}, streams)
 			}
 		},
 	}

@@ -24,14 +24,16 @@ import (
 
 // offlineFlags are what the commands that only read have in common.
 type offlineFlags struct {
-	flags                            *flag.FlagSet
-	kubeconfig, context              string
-	namespace, serverNamespace       string
-	timeout                          time.Duration
-	output                           choice
-	files                            []string
-	excludes                         manifest.Excludes
-	strict, allNamespaces, noHeaders bool
+	flags                                     *flag.FlagSet
+	kubeconfig, context                       string
+	namespace, serverNamespace                string
+	timeout                                   time.Duration
+	output                                    choice
+	files, base                               []string
+	excludes                                  manifest.Excludes
+	strict, allNamespaces, noHeaders, cluster bool
+	// settings are those that settle has come to.
+	settings options.Settings
 }
 
 // choice is a flag with a few values, which the shells complete.
@@ -71,13 +73,29 @@ func bindCluster(flags *flag.FlagSet) *offlineFlags {
 // bindOffline takes the command's formats other than text, JSON and YAML.
 func bindOffline(flags *flag.FlagSet, namespacePurpose string, outputs ...report.Output) *offlineFlags {
 	o := bindCluster(flags)
-	o.output = choice{report.Text, slices.Concat([]report.Output{report.Text, report.JSON}, outputs, []report.Output{report.YAML})}
-	flags.Var(&o.output, "o", "the output `format`: "+strings.Join(o.output.words(), ", "))
-	flags.Var(&o.output, "output", "the same `format` as -o")
+	o.bindOutput(outputs...)
 	flags.StringVar(&o.namespace, "n", "", "the `namespace` "+namespacePurpose)
 	flags.StringVar(&o.namespace, "namespace", "", "the same `namespace` as -n")
 	return o
 }
+
+func (o *offlineFlags) bindOutput(outputs ...report.Output) {
+	o.output = choice{report.Text, slices.Concat([]report.Output{report.Text, report.JSON}, outputs, []report.Output{report.YAML})}
+	o.flags.Var(&o.output, "o", "the output `format`: "+strings.Join(o.output.words(), ", "))
+	o.flags.Var(&o.output, "output", "the same `format` as -o")
+}
+
+// bindLive declares the two ways to say what is live.
+func (o *offlineFlags) bindLive(clusterPurpose string) {
+	o.flags.BoolVar(&o.cluster, "cluster", false, clusterPurpose)
+	o.flags.Func("base", "a `file` or folder that stands for what is live, such as a snapshot; may be repeated", func(path string) error {
+		o.base = append(o.base, path)
+		return nil
+	})
+}
+
+// wantsCluster is for the commands that read one unless they are given something else.
+func (o *offlineFlags) wantsCluster() bool { return o.cluster || o.files == nil && o.base == nil }
 
 const kubectlDefault = "; if empty, the context's when a cluster is read, else default"
 
@@ -162,18 +180,48 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		src.Cluster, src.Namespace, cluster.Progress = cluster, cmp.Or(o.namespace, own, src.Namespace), progress.show
 	}
 	src.Files = manifest.Read(o.files, streams.In, offline.Keeper(), o.excludes...)
+	if o.base != nil {
+		base, err := offline.NewBase(manifest.Read(o.base, streams.In, offline.Keeper()), src.Namespace)
+		if err != nil {
+			return nil, fmt.Errorf("--base: %w", err)
+		}
+		src.Base = base
+	}
 	ctx, cancel := o.withTimeout(ctx)
 	defer cancel()
-	rules, settings, err := o.settle(ctx, src.Cluster, o.files)
+	settings, err := o.settle(ctx, &src)
 	if err != nil {
 		return nil, err
 	}
-	src.Rules = rules
 	r, err := q.ask(ctx, src)
-	if err == nil {
-		report.SetSettings(r, settings)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	header := report.HeaderOf(r)
+	header.Settings = settings
+	if findings, ok := r.(*report.Findings); ok && src.Guessed {
+		o.dropGuesses(findings)
+	}
+	forbidden := slices.ContainsFunc(header.NotChecked, func(note report.Note) bool { return note.Cause == report.Forbidden })
+	if src.Base == nil && (src.Guessed || forbidden) {
+		header.Omit("what needs the ClusterRole hostwarden-reader, or a snapshot for --base; ask your platform team for both")
+	}
+	return r, nil
+}
+
+// dropGuesses leaves out the findings that only the default settings may have caused.
+func (o *offlineFlags) dropGuesses(out *report.Findings) {
+	const unsure = "whether %s, which depends on --%s; give that flag, as the server has it"
+	for _, guess := range []struct{ rule, flag, question string }{
+		{"class", "ingress-classes", "each class is allowed"},
+		{"auth-hosts", "auth-gateway-filter", "policies may share a host"},
+	} {
+		all := len(out.Findings)
+		out.Findings = slices.DeleteFunc(out.Findings, func(f report.Finding) bool { return f.Rule == guess.rule && !o.given(guess.flag) })
+		if len(out.Findings) < all {
+			out.Omit(fmt.Sprintf(unsure, guess.question, guess.flag))
+		}
+	}
 }
 
 // given reports whether the command line has set a flag.

@@ -21,9 +21,10 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
-// settle works out the rules: the flags over the installed settings, or without those over the file's.
+// settle works out the rules: the flags over the installed settings, or without those over the snapshot's or the file's.
 // What it returns for the report is nil if there is nothing to say.
-func (o *offlineFlags) settle(ctx context.Context, cluster *offline.Cluster, paths []string) (options.Rules, *report.Settings, error) {
+func (o *offlineFlags) settle(ctx context.Context, src *offline.Source) (*report.Settings, error) {
+	cluster, forbidden := src.Cluster, false
 	var said report.Settings
 	var base options.Settings
 	if cluster != nil {
@@ -36,23 +37,27 @@ func (o *offlineFlags) settle(ctx context.Context, cluster *offline.Cluster, pat
 		case errors.Is(err, offline.ErrNoInstallation):
 			said.Fallback = err.Error()
 		case apierrors.IsForbidden(err):
-			said.Fallback = "you may not read the Deployment hostwarden"
+			said.Fallback, forbidden = "you may not read the Deployment hostwarden", true
 		default:
 			cluster.Unsettled = err
 		}
 	}
+	if base == nil && src.Base != nil && src.Base.File != "" {
+		base, said.Source = src.Base.Settings, src.Base.File
+	}
 	if base == nil {
 		var err error
-		base, said.Source, err = settingsFor(paths)
+		base, said.Source, err = settingsFor(o.files)
 		if err != nil {
-			return options.Rules{}, nil, err
+			return nil, err
 		}
 	}
 	rules, err := o.overlay(base, &said)
+	src.Rules, src.Guessed, o.settings = rules, forbidden && base == nil, said.Values
 	if said.Source+said.Fallback == "" {
-		return rules, nil, err
+		return nil, err
 	}
-	return rules, &said, err
+	return &said, err
 }
 
 func (o *offlineFlags) overlay(base options.Settings, said *report.Settings) (options.Rules, error) {

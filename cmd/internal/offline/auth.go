@@ -129,7 +129,7 @@ func Each[T generated.AuthConfig | generated.AuthorizationPolicy, P interface {
 func (w *World) Standing(r *preview.Settled) report.Policy {
 	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Authentication: spec.Authentication(r.Scheme())}
 	enforced := r.Given.Condition(index.Enforced)
-	if policy.Object.File == "" {
+	if !policy.Object.Created.IsZero() {
 		policy.Enforced = new(enforced.Status == metav1.ConditionTrue)
 	}
 	const unreported = "hostwarden has not reported on its current spec; see whether it is running"

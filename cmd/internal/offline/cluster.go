@@ -33,12 +33,14 @@ type Loader struct {
 	*Cluster
 	World *World
 	out   *report.Header
+	// base, if set, stands in for what the user may not list.
+	base *Base
 	// Counts has the objects read so far, by kind.
 	Counts map[string]int
 	// complete says, for each kind and namespace that was asked for, whether it was read to the end.
 	complete map[Identity]bool
-	// CutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
-	CutOff bool
+	// cutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
+	cutOff bool
 	// optional turns a missing permission from an error into a note.
 	optional bool
 	// Partial has the kinds that were read only in Namespace, or not at all, for lack of permission.
@@ -64,7 +66,7 @@ func (l *Loader) Read(resource schema.GroupVersionResource, do func() error) boo
 
 // readIn is read for one namespace, or with "" for any other place.
 func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, do func() error) bool {
-	if l.CutOff {
+	if l.cutOff {
 		return false
 	}
 	name, err := resource.GroupResource().String(), do()
@@ -86,7 +88,7 @@ func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, 
 	case apierrors.IsForbidden(err) && namespace == "":
 		err = fmt.Errorf("%w; with -n, the answer is for one namespace", err)
 	case !errors.As(err, &status) || apierrors.IsUnauthorized(err):
-		l.CutOff = true
+		l.cutOff = true
 	}
 	l.out.Errors = append(l.out.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
 	return false
@@ -169,11 +171,22 @@ func (l *Loader) Load(ctx context.Context, k Kind, namespace string) bool {
 
 // list falls back on the user's namespace if they may not see the whole cluster.
 func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
-	if l.CutOff {
+	if l.cutOff {
 		return false
 	}
 	a := l.World.apis[k]
 	err := l.each(ctx, k, informers.Selection{Namespace: namespace})
+	if k == NamespaceKind && err == nil {
+		l.World.allNamespaces = true
+	}
+	if namespace == "" && l.base != nil && apierrors.IsForbidden(err) {
+		ownIsLive := l.Namespace != "" && !a.clusterScoped && l.each(ctx, k, informers.Selection{Namespace: l.Namespace}) == nil
+		l.World.addBase(l.base, l.out, func(id Identity) bool { return id.Kind == k && (!ownIsLive || id.Namespace != l.Namespace) })
+		l.note(report.Note{Cause: report.FromBase, Resource: a.resource.GroupResource(),
+			Text: ", as far as they have changed since --base"})
+		l.answered = true
+		return true
+	}
 	if namespace != "" || l.Namespace == "" || !apierrors.IsForbidden(err) {
 		return l.readIn(namespace, a.resource, func() error { return err })
 	}

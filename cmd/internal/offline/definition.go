@@ -31,6 +31,10 @@ type Definition struct {
 	Written []byte
 	// Order is its place among the definitions.
 	Order int
+	// input is its place among all the objects in the files.
+	input int
+	// NameFault says why the API server would refuse its name or namespace.
+	NameFault string
 	parts
 }
 
@@ -41,6 +45,7 @@ type parts struct {
 		Name              string            `json:"name"`
 		GenerateName      string            `json:"generateName,omitempty"`
 		CreationTimestamp metav1.Time       `json:"creationTimestamp"`
+		DeletionTimestamp *metav1.Time      `json:"deletionTimestamp,omitempty"`
 		Generation        int64             `json:"generation,omitempty"`
 		Labels            map[string]string `json:"labels,omitempty"`
 		Annotations       map[string]string `json:"annotations,omitempty"`
@@ -52,15 +57,16 @@ type parts struct {
 
 // Object names the definition, with its place in the files.
 func (d *Definition) Object() report.Object {
-	return report.Object{Kind: string(d.Kind), Namespace: d.Namespace, Name: d.Name, File: d.position.File, Line: d.position.Line,
-		Template: d.template}
+	return report.Object{
+		Kind: string(d.Kind), Namespace: d.Namespace, Name: d.Name, File: d.position.File, Line: d.position.Line, Template: d.template,
+	}
 }
 
 // Define picks the definitions out of the input. It counts the rest, and reports what is malformed.
 func (w *World) Define(in manifest.Input, namespace string, out *report.Findings) []*Definition {
 	w.noteUnrendered(in, out)
 	var definitions []*Definition
-	for _, obj := range in.Objects {
+	for i, obj := range in.Objects {
 		gvk := schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind)
 		k, exact := w.recognise(gvk)
 		if !exact {
@@ -68,8 +74,8 @@ func (w *World) Define(in manifest.Input, namespace string, out *report.Findings
 			continue
 		}
 		out.Checked[string(k)]++
-		d := &Definition{Identity: Identity{Kind: k}, position: obj.Position, template: obj.Template, Written: obj.JSON,
-			Order: len(definitions)}
+		d := &Definition{position: obj.Position, template: obj.Template, Written: obj.JSON, Order: len(definitions), input: i}
+		d.Kind = k
 		if err := d.read(obj.JSON, namespace, w.apis[k]); err != nil {
 			out.Add(report.Failure, "decode", d.Object(), err.Error())
 			continue
@@ -111,9 +117,9 @@ func (d *Definition) read(data []byte, defaultNamespace string, a api) error {
 	case meta.Name == "":
 		return errors.New("metadata.name is missing")
 	case validation.IsDNS1123Subdomain(meta.Name) != nil && !Placeholder.MatchString(meta.Name):
-		return errors.New("metadata.name is not a valid name; use at most 253 lower-case letters, digits, dashes and dots")
+		d.NameFault = "metadata.name is not a valid name; use at most 253 lower-case letters, digits, dashes and dots"
 	case meta.Namespace != "" && validation.IsDNS1123Label(meta.Namespace) != nil && !Placeholder.MatchString(meta.Namespace):
-		return errors.New("metadata.namespace is not a valid name; use at most 63 lower-case letters, digits and dashes")
+		d.NameFault = "metadata.namespace is not a valid name; use at most 63 lower-case letters, digits and dashes"
 	}
 	if a.withDefaults != nil {
 		d.Spec = a.withDefaults(d.Spec)
@@ -130,7 +136,7 @@ func (d *Definition) Over(old []byte) []byte {
 		before.Metadata.CreationTimestamp = d.birth()
 	}
 	next.Metadata.CreationTimestamp, next.Metadata.Generation = before.Metadata.CreationTimestamp, before.Metadata.Generation
-	next.Status = before.Status
+	next.Metadata.DeletionTimestamp, next.Status = nil, before.Status
 	if old != nil && string(index.CanonicalJSON(before.Spec)) != string(index.CanonicalJSON(next.Spec)) {
 		next.Metadata.Generation++
 	}

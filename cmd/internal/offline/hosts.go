@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
@@ -35,7 +36,9 @@ type HostSet struct {
 	namespaces store.Table[index.Namespace]
 	classes    store.Table[metav1.PartialObjectMetadata]
 	spent      map[string]int
-	// grantsUnread is set if the cluster would not show its grants.
+	// paths is nil for the commands that have no use for it.
+	paths *Paths
+	// grantsUnread is set if the grants are not known.
 	grantsUnread bool
 	// Unlabelled are the namespaces whose labels a grant asked for, and which are not known.
 	Unlabelled sets.Set[string]
@@ -112,6 +115,9 @@ func (h *HostSet) put(k Kind, data []byte) error {
 	o, err := h.competition.Decode(hosts.Kind(k), data)
 	if err != nil {
 		return undecodable(err)
+	}
+	if h.paths != nil {
+		h.paths.put(o, func(wire any) error { return utiljson.Unmarshal(data, wire) })
 	}
 	keys := slices.Clone(o.Hosts)
 	for _, parent := range h.competition.InheritsFrom(o) {
@@ -225,11 +231,16 @@ func (h *HostSet) Refusal(namespace string, use domains.Use) string {
 	return ""
 }
 
+// NeedsGrants is false for a Gateway while nothing tells the platform's Gateways from a team's.
+func (h *HostSet) NeedsGrants(o *hosts.Object) bool {
+	return o.Kind != hosts.Gateway || h.Enforces(o.Kind) || h.competition.Platform != nil
+}
+
 // Refusals returns, by host, why the grants would refuse an object if it were new.
 func (h *HostSet) Refusals(o *hosts.Object) map[string]string {
 	refusals := map[string]string{}
-	if o.Kind == hosts.Gateway && !h.Enforces(o.Kind) && h.competition.Platform == nil {
-		return refusals // nothing tells the platform's Gateways from a team's
+	if !h.NeedsGrants(o) {
+		return refusals
 	}
 	for _, use := range h.Everywhere().NewUses(nil, o) {
 		if refusal := h.Refusal(o.Namespace, use); refusal != "" && refusals[use.Host] == "" {

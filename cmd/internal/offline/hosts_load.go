@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/options"
-	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
@@ -63,24 +61,6 @@ func (l *Loader) loadIfAllowed(ctx context.Context, k Kind) bool {
 		delete(l.complete, Identity{Kind: k})
 	}
 	return complete
-}
-
-// AddUnenforcedHolders adds the objects in the files whose kinds the server would not look at. One that
-// is malformed is left out, and fails nothing.
-func (w *World) AddUnenforcedHolders(src Source) {
-	if !w.Rules.Has(options.FQDN) {
-		return
-	}
-	w.readUnenforcedKinds()
-	for _, d := range w.Define(src.Files, src.Namespace, report.NewFindings("")) {
-		k := hosts.Kind(d.Kind)
-		if !slices.Contains(hosts.Kinds(), k) || w.Hosts.Enforces(k) {
-			continue
-		}
-		if err := w.Hosts.put(d.Kind, d.asStored()); err == nil {
-			w.Origin[d.Identity] = d
-		}
-	}
 }
 
 // Foresee lets the objects in the files count for each other in any order, as far as they decide hosts without

@@ -7,7 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
 // Kind is a kind of object that some job reads.
@@ -51,4 +54,19 @@ func (w *World) isNeighbourGroup(group string) bool {
 		}
 	}
 	return false
+}
+
+// Reads reports whether some job reads a kind.
+func (w *World) Reads(k Kind) bool { return w.readers[k] != nil }
+
+// APIVersion returns that of a kind that some job reads.
+func (w *World) APIVersion(k Kind) string { return w.apis[k].resource.GroupVersion().String() }
+
+// readsEverything returns an empty world in which every job reads every kind that it can.
+func readsEverything() *World {
+	return NewWorld(options.Rules{
+		Features:    []options.Feature{options.FQDN, options.Auth, options.SourceSecrets},
+		HostRules:   options.HostRules{HostKinds: hosts.Kinds()},
+		SecretRules: options.SecretRules{Sources: sources.Scope{Kinds: sources.Kinds()}},
+	})
 }

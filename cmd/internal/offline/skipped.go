@@ -14,22 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
-	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/internal/hosts"
-	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
 // Keeper returns the test for whether any command, under any settings, looks at more of an object than its kind.
 func Keeper() func(metav1.TypeMeta) bool {
-	w := NewWorld(options.Rules{
-		Features:    []options.Feature{options.FQDN, options.Auth, options.SourceSecrets},
-		HostRules:   options.HostRules{HostKinds: hosts.Kinds()},
-		SecretRules: options.SecretRules{Sources: sources.Scope{Kinds: sources.Kinds()}},
-	})
+	w := readsEverything()
 	return func(meta metav1.TypeMeta) bool {
 		gvk := meta.GroupVersionKind()
-		return w.nearMiss(gvk) != "" || isTemplate(meta) || hidesHosts(gvk) != ""
+		return w.nearMiss(gvk) != "" || meta == describedType || isTemplate(meta) || hidesHosts(gvk) != ""
 	}
 }
 

@@ -36,6 +36,10 @@ type World struct {
 	Stored map[Identity][]byte
 	// Origin has the objects whose stored form comes from the files.
 	Origin map[Identity]*Definition
+	// HasLive says that it has what is live, from a cluster or a base, and allNamespaces that none of those is missing.
+	HasLive, allNamespaces bool
+	// Listen, if set, hears of each object that is stored.
+	Listen func(Identity, []byte)
 }
 
 // NewWorld returns one with no object.
@@ -59,6 +63,9 @@ func (w *World) Put(id Identity, data []byte) error {
 		if err := j.put(id.Kind, data); err != nil {
 			return err
 		}
+	}
+	if w.Listen != nil {
+		w.Listen(id, data)
 	}
 	if _, named := w.Stored[id]; named {
 		w.Stored[id] = data
@@ -104,8 +111,9 @@ func (w *World) Describe(k Kind, meta *index.Meta) report.Object {
 		return d.Object()
 	}
 	obj := report.Object{Kind: string(k), Namespace: meta.Namespace, Name: meta.Name}
-	if meta.Created != 0 {
-		obj.Created = time.Unix(meta.Created, 0).UTC()
+	// An object from a base may have only the age that we gave it.
+	if created := time.Unix(meta.Created, 0).UTC(); meta.Created != 0 && created.Year() < unborn.Year()-1 {
+		obj.Created = created
 	}
 	return obj
 }

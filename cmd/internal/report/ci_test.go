@@ -50,9 +50,11 @@ func TestSARIF(t *testing.T) {
 		{"ruleId": "fqdn", "level": "error", "message": {"text": "Secret a: 100%0A\n::warning::[x] (y); see Secret live"},
 		 "locations": [{"physicalLocation": {"artifactLocation": {"uri": "./a%20b,c:d.yaml"}, "region": {"startLine": 3}},
 			"logicalLocations": [{"fullyQualifiedName": "Secret a", "kind": "resource"}]}],
-		 "relatedLocations": [{"id": 1, "logicalLocations": [{"fullyQualifiedName": "Secret live", "kind": "resource"}]}]},
+		 "relatedLocations": [{"id": 1, "physicalLocation": {"artifactLocation": {"uri": "cluster/Secret/live"}, "region": {"startLine": 1}},
+			"logicalLocations": [{"fullyQualifiedName": "Secret live", "kind": "resource"}]}]},
 		{"ruleId": "kind", "level": "warning", "message": {"text": "Secret b (from shop/templates/b.yaml): odd"},
-		 "locations": [{"logicalLocations": [{"fullyQualifiedName": "Secret b", "kind": "resource"}]}]}]}]}`
+		 "locations": [{"physicalLocation": {"artifactLocation": {"uri": "shop/templates/b.yaml"}, "region": {"startLine": 1}},
+			"logicalLocations": [{"fullyQualifiedName": "Secret b", "kind": "resource"}]}]}]}]}`
 	var documents [2]any
 	for i, text := range []string{want, written(t, awkwardFindings(t), SARIF)} {
 		if err := json.Unmarshal([]byte(text), &documents[i]); err != nil {

@@ -22,6 +22,8 @@ type Exposure struct {
 	Class   string  `json:"class,omitempty"`
 	Gateway *Object `json:"gateway,omitempty"`
 	Object  Object  `json:"object"`
+	// IncludedBy is the root of an HTTPProxy that has no host of its own.
+	IncludedBy *Object `json:"includedBy,omitempty"`
 	// Grants are the names of the DomainGrants that decide over the host.
 	Grants List[string] `json:"grants"`
 	Access Access       `json:"access"`
@@ -67,11 +69,13 @@ func (inv *Inventory) Sort() {
 		if a.Host != b.Host {
 			return cmp.Compare(a.Host, b.Host)
 		}
-		return cmp.Or(cmp.Compare(a.via(), b.via()), cmp.Compare(a.Object.String(), b.Object.String()))
+		return cmp.Or(cmp.Compare(a.Via(), b.Via()), cmp.Compare(a.Object.String(), b.Object.String()),
+			a.Object.compare(b.Object), cmp.Compare(a.Auth(), b.Auth()))
 	})
 }
 
-func (e Exposure) via() string {
+// Via names its class or its Gateway.
+func (e Exposure) Via() string {
 	if e.Gateway != nil {
 		return e.Gateway.String()
 	}
@@ -96,8 +100,8 @@ func (e Exposure) methods() []string {
 	return slices.Compact(slices.Sorted(slices.Values(methods)))
 }
 
-// auth is the methods, with the access where they do not say it all.
-func (e Exposure) auth() string {
+// Auth is the methods, with the access where they do not say it all.
+func (e Exposure) Auth() string {
 	switch methods := strings.Join(e.methods(), ","); {
 	case methods == "":
 		return string(e.Access)
@@ -131,7 +135,7 @@ func (inv *Inventory) table(p *printer, format Format) {
 	}
 	problems := 0
 	for _, e := range inv.Hosts {
-		row([]string{e.Host, e.via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), e.auth()},
+		row([]string{e.Host, e.Via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), e.Auth()},
 			[]string{e.Object.origin(), strings.Join(e.Problems, "; ")})
 		if len(e.Problems) > 0 {
 			problems++

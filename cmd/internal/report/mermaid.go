@@ -36,11 +36,11 @@ func (inv *Inventory) mermaid(p *printer) {
 		guards[e.Object] = guard
 	}
 	for _, e := range inv.Hosts {
-		via, object := node("([", e.via(), "])"), node("[", e.Object.String(), "]")
+		via, object := node("([", e.Via(), "])"), node("[", e.Object.String(), "]")
 		edge(via, e.Host, object)
 		var where string
 		if differs[e.Object] {
-			where = e.Host + " on " + e.via()
+			where = e.Host + " on " + e.Via()
 		}
 		for _, judge := range e.Policies {
 			edge(object, where, node("{{", judge.Object.String()+": "+strings.Join(judge.Authentication, ", "), "}}"))

@@ -9,7 +9,7 @@ import (
 // Note is something that a command has not checked. In JSON it is its text.
 type Note struct {
 	Cause Cause
-	// Resource is what the user may not read, if the Cause is Forbidden. Text then follows its name.
+	// Resource is what the user may not read, if that is the Cause. Text then follows its name.
 	Resource schema.GroupResource
 	Text     string
 }
@@ -22,6 +22,8 @@ const (
 	LeftOut Cause = iota
 	NotInstalled
 	Forbidden
+	// FromBase is Forbidden, where a base has stood in.
+	FromBase
 )
 
 func (n Note) String() string { return n.Resource.String() + n.Text }
@@ -36,13 +38,13 @@ func (h *Header) Omit(what string) { h.NotChecked = append(h.NotChecked, Note{Te
 func grouped(notes []Note) []string {
 	resources := map[string][]string{}
 	for _, note := range notes {
-		if note.Cause == Forbidden {
+		if !note.Resource.Empty() {
 			resources[note.Text] = append(resources[note.Text], note.Resource.Resource)
 		}
 	}
 	var lines []string
 	for _, note := range notes {
-		if note.Cause != Forbidden {
+		if note.Resource.Empty() {
 			lines = append(lines, note.String())
 		} else if names, pending := resources[note.Text]; pending {
 			lines = append(lines, strings.Join(names, ", ")+note.Text)

@@ -62,8 +62,8 @@ type Settings struct {
 	Flags  List[string]      `json:"flags"`
 }
 
-// SetSettings records in a report what it rests on.
-func SetSettings(r Report, s *Settings) { r.header().Settings = s }
+// HeaderOf returns the part that every report has.
+func HeaderOf(r Report) *Header { return r.header() }
 
 func (h *Header) header() *Header { return h }
 

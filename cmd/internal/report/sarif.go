@@ -3,6 +3,7 @@ package report
 import (
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,7 +102,18 @@ func plainMessage(text string) sarifMessage {
 }
 
 func (o Object) location(id int) sarifLocation {
-	return sarifLocation{ID: id, Physical: physicalLocation(o.File, o.Line), Logical: []sarifLogical{{o.String(), "resource"}}}
+	// GitHub refuses a whole upload for one result without a file, so one that has none gets the nearest thing.
+	file, line := o.File, o.Line
+	switch {
+	case isFile(file):
+	case o.Template != "":
+		file, line = o.Template, 1
+	case file == "":
+		file = path.Join("cluster", o.Namespace, o.Kind, o.Name)
+	default:
+		file = "stdin"
+	}
+	return sarifLocation{ID: id, Physical: physicalLocation(file, line), Logical: []sarifLogical{{o.String(), "resource"}}}
 }
 
 func physicalLocation(file string, line int) *sarifPhysical {

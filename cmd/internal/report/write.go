@@ -45,11 +45,12 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 	p, aside := &printer{out: bufio.NewWriter(out), colour: format.Colour}, &printer{out: bufio.NewWriter(errOut)}
 	findings, _ := r.(*Findings)
 	inventory, _ := r.(*Inventory)
+	_, textIsYAML := r.(interface{ isYAML() })
 	var err error
 	switch {
 	case format.Output == JSON:
 		err = p.json(r)
-	case format.Output == YAML:
+	case format.Output == YAML && !textIsYAML:
 		var data []byte
 		data, err = json.Marshal(r)
 		p.yaml(data)

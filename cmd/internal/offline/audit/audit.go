@@ -34,8 +34,9 @@ func Run(ctx context.Context, rules options.Rules, cluster *offline.Cluster) *re
 	})
 	if cluster.Namespace != "" {
 		own := func(obj report.Object) bool { return obj.Namespace == cluster.Namespace }
-		a.out.Findings = slices.DeleteFunc(a.out.Findings,
-			func(f report.Finding) bool { return !own(f.Object) && !slices.ContainsFunc(f.Related, own) })
+		a.out.Findings = slices.DeleteFunc(a.out.Findings, func(f report.Finding) bool {
+			return !own(f.Object) && !slices.ContainsFunc(f.Related, own)
+		})
 	}
 	return a.out
 }

@@ -52,6 +52,7 @@ func TestAuditReportsWhatAnEditOfAListenerBroughtAbout(t *testing.T) {
 			{"name": "b", "port": 80, "protocol": "HTTP", "hostname": "granted", ` + from + `}]}}`,
 		"httproutes": `{"metadata": {"namespace": "shop", "name": "web"}, "spec": {"hostnames": ["held"], ` + onEdge + `}},
 			{"metadata": {"namespace": "team", "name": "heir"}, "spec": {` + onEdge + `}}`,
+		"namespaces":   `{"metadata": {"name": "shop"}}`,
 		"domaingrants": `{"metadata": {"name": "shop"}, "spec": {"domain": "granted", "namespaces": ["shop"]}}`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -40,6 +40,10 @@ func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 			a.out.Add(report.Failure, "domain", grant, "it is invalid, and so closes its domain to all: "+g.Problem)
 		}
 	}
+	if grants := h.Grants.All(); len(grants) > 0 {
+		l.LoadOptional(ctx, offline.NamespaceKind)
+		a.AddGrantFaults(a.out, grants)
+	}
 	if len(h.Unlabelled) > 0 {
 		a.out.Omit(h.DescribeUnlabelled())
 	}

@@ -32,8 +32,8 @@ func (c *checker) prepareAuth(ctx context.Context, l *offline.Loader) *job {
 	if l != nil && (routes || c.defines(append(offline.OptionalAuthKinds, offline.NamespaceKind)...)) {
 		l.LoadAuth(ctx, c.defines(offline.PolicyKind))
 	}
-	c.omit(l == nil && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
-	a := &authCheck{checker: c, live: l != nil, before: s.Settle(), generatedBefore: map[string]bool{}}
+	c.omit(!c.HasLive && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
+	a := &authCheck{checker: c, live: c.HasLive, before: s.Settle(), generatedBefore: map[string]bool{}}
 	for id, settled := range a.before {
 		a.generatedBefore[id+string(offline.Encode(settled.Manifests()))] = true
 	}

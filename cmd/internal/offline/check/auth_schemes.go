@@ -1,16 +1,13 @@
 package check
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -18,35 +15,25 @@ import (
 // right to write. Every user may read the API server's OpenAPI documents.
 type installedSchemes struct{ spec *openapi.Schema }
 
-// loadSchemes returns nil if the cluster does not tell what an AuthConfig may hold.
-func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader) webhook.SchemeChecker {
-	if l.CutOff {
-		return nil
+// loadSchemes returns nil if neither a cluster nor a base tells what an AuthConfig may hold.
+func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader, base *offline.Base) webhook.SchemeChecker {
+	var spec *openapi.Schema
+	if l != nil {
+		spec = l.LoadSchema(ctx)
+	} else if base != nil {
+		spec = base.AuthConfigSchema
 	}
-	spec, err := authConfigSchema(ctx, l.Cluster)
-	if err != nil {
-		c.out.Omit("the schema of AuthConfig, which cannot be read: " + err.Error())
+	c.out.Omit("the expressions, selectors and Rego in each authScheme (left to Authorino)")
+	if spec == nil {
 		return nil
 	}
 	c.out.Omit("the CEL rules of the AuthConfig CRD (left to the webhook)")
 	return installedSchemes{spec}
 }
 
-func authConfigSchema(ctx context.Context, cluster *offline.Cluster) (*openapi.Schema, error) {
-	version := generated.AuthConfigResource().GroupVersion()
-	document, err := cluster.Client.OpenAPI(ctx, version)
-	switch {
-	case err != nil:
-		return nil, err
-	case document == nil:
-		return nil, errors.New("its CRD is not installed")
-	}
-	return openapi.SpecIn(bytes.NewReader(document), version.WithKind("AuthConfig"))
-}
-
 func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (string, error) {
 	var scheme map[string]any
-	if _ = json.Unmarshal(p.Spec.AuthScheme, &scheme); scheme == nil {
+	if json.Unmarshal(p.Spec.AuthScheme, &scheme) != nil || scheme == nil {
 		return "", nil // the rule before has refused it
 	}
 	scheme["hosts"] = []any{"trial.invalid"}
@@ -54,7 +41,8 @@ func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (s
 	problems := s.spec.Check(scheme, "spec.authScheme")
 	switch {
 	case problems.Unknown != nil:
-		return unknownFields(problems) + ": the installed AuthConfig CRD would drop it, which can let requests through; correct or remove it" + wayOut, nil
+		return unknownFields(problems) + ": the installed AuthConfig CRD would drop it, which can let requests through; " +
+			"correct or remove it" + wayOut, nil
 	case problems.Invalid != nil:
 		return "the installed AuthConfig CRD refuses the scheme: " + listProblems(problems.Invalid) + wayOut, nil
 	}

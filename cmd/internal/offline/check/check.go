@@ -43,7 +43,7 @@ type job struct {
 	finish func()
 }
 
-// Run judges the files as if they were applied, on top of the cluster if there is one.
+// Run judges the files as if they were applied, on top of what is live if that is known.
 func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Findings {
 	c := &checker{World: offline.NewWorld(src.Rules), out: report.NewFindings("check"), judges: map[offline.Kind]*job{}}
 	defer c.out.Sort()
@@ -56,12 +56,9 @@ func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Fi
 	for _, d := range definitions {
 		c.Stored[d.Identity] = nil
 	}
-	var l *offline.Loader
-	if src.Cluster != nil {
-		l = src.Cluster.Loader(c.World, &c.out.Header)
-		if c.defines(offline.PolicyKind) {
-			c.schemes = c.loadSchemes(ctx, l)
-		}
+	l := src.Open(c.World, &c.out.Header)
+	if c.defines(offline.PolicyKind) {
+		c.schemes = c.loadSchemes(ctx, l, src.Base)
 	}
 	if c.Rules.Has(options.FQDN) {
 		c.add(c.prepareHosts(ctx, l, definitions))
@@ -90,6 +87,7 @@ func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Fi
 	for _, j := range c.jobs {
 		j.finish()
 	}
+	c.survey(ctx, src)
 	return c.out
 }
 
@@ -118,7 +116,8 @@ func (c *checker) noteRepeats(definitions []*offline.Definition) {
 	latest := map[offline.Identity]*offline.Definition{}
 	for _, d := range definitions {
 		if earlier := latest[d.Identity]; earlier != nil && !d.IsPlaceholder() {
-			c.out.Add(report.Warning, "repeated", d.Object(), "it is defined more than once, and this definition replaces the earlier one", earlier.Object())
+			c.out.Add(report.Warning, "repeated", d.Object(),
+				"it is defined more than once, and this definition replaces the earlier one", earlier.Object())
 		}
 		latest[d.Identity] = d
 	}
@@ -161,7 +160,8 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definitio
 				progress = progress || old != nil // only an update can free something
 				c.admitted(d, data, v)
 				if retried {
-					c.out.Add(report.Warning, "order", d.Object(), "it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
+					c.out.Add(report.Warning, "order", d.Object(),
+						"it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
 				}
 			case final || latest[d.Identity] != d:
 				c.out.Add(report.Failure, v.Rule, d.Object(), v.Refusal.Message, c.obstacles(d, data, v)...)
@@ -178,7 +178,8 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definitio
 }
 
 func (c *checker) review(ctx context.Context, d *offline.Definition, data, old []byte) webhook.Verdict {
-	req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Namespace: d.Namespace, Name: d.Name, Object: runtime.RawExtension{Raw: data}}
+	req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Namespace: d.Namespace, Name: d.Name,
+		Object: runtime.RawExtension{Raw: data}}
 	if old != nil {
 		req.Operation, req.OldObject.Raw = admissionv1.Update, old
 	}

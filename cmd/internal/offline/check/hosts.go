@@ -35,8 +35,8 @@ func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader, definitio
 	for _, d := range classless {
 		c.FillClass(d)
 	}
-	c.omit(l == nil && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")
-	c.omit(l == nil && judges && (c.defines(offline.GrantKind) || h.Rules.DenyUngranted), "live DomainGrants (needs --cluster)")
+	c.omit(!c.HasLive && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")
+	c.omit(!c.HasLive && judges && (c.defines(offline.GrantKind) || h.Rules.DenyUngranted), "live DomainGrants (needs --cluster)")
 	var outcome hosts.Outcome
 	return &job{
 		chains: chains,
@@ -49,7 +49,7 @@ func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader, definitio
 			return c.DescribeHolders(outcome.Holders[:min(len(outcome.Holders), hosts.MaxNamed)])
 		},
 		finish: func() {
-			c.omit(l != nil && judges, "pending reservations (left to the webhook)")
+			c.omit(c.HasLive && judges, "pending reservations (left to the webhook)")
 			c.omit(len(h.Unlabelled) > 0, h.DescribeUnlabelled())
 		},
 	}

@@ -18,13 +18,14 @@ func TestCheckHosts(t *testing.T) {
 		notChecked string
 	}{
 		"another namespace's Ingress":        {flags: all, documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("team", "x"), offlinetest.IngressIn("other", "x")}, want: "3 error fqdn [1 2]"},
-		"a kind that is not enforced":        {flags: "--host-kinds=HTTPProxy", documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}},
+		"a kind that is not enforced":        {flags: "--host-kinds=HTTPProxy", documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}, want: "2 warning fqdn [1]"},
 		"a Gateway of its own":               {flags: all, documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}},
 		"a Contour's Gateway":                {flags: all + "--contour-gateways=team/edge=contour", documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}, want: "2 error fqdn [1]"},
 		"a policy before its enforced route": {flags: all, documents: []string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "s"), offlinetest.Route("r", "x"), offlinetest.Route("s", "x"), offlinetest.Gateway}, want: "2 error auth-hosts []"},
 		"a grant after its host":             {documents: []string{offlinetest.Proxy("a", "www.x"), offlinetest.GrantOf("domain: x, namespaces: [other]")}, want: "1 error domain []", notChecked: "live DomainGrants"},
 		"a shared host":                      {flags: all, documents: []string{offlinetest.GrantOf("domain: x, namespaces: [team, other], shared: true"), offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}},
-		"no grant":                           {flags: "--ungranted-hosts=deny", documents: []string{offlinetest.Proxy("a", "x")}, want: "1 error domain []"},
+		"no grant":                           {flags: "--ungranted-hosts=deny", documents: []string{offlinetest.Proxy("a", "x")}, notChecked: "live DomainGrants"},
+		"grants, and none for it":            {flags: "--ungranted-hosts=deny", documents: []string{offlinetest.Proxy("a", "x"), offlinetest.GrantOf("domain: z, namespaces: [team]")}, want: "1 error domain []"},
 		"an invalid grant grants nothing":    {documents: []string{offlinetest.GrantOf("domain: '*.x', namespaces: [other]"), offlinetest.Proxy("a", "x")}, want: "1 error decode []"},
 		"labels that do not match":           {documents: []string{bySelector, offlinetest.Proxy("a", "x"), labelled}, want: "2 error domain []"},
 		"labels that are not known":          {documents: []string{bySelector, offlinetest.Proxy("a", "x")}, notChecked: "selects namespace team"},

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
 func TestWhatDecidesHostsCountsInAnyOrder(t *testing.T) {
@@ -61,7 +62,9 @@ func TestWhatDecidesHostsCountsInAnyOrder(t *testing.T) {
 		out := Run(t.Context(), offlinetest.WithFlags(t, test.flags, test.documents...), false)
 		var refused []string
 		for _, f := range out.Findings {
-			refused = append(refused, f.Object.Namespace+"/"+f.Object.Name)
+			if f.Severity == report.Failure {
+				refused = append(refused, f.Object.Namespace+"/"+f.Object.Name)
+			}
 		}
 		if got := strings.Join(refused, " "); got != test.refused || out.Errors != nil {
 			t.Errorf("%s: refused %q, want %q:\n%+v %v", name, got, test.refused, out.Findings, out.Errors)

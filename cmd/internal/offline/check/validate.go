@@ -29,6 +29,9 @@ type faults struct {
 }
 
 func validate(d *offline.Definition) faults {
+	if d.NameFault != "" {
+		return faults{fatal: d.NameFault}
+	}
 	if schema := openapi.Own(string(d.Kind)); schema != nil {
 		return validateOwn(d, schema)
 	}

@@ -31,7 +31,10 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 		return nil, errors.New("--features leaves out auth, the job that checks requests")
 	}
 	out := &report.Request{Header: report.Header{Command: "explain request"}, Method: req.Method, Host: req.Host, Path: req.Path, Verdict: report.Unknown}
-	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) { l.LoadAuth(ctx, true) })}
+	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
+		l.LoadAuth(ctx, true)
+		loadClassed(ctx, l)
+	})}
 	if len(out.Errors) > 0 {
 		return out, nil
 	}
@@ -59,6 +62,7 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
 		out.Guard = w.guard(picture, name)
 	}
+	w.addClassed(out, name)
 	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
 	}

@@ -49,7 +49,6 @@ func Host(ctx context.Context, src offline.Source, host, ledger string) (*report
 	}
 	if src.Cluster == nil {
 		out.Omit("pending reservations, which only a cluster has")
-		w.AddUnenforcedHolders(src)
 	}
 	out.Grants, out.Holders, out.Pending = w.grantsOver(host), w.holders(host), w.reserved(host, pending)
 	if authKnown {

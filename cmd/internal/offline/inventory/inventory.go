@@ -13,6 +13,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Filter says which rows an inventory keeps. The zero value keeps all.
@@ -32,6 +33,9 @@ type surveyor struct {
 	live      bool
 	policies
 	finder *hosts.Finder
+	// included has the HTTPProxies that a root includes, and missing the includes that name none.
+	included sets.Set[*hosts.Object]
+	missing  []string
 	// duplicates has, for each host that was asked about, the objects that clash on it.
 	duplicates map[string]map[*hosts.Object]bool
 	// refusals has, for each object that was asked about, what the grants have against its hosts.
@@ -40,45 +44,69 @@ type surveyor struct {
 
 // Run lists every host with what serves it, whose it is, and what guards it.
 func Run(ctx context.Context, src offline.Source, filter Filter) *report.Inventory {
+	out, _ := Survey(ctx, src)
+	out.Hosts = slices.DeleteFunc(out.Hosts, func(row report.Exposure) bool {
+		return filter.Namespace != "" && row.Object.Namespace != filter.Namespace
+	})
+	unenforced := func(j report.Judge) bool { return j.Enforced != nil && !*j.Enforced }
+	if slices.ContainsFunc(out.Hosts, func(row report.Exposure) bool { return slices.ContainsFunc(row.Policies, unenforced) }) {
+		out.Omit("whether the policies that are not reported as enforced protect their routes; see hostwarden audit")
+	}
+	if filter.Open {
+		out.Hosts = slices.DeleteFunc(out.Hosts, func(row report.Exposure) bool { return !row.Access.MayBeOpen() })
+	}
+	return out
+}
+
+// Survey returns every row, with the world in which the last definition of each object counts.
+func Survey(ctx context.Context, src offline.Source) (*report.Inventory, *offline.World) {
 	out := &report.Inventory{Header: report.Header{Command: "hosts"}}
-	s := surveyor{
-		unseen: map[offline.Kind]bool{}, live: src.Cluster != nil,
-		duplicates: map[string]map[*hosts.Object]bool{}, refusals: map[*hosts.Object]map[string]string{},
-	}
-	s.World = src.Picture(&out.Header, func(l *offline.Loader) { s.load(ctx, l) })
-	if !s.live {
-		s.AddUnenforcedHolders(src)
-	}
+	s := newSurveyor(ctx, src, &out.Header)
+	out.Hosts = s.rows()
+	s.omitUnrooted(&out.Header)
+	offline.OmitHiddenHosts(src.Files, &out.Header)
 	for _, job := range []options.Feature{options.FQDN, options.Auth} {
 		if !src.Rules.Has(job) {
 			out.Omit("the " + string(job) + " job, which --features leaves out")
 		}
 	}
-	// A file that cannot be read may hold the very policy.
-	if !src.Rules.Has(options.Auth) || !s.live && len(out.Errors) > 0 {
-		s.unseen[offline.PolicyKind] = true
+	type place struct {
+		host, via, auth string
+		object          report.Object
 	}
-	s.finder = s.Hosts.FindAll()
-	unenforced := false
-	for _, row := range s.rows() {
-		if filter.Namespace != "" && row.Object.Namespace != filter.Namespace {
-			continue
+	placeOf := func(row report.Exposure) place { return place{row.Host, row.Via(), row.Auth(), row.Object} }
+	var listed sets.Set[place]
+	for layer := range src.Layers(&out.Header) {
+		if listed == nil {
+			listed = sets.New(lists.Map(out.Hosts, placeOf)...)
 		}
-		unenforced = unenforced || slices.ContainsFunc(row.Policies, func(j report.Judge) bool { return j.Enforced != nil && !*j.Enforced })
-		if !filter.Open || row.Access.MayBeOpen() {
-			out.Hosts = append(out.Hosts, row)
+		for _, row := range newSurveyor(ctx, layer, &report.Header{Errors: slices.Clip(out.Errors)}).rows() {
+			if !listed.Has(placeOf(row)) {
+				listed.Insert(placeOf(row))
+				out.Hosts = append(out.Hosts, row)
+			}
 		}
-	}
-	if unenforced {
-		out.Omit("whether the policies that are not reported as enforced protect their routes; see hostwarden audit")
 	}
 	out.Sort()
-	return out
+	return out, s.World
+}
+
+func newSurveyor(ctx context.Context, src offline.Source, out *report.Header) *surveyor {
+	s := &surveyor{
+		unseen: map[offline.Kind]bool{}, included: sets.New[*hosts.Object](),
+		duplicates: map[string]map[*hosts.Object]bool{}, refusals: map[*hosts.Object]map[string]string{},
+	}
+	s.World = src.Picture(out, func(l *offline.Loader) { s.load(ctx, l) })
+	s.live, s.finder = s.HasLive, s.Hosts.FindAll()
+	// A file that cannot be read may hold the very policy.
+	if !src.Rules.Has(options.Auth) || slices.ContainsFunc(out.Errors, func(e report.Error) bool { return e.File != "" }) {
+		s.unseen[offline.PolicyKind] = true
+	}
+	return s
 }
 
 func (s *surveyor) load(ctx context.Context, l *offline.Loader) {
 	l.AsAllowed(func() {
-		// First, since it makes the fqdn job a reader of the routes, which are listed only once.
 		if l.World.Rules.Has(options.FQDN) {
 			l.LoadHosts(ctx)
 		}
@@ -113,9 +141,12 @@ func (s *surveyor) rowsOf(o *hosts.Object, attached map[attachment]bool) (rows [
 	if len(names) == 0 && o.Kind != hosts.HTTPProxy { // an HTTPProxy without a host is part of another
 		names.Insert(index.AnyHost)
 	}
+	if slices.ContainsFunc(s.Hosts.IngressRoutes(o), func(route offline.Route) bool { return route.Host == index.AnyHost }) {
+		names.Insert(index.AnyHost)
+	}
 	for host := range names {
 		if d.InClass {
-			rows = append(rows, s.inClass(o, host, o.Class))
+			rows = append(append(rows, s.inClass(o, host, o.Class)), s.includedRows(o, host)...)
 		}
 		for _, parent := range o.Parents {
 			kind, _, _ := parent.Split()
@@ -169,6 +200,10 @@ func (s *surveyor) row(obj report.Object, o *hosts.Object, host string) report.E
 	row := report.Exposure{Host: host, Object: obj, Access: report.AccessOpen}
 	for _, grant := range s.Hosts.Domains().Deciding(host) {
 		row.Grants = append(row.Grants, grant.Name)
+	}
+	if d := s.Origin[offline.Identity{Kind: offline.Kind(obj.Kind), Namespace: obj.Namespace, Name: obj.Name}]; d != nil &&
+		d.NameFault != "" {
+		row.Problems = append(row.Problems, d.NameFault)
 	}
 	if o == nil {
 		return row

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func TestInventoryDoesNotGuess(t *testing.T) {
@@ -86,5 +87,42 @@ func TestInventoryHasEveryKind(t *testing.T) {
 	slices.Sort(got)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestNothingIsLeftOutWithoutAWord(t *testing.T) {
+	proxy := func(name, spec string) string {
+		return "{apiVersion: projectcontour.io/v1, kind: HTTPProxy, metadata: {name: " + name + "}, spec: {" + spec + "}}"
+	}
+	ingress := func(version, name, rules string) string {
+		return "{apiVersion: " + version + ", kind: Ingress, metadata: {name: " + name + "}, spec: {rules: [" + rules + "]}}"
+	}
+	const v1 = "networking.k8s.io/v1"
+	for name, c := range map[string]struct {
+		documents  []string
+		rows, note string
+	}{
+		"includes, in a circle": {
+			documents: []string{proxy("root", "virtualhost: {fqdn: x}, includes: [{name: a}]"), proxy("a", "includes: [{name: b}]"), proxy("b", "includes: [{name: a}]")},
+			rows:      "x a, x b, x root",
+		},
+		"an include of nothing":  {documents: []string{proxy("root", "virtualhost: {fqdn: x}, includes: [{name: a}]")}, rows: "x root", note: "team/a, which a root"},
+		"a proxy with no root":   {documents: []string{proxy("a", "")}, note: "team/a, which no root"},
+		"a rule with no host":    {documents: []string{ingress(v1, "i", "{host: x}, {http: {paths: [{path: /debug}]}}")}, rows: "* i, x i"},
+		"three definitions":      {documents: []string{ingress(v1, "i", "{host: a}"), ingress(v1, "i", "{host: b}"), ingress(v1, "i", "{host: c}")}, rows: "a i, b i, c i"},
+		"an invalid name":        {documents: []string{ingress(v1, "Blog_Web", "{host: x}")}, rows: "x Blog_Web!"},
+		"a malformed object":     {documents: []string{ingress(v1, "i", "{host: [x]}")}, note: "Ingress team/i at <stdin>:1, which cannot be read"},
+		"an old version":         {documents: []string{ingress("networking.k8s.io/v1beta1", "i", "{host: x}")}, note: "Ingress i at <stdin>:1, for its apiVersion"},
+		"an old group":           {documents: []string{ingress("extensions/v1beta1", "i", "{host: x}")}, note: "the hosts in Ingress i at <stdin>:1"},
+		"an Argo CD Application": {documents: []string{"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}"}, note: "the hosts in Application a"},
+	} {
+		out := Run(t.Context(), offlinetest.WithFlags(t, "--host-kinds=HTTPProxy --default-ingress-class=contour", c.documents...), Filter{})
+		rows := lists.Map(out.Hosts, func(row report.Exposure) string {
+			return row.Host + " " + row.Object.Name + strings.Repeat("!", len(row.Problems))
+		})
+		notes := fmt.Sprint(out.NotChecked)
+		if strings.Join(rows, ", ") != c.rows || !strings.Contains(notes, c.note) || c.note == "" && out.NotChecked != nil || out.Errors != nil {
+			t.Errorf("%s: got the rows %q, the notes %s and the errors %v", name, rows, notes, out.Errors)
+		}
 	}
 }

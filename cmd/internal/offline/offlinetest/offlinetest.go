@@ -11,6 +11,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Files returns the default rules, and a file with one document a line.
@@ -78,4 +79,23 @@ func Object(id, spec string) string {
 	namespace, name, _ := strings.Cut(id, "/")
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {%s}}",
 		hosts.Kind(kind).Resource().GroupVersion(), kind, namespace, name, spec)
+}
+
+// RouteIn returns an HTTPRoute with some path prefixes, on a Gateway that is not in the files.
+func RouteIn(namespace, name, host string, prefixes ...string) string {
+	matches := lists.Map(prefixes, func(prefix string) string { return "{path: {value: " + prefix + "}}" })
+	return fmt.Sprintf("{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: %s, name: %s}, "+
+		"spec: {parentRefs: [{namespace: edge, name: edge}], hostnames: [%q], rules: [{matches: [%s]}]}}",
+		namespace, name, host, strings.Join(matches, ", "))
+}
+
+// Over returns a source with some documents as what is live.
+func Over(t testing.TB, src offline.Source, live ...string) offline.Source {
+	t.Helper()
+	base, err := offline.NewBase(Files(t, live...).Files, src.Namespace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	src.Base = base
+	return src
 }

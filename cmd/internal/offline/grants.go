@@ -1,0 +1,58 @@
+package offline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+)
+
+// AddGrantFaults reports what keeps some grants from doing what they seem to.
+func (w *World) AddGrantFaults(out *report.Findings, grants []*domains.Grant) {
+	if len(grants) == 0 {
+		return
+	}
+	slices.SortFunc(grants, func(a, b *domains.Grant) int { return cmp.Compare(a.Name, b.Name) })
+	for _, g := range grants {
+		for _, name := range g.Namespaces {
+			if _, exists := w.Hosts.Namespace(name); !exists && w.allNamespaces {
+				out.Add(report.Warning, "domain", w.Describe(GrantKind, &g.Meta),
+					fmt.Sprintf("namespace %q does not exist, and whoever creates it gets the domain; correct the name, or create it",
+						name))
+			}
+		}
+	}
+	unguarded := map[hosts.Kind][]*hosts.Object{}
+	for _, o := range w.Hosts.All() {
+		if !w.Hosts.Guards(o) && !o.Kind.Describe().Listens && len(w.Hosts.Everywhere().NewUses(nil, o)) > 0 {
+			unguarded[o.Kind] = append(unguarded[o.Kind], o)
+		}
+	}
+	for k, objects := range unguarded {
+		slices.SortFunc(objects, hosts.OldestFirst)
+		message := fmt.Sprintf("no grant is enforced for %d of the %s that serve hosts, so any team can use one to take a granted host; "+
+			"list %s in --host-kinds", len(objects), k.Describe().Plural, k)
+		related := w.DescribeHolders(objects[:min(len(objects), hosts.MaxNamed)])
+		out.Add(report.Warning, "domain", w.Describe(GrantKind, &grants[0].Meta), message, related...)
+	}
+}
+
+// Refused is a host that the grants do not allow an object to have.
+type Refused struct {
+	Object Identity
+	Host   string
+}
+
+// AllRefused returns why, for each such host.
+func (h *HostSet) AllRefused() map[Refused]string {
+	refused := map[Refused]string{}
+	for _, o := range h.All() {
+		for host, why := range h.Refusals(o) {
+			refused[Refused{Identity{Kind(o.Kind), o.Namespace, o.Name}, host}] = why
+		}
+	}
+	return refused
+}
