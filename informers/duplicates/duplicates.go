@@ -96,17 +96,19 @@ func (r *Reporter) Count() (count int) {
 // readiness up, since hosts share index values.
 func (r *Reporter) survey() {
 	doubtful := sets.KeySet(r.shared).Insert(r.caches.ListenerHosts()...)
-	var all []uint64
+	// Hashes take a tenth of the room, and two that collide only cost a look.
+	var all []uint32
 	seed := maphash.MakeSeed()
+	hash := func(host string) uint32 { return uint32(maphash.String(seed, host)) }
 	r.caches.Each(func(o *hosts.Object) {
-		for _, host := range o.Hosts {
-			all = append(all, maphash.String(seed, host))
+		for _, host := range o.AllHosts() {
+			all = append(all, hash(host))
 		}
 	})
 	slices.Sort(all)
 	r.caches.Each(func(o *hosts.Object) {
-		for _, host := range o.Hosts {
-			i, _ := slices.BinarySearch(all, maphash.String(seed, host))
+		for _, host := range o.AllHosts() {
+			i, _ := slices.BinarySearch(all, hash(host))
 			if i+1 < len(all) && all[i] == all[i+1] {
 				doubtful.Insert(host)
 			}

@@ -24,7 +24,6 @@ import (
 // hosts would be in most of those sets, and has one value in their place.
 const (
 	hostValues = 2048
-	manyHosts  = 100
 	manyValue  = "many hosts"
 )
 
@@ -73,7 +72,7 @@ func (c *Caches) hostValue(host string) string {
 }
 
 func (c *Caches) indexValues(o *hosts.Object) []string {
-	if len(o.Hosts) > manyHosts {
+	if o.Large() {
 		return []string{manyValue}
 	}
 	var values []string
