@@ -119,14 +119,17 @@ func (c *cluster) awaitListeners(ctx context.Context) error {
 
 // awaitOptional is Await for an informer whose API need not be installed, and which may have one more excuse.
 func awaitOptional(ctx context.Context, informer Informer, excused func(error) bool) error {
-	usable := func(err error) bool { return err == nil || errors.Is(err, informers.ErrNotInstalled) || excused(err) }
-	if usable(informer.Err()) {
+	if isUsable(informer.Err(), excused) {
 		return nil
 	}
-	if err := informer.Await(ctx); !usable(err) {
+	if err := informer.Await(ctx); !isUsable(err, excused) {
 		return err
 	}
 	return nil
+}
+
+func isUsable(err error, excused func(error) bool) bool {
+	return err == nil || errors.Is(err, informers.ErrNotInstalled) || excused(err)
 }
 
 // Namespace implements hosts.Cluster.

@@ -165,8 +165,14 @@ func (c *Caches) Await(ctx context.Context, kind hosts.Kind) error {
 	return c.awaitListeners(ctx)
 }
 
-// Synced reports whether some kind's API is installed, and the cache of each such kind is warm.
+// Synced reports whether some kind's API is installed, and every cache that can be had is warm. Without the grants, a
+// shared host would pass for a duplicate.
 func (c *Caches) Synced() bool {
+	for _, informer := range c.informers() {
+		if !isUsable(informer.Err(), informers.IsMissingPermission) {
+			return false
+		}
+	}
 	synced := false
 	for _, k := range c.all {
 		if k.Err() == nil {
