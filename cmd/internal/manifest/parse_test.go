@@ -89,6 +89,8 @@ func TestIndentedDocumentKeepsItsValues(t *testing.T) {
 func broken() map[string]string {
 	return map[string]string{
 		"a: 1\n---\n# c\nb: 1\nc: hunter2: x":       ":5: invalid YAML: mapping values are not allowed",
+		"```yaml\na: hunter2\n```":                  ":1: invalid YAML: the line is a fence of Markdown",
+		"// c\n{\n\"a\": 1}":                        ":1: invalid YAML: neither YAML nor JSON has comments",
 		"a: hunter2: x":                             ":1: invalid YAML: mapping values are not allowed",
 		"a: 1\nb:\n\tc: hunter2":                    ":3: invalid YAML: the line is indented with a tab",
 		"a:\n  b: 1\n\tc: hunter2":                  ":3: invalid YAML: the line is indented with a tab",

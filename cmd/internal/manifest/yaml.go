@@ -126,6 +126,10 @@ func (d document) explain(err error, first int) *Error {
 	}
 	anchor, template := badAnchor.FindStringSubmatch(problem), bytes.Index(d.text, []byte("{{"))
 	switch {
+	case bytes.HasPrefix(d.text, []byte("```")):
+		return errorAt(d.line, "invalid YAML: the line is a fence of Markdown; remove it, and the one at the end")
+	case bytes.HasPrefix(d.text, []byte("//")):
+		return errorAt(d.line, "invalid YAML: neither YAML nor JSON has comments with //; remove the line")
 	case strings.Contains(problem, "excessive aliasing"):
 		return errorAt(d.line, tooManyAliases)
 	case anchor != nil:

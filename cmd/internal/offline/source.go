@@ -84,7 +84,7 @@ func (w *World) Lay(src Source, out *report.Header) {
 		if live := w.Stored[d.Identity]; live != nil {
 			data = d.Over(live)
 		}
-		if err := w.Put(d.Identity, data); err != nil {
+		if err := w.PutDefined(d, data); err != nil {
 			found.Add(report.Failure, "decode", d.Object(), err.Error())
 		}
 		w.Origin[d.Identity] = d

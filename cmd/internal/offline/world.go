@@ -5,6 +5,7 @@ package offline
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
@@ -38,6 +40,7 @@ type World struct {
 	Origin map[Identity]*Definition
 	// HasLive says that it has what is live, from a cluster or a base, and allNamespaces that none of those is missing.
 	HasLive, allNamespaces bool
+	hostsInFiles           int
 	// Listen, if set, hears of each object that is stored.
 	Listen func(Identity, []byte)
 }
@@ -71,6 +74,21 @@ func (w *World) Put(id Identity, data []byte) error {
 		w.Stored[id] = data
 	}
 	return nil
+}
+
+// maxHosts bounds the memory of a command, which keeps much more for a host than its few bytes in a file.
+const maxHosts = 250_000
+
+// PutDefined is Put for an object from the files.
+func (w *World) PutDefined(d *Definition, data []byte) error {
+	if w.hostsInFiles > maxHosts {
+		return fmt.Errorf("the files before it name more than %d hosts; name fewer at a time", maxHosts)
+	}
+	err := w.Put(d.Identity, data)
+	if table := w.Hosts.Objects[hosts.Kind(d.Kind)]; table != nil && table.Get(d.Namespace, d.Name) != nil {
+		w.hostsInFiles += len(table.Get(d.Namespace, d.Name).Hosts)
+	}
+	return err
 }
 
 func decodeInto[T any](data []byte, put func(*T)) error {

@@ -196,7 +196,7 @@ func (c *checker) review(ctx context.Context, d *offline.Definition, data, old [
 
 func (c *checker) admitted(d *offline.Definition, data []byte, v webhook.Verdict) {
 	c.warn(d, v)
-	if err := c.Put(d.Identity, data); err != nil {
+	if err := c.PutDefined(d, data); err != nil {
 		c.out.Add(report.Failure, "decode", d.Object(), err.Error())
 		return
 	}

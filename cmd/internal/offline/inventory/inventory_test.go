@@ -126,3 +126,20 @@ func TestNothingIsLeftOutWithoutAWord(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyHostsAreRefused(t *testing.T) {
+	var documents []string
+	for i := range 3 {
+		var names []string
+		for n := range 130_000 {
+			names = append(names, fmt.Sprintf(`"%d-%x"`, i, n))
+		}
+		documents = append(documents, fmt.Sprintf(`{"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": "i%d"}, `+
+			`"spec": {"tls": [{"hosts": [%s]}]}}`, i, strings.Join(names, ",")))
+	}
+	var out report.Header
+	offlinetest.Files(t, documents...).Picture(&out, nil)
+	if len(out.Errors) != 1 || out.Errors[0].Line != 3 || !strings.Contains(out.Errors[0].Message, "more than 250000 hosts") {
+		t.Errorf("got %v", out.Errors)
+	}
+}
