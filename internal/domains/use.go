@@ -34,6 +34,8 @@ type Use struct {
 	Host  string
 	Paths []string
 	Need  Need
+	// Inherited says that a route does not name the host. Istio does not sort its matches with those of the routes that do.
+	Inherited bool
 	// Reason says how the object comes by a host that it does not name, and opens a refusal.
 	Reason string
 }
@@ -95,6 +97,9 @@ func pathRefusal(use Use, ns *index.Namespace, grants []*Grant) string {
 				"use an HTTPRoute or a GRPCRoute with Exact or PathPrefix matches there", use.Host, has())
 		}
 		switch prefix := longestPrefix(path, granter); {
+		case own.Has(prefix) && use.Inherited && coversAny(path, sets.KeySet(granter).Difference(own)):
+			return fmt.Sprintf("path %q of host %q lies over another namespace's, and would not give way to it on every gateway; "+
+				"name the host in spec.hostnames", path, use.Host)
 		case own.Has(prefix):
 		case granter[prefix] == nil:
 			return fmt.Sprintf("path %q of host %q is granted to nobody, and %s; match only there, or ask for a DomainGrant with that path",
@@ -106,6 +111,11 @@ func pathRefusal(use Use, ns *index.Namespace, grants []*Grant) string {
 		}
 	}
 	return ""
+}
+
+func coversAny(path string, prefixes sets.Set[string]) bool {
+	folder := strings.TrimSuffix(path, "/") + "/"
+	return slices.ContainsFunc(prefixes.UnsortedList(), func(prefix string) bool { return strings.HasPrefix(prefix, folder) })
 }
 
 // longestPrefix goes by whole segments, and returns "/" if no longer prefix is granted.

@@ -50,6 +50,11 @@ func TestRefusal(t *testing.T) {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
+	for path, refused := range map[string]bool{"/": true, "/v10": false} {
+		if got := rules.Refusal(Use{Host: "api.test", Paths: []string{path}, Inherited: true}, namespace("a")); (got != "") != refused {
+			t.Errorf("%s on an inherited host: got %q", path, got)
+		}
+	}
 	if !rules.Check("api.test", namespace("a")).Shared || rules.Check("api.test", namespace("d")).Shared {
 		t.Error("grants of paths share their host, and only among their namespaces")
 	}

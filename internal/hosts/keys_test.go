@@ -185,3 +185,27 @@ func TestAnEditUsesOnlyWhatItAdds(t *testing.T) {
 		}
 	}
 }
+
+func FuzzEveryKind(f *testing.F) {
+	f.Add(`{"metadata":{"annotations":{"nginx.ingress.kubernetes.io/server-alias":"a, ~b","external-dns.alpha.kubernetes.io/hostname":"c."}},
+		"spec":{"rules":[{"host":"a.test"}],"hosts":["x"],"gateways":["a.b","c/d"],"subdomain":"s","wildcardPolicy":"Subdomain"}}`)
+	f.Add(`{"spec":{"hostnames":["*.test"],"parentRefs":[{"name":"edge","namespace":"g"}],"listeners":[{"protocol":"TLS","hostname":"X"}]}}`)
+	f.Fuzz(func(t *testing.T, data string) {
+		rules := testRules(t)
+		for _, kind := range Kinds() {
+			o, err := rules.Decode(kind, []byte(data))
+			if err != nil {
+				continue
+			}
+			used := map[string]bool{}
+			for _, use := range rules.NewUses(nil, o) {
+				used[use.Host] = true
+			}
+			for _, key := range rules.Keys(o) {
+				if !rules.Has(o, key) || !used[key.Host] {
+					t.Errorf("as %s it holds %s, but has it: %v, and needs a grant: %v", kind, key, rules.Has(o, key), used[key.Host])
+				}
+			}
+		}
+	})
+}

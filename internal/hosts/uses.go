@@ -32,7 +32,7 @@ func (r Rules) NewUses(old, o *Object) []domains.Use {
 			use.Need = domains.IfGranted
 		}
 		if !o.HasHost(host) {
-			use.Reason = "it gets a listener's host"
+			use.Inherited, use.Reason = true, "it gets a listener's host"
 		}
 		all = append(all, use)
 	}
