@@ -31,18 +31,20 @@ const (
 	ReasonConflicted        = "Conflicted"
 	ReasonOverridden        = "Overridden"
 	ReasonNotGranted        = "NotGranted"
+	ReasonExceedsRules      = "ExceedsRules"
 	ReasonTooLarge          = "TooLarge"
 )
 
 // The reasons for which a policy is not Enforced.
 const (
-	ReasonNotAccepted    = "NotAccepted"
-	ReasonNameTaken      = "NameTaken"
-	ReasonWriteFailed    = "WriteFailed"
-	ReasonHostsNotReady  = "HostsNotReady"
-	ReasonShadowed       = "Shadowed"
-	ReasonFilterNotReady = "FilterNotReady"
-	ReasonUncovered      = "ListenerUncovered"
+	ReasonNotAccepted        = "NotAccepted"
+	ReasonNameTaken          = "NameTaken"
+	ReasonWriteFailed        = "WriteFailed"
+	ReasonHostsNotReady      = "HostsNotReady"
+	ReasonShadowed           = "Shadowed"
+	ReasonFilterNotReady     = "FilterNotReady"
+	ReasonGatewayUnsupported = "GatewayUnsupported"
+	ReasonUncovered          = "ListenerUncovered"
 )
 
 // ReasonPending stands for a condition that does not speak of the policy's current generation.
@@ -91,8 +93,11 @@ type Rule struct {
 	Hosts   []string `json:"hosts,omitempty"`
 	Methods []string `json:"methods,omitempty"`
 	Paths   []string `json:"paths,omitempty"`
-	// NotPaths are exceptions to the other lists.
-	NotPaths []string `json:"notPaths,omitempty"`
+	// NotPaths and NotMethods are exceptions to the other lists.
+	NotPaths   []string `json:"notPaths,omitempty"`
+	NotMethods []string `json:"notMethods,omitempty"`
+	// Ports are those of listeners.
+	Ports []int32 `json:"ports,omitempty"`
 }
 
 // AuthPolicyStatus is the status of an AuthPolicy.
@@ -116,6 +121,8 @@ type Shadow struct {
 	Host   string `json:"host"`
 	// Denied says that the more specific policy has the host, so that the route's requests are denied.
 	Denied bool `json:"denied,omitempty"`
+	// Fallback says that the route gets the host's requests only in place of another. Those cannot be denied.
+	Fallback bool `json:"fallback,omitempty"`
 }
 
 // Ancestor is a policy's status on one Gateway, in the form of Gateway API's PolicyAncestorStatus.

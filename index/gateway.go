@@ -21,6 +21,10 @@ const (
 	GatewayClassKind = "GatewayClass"
 )
 
+// PodsLabelledAnnotation, set to "true" on a Gateway that Istio does not deploy, says that its pods have the
+// label by which Istio applies policies.
+const PodsLabelledAnnotation = "hostwarden.io/pods-labelled"
+
 // GatewayResource returns the API of Gateways.
 func GatewayResource() schema.GroupVersionResource { return gatewayAPI("gateways") }
 
@@ -59,6 +63,8 @@ type Gateway struct {
 	Class       string
 	// SelfDeployed says that Istio does not deploy it, so that its pods may listen on other ports.
 	SelfDeployed bool
+	// PodsLabelled is the value of PodsLabelledAnnotation.
+	PodsLabelled bool
 	// ListenerSetsFrom selects the namespaces whose ListenerSets may attach. With nil, none may.
 	ListenerSetsFrom labels.Selector
 	// Parent is the Gateway of a ListenerSet.
@@ -111,9 +117,10 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 	if parent := wire.Spec.ParentRef; parent.Name != "" {
 		g.Parent = types.NamespacedName{Namespace: cmp.Or(parent.Namespace, g.Namespace), Name: parent.Name}
 	}
-	for _, address := range wire.Spec.Addresses {
-		g.SelfDeployed = g.SelfDeployed || address.Type == "Hostname"
-	}
+	// Istio deploys a Gateway that has no address, or one IP address.
+	addresses := wire.Spec.Addresses
+	g.SelfDeployed = len(addresses) > 1 || len(addresses) == 1 && cmp.Or(addresses[0].Type, "IPAddress") != "IPAddress"
+	g.PodsLabelled = wire.Metadata.Annotations[PodsLabelledAnnotation] == "true"
 	for _, l := range wire.Spec.Listeners {
 		switch l.Protocol {
 		case "HTTP", "HTTPS":

@@ -10,6 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// PublicAnnotation gives the reason why a route is meant to be open.
+const PublicAnnotation = "hostwarden.io/public"
+
 // Route is what hostwarden keeps of an HTTPRoute or a GRPCRoute, with the API's defaults applied.
 type Route struct {
 	Meta
@@ -28,7 +31,11 @@ type Route struct {
 	GRPC      bool
 	// SolvesOrRedirects says that every rule only answers ACME challenges, or redirects to the same host and path.
 	SolvesOrRedirects bool
-	Marks             *Marks
+	// OnlyRedirects says that no rule passes a request on.
+	OnlyRedirects bool
+	// Public is the value of PublicAnnotation.
+	Public string
+	Marks  *Marks
 }
 
 // Kind returns HTTPRoute or GRPCRoute.
@@ -65,6 +72,8 @@ type RouteMatch struct {
 	Conditions *MatchConditions
 	// Rule is the position of the match's rule.
 	Rule int
+	// CORS says that the rule has that filter.
+	CORS bool
 }
 
 // MatchConditions is what a match asks of headers and query parameters.
@@ -176,15 +185,17 @@ func (r *Route) Fill(decode func(wire any) error) error {
 		}
 	}
 	r.Marks, r.SolvesOrRedirects = wire.Metadata.marks(), true
+	r.Public, r.OnlyRedirects = Clip(strings.TrimSpace(wire.Metadata.Annotations[PublicAnnotation])), true
 	for i, rule := range orOne(wire.Spec.Rules, wireRouteRule{}) {
 		r.SolvesOrRedirects = r.SolvesOrRedirects && rule.solvesOrRedirects()
+		r.OnlyRedirects = r.OnlyRedirects && rule.onlyRedirects()
 		r.RuleNames = append(r.RuleNames, rule.Name)
 		for _, match := range orOne(rule.Matches, wireMatch{}) {
 			m, err := match.slim()
 			if err != nil {
 				return err
 			}
-			m.Rule = i
+			m.Rule, m.CORS = i, rule.hasFilter("CORS")
 			r.Matches = append(r.Matches, m)
 		}
 	}

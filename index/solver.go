@@ -18,10 +18,20 @@ type wireAction struct {
 }
 
 type wireFilter struct {
+	Type            string `json:"type"`
 	RequestRedirect *struct {
 		Hostname string    `json:"hostname"`
 		Path     *struct{} `json:"path"`
 	} `json:"requestRedirect"`
+}
+
+func (w wireAction) hasFilter(types ...string) bool {
+	return slices.ContainsFunc(w.Filters, func(f wireFilter) bool { return slices.Contains(types, f.Type) })
+}
+
+// onlyRedirects reports whether a rule answers with a redirect, and has nothing that could pass a request on.
+func (w wireAction) onlyRedirects() bool {
+	return len(w.BackendRefs) == 0 && w.hasFilter("RequestRedirect") && !w.hasFilter("RequestMirror", "ExtensionRef")
 }
 
 // solvesOrRedirects reports whether a rule only answers ACME challenges, or only changes the scheme or the port.

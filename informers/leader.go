@@ -17,14 +17,15 @@ import (
 	"k8s.io/klog/v2"
 )
 
-const leaderLease = "hostwarden-leader"
+// LeaderLease is the name of the Lease by which the replicas elect the one that writes.
+const LeaderLease = "hostwarden-leader"
 
 // Lead calls lead whenever this replica is elected, with a context that ends when it no longer leads.
 // It campaigns until ctx ends, and gives the Lease up only after lead has returned.
 func Lead(ctx context.Context, client *Client, namespace string, lead func(context.Context)) {
 	host, _ := os.Hostname() // in a pod, its name
 	lock := &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: leaderLease},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: LeaderLease},
 		Client:     leases{resource: NewResource[coordinationv1.Lease](client, coordinationv1.SchemeGroupVersion.WithResource("leases"))},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:10]},
 	}

@@ -49,6 +49,10 @@ rules:
 - apiGroups: [security.istio.io]
   resources: [authorizationpolicies]
   verbs: [get, list, watch, create, update, delete]
+# The ValidatingAdmissionPolicy "hostwarden" limits what these may hold.
+- apiGroups: [networking.istio.io]
+  resources: [envoyfilters]
+  verbs: [get, list, watch, create, update, delete]
 # source-secrets: it asks for metadata alone, but these verbs allow reading every Secret's data.
 - apiGroups: [""]
   resources: [secrets]
@@ -307,6 +311,16 @@ spec:
                       type: array
                       maxItems: 128
                       items: {type: string, maxLength: 1024}
+                    notMethods:
+                      description: HTTP methods that the rule leaves out, such as OPTIONS.
+                      type: array
+                      maxItems: 32
+                      items: {type: string, maxLength: 32}
+                    ports:
+                      description: Ports of the Gateway's listeners. The default is all that the target is served on.
+                      type: array
+                      maxItems: 64
+                      items: {type: integer, format: int32, minimum: 1, maximum: 65535}
               overrides:
                 description: For a Gateway's policy, whose route policies may override it on the hosts that it guards.
                 type: object
@@ -366,6 +380,7 @@ spec:
                     route: {description: The route's kind and namespace/name., type: string}
                     host: {description: The host that the two share., type: string}
                     denied: {description: Whether this policy has the host so that the route's requests are denied., type: boolean}
+                    fallback: {description: Whether the route gets the host's requests only in place of another., type: boolean}
               ancestors:
                 description: The status on each of the target's first 16 Gateways, as Gateway API asks of a policy.
                 type: array
@@ -445,6 +460,8 @@ spec:
                               methods: {type: array, items: {type: string}}
                               paths: {type: array, items: {type: string}}
                               notPaths: {type: array, items: {type: string}}
+                              notMethods: {type: array, items: {type: string}}
+                              ports: {type: array, items: {type: integer, format: int32}}
               conditions:
                 description: >-
                   Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says
@@ -562,6 +579,65 @@ metadata:
   labels:
     app.kubernetes.io/name: hostwarden
     app.kubernetes.io/version: "0.3.0"
+---
+# RBAC cannot say what an EnvoyFilter may hold, and one that may hold anything controls every gateway.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.3.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [networking.istio.io], apiVersions: ["*"], resources: [envoyfilters], operations: [CREATE, UPDATE, DELETE]}
+  matchConditions:
+  - name: by-hostwarden
+    expression: request.userInfo.username == 'system:serviceaccount:hostwarden:hostwarden'
+  variables:
+  - name: connectionManager
+    expression: >-
+      {'context': dyn('GATEWAY'),
+      'listener': dyn({'filterChain': {'filter': {'name': 'envoy.filters.network.http_connection_manager'}}})}
+  - name: plainHostPatches
+    expression: >-
+      [{'applyTo': dyn('NETWORK_FILTER'), 'match': dyn(variables.connectionManager),
+      'patch': dyn({'operation': dyn('MERGE'), 'value': dyn({'typed_config': {
+      '@type': dyn('type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager'),
+      'strip_any_host_port': dyn(true)}})})},
+      {'applyTo': dyn('HTTP_FILTER'), 'match': dyn(variables.connectionManager),
+      'patch': dyn({'operation': dyn('INSERT_FIRST'), 'value': dyn({'name': dyn('hostwarden.plain-host'), 'typed_config': dyn({
+      '@type': dyn('type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC'),
+      'rules': dyn({'action': dyn('ALLOW'), 'policies': dyn({'plain-host': {'principals': dyn([{'any': true}]),
+      'permissions': dyn([{'header': {'name': dyn(':authority'), 'string_match': dyn({'safe_regex': {
+      'regex': r'^(?:(?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+\.?|\[[0-9A-Fa-f:.]+\])$'}})}}])}})})})})})}]
+  validations:
+  - message: hostwarden may touch only EnvoyFilters of its own
+    expression: >-
+      [dyn(object), dyn(oldObject)].all(o, o == null || o.metadata.name.startsWith('hostwarden-') &&
+      o.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'hostwarden')
+  - message: an EnvoyFilter of hostwarden's must be for one Gateway
+    expression: >-
+      object == null || dyn(object.spec).size() == 2 && has(object.spec.configPatches) && (has(object.spec.targetRefs) ?
+      object.spec.targetRefs.map(t, t.kind) == ['Gateway'] :
+      'gateway.networking.k8s.io/gateway-name' in object.spec.workloadSelector.labels)
+  - message: hostwarden may write only patches that make the Host header plain
+    expression: >-
+      object == null || object.spec.configPatches.all(p,
+      p in variables.plainHostPatches)
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hostwarden
+  labels:
+    app.kubernetes.io/name: hostwarden
+    app.kubernetes.io/version: "0.3.0"
+spec:
+  policyName: hostwarden
+  validationActions: [Deny]
 ---
 apiVersion: apps/v1
 kind: Deployment

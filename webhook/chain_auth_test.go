@@ -68,8 +68,7 @@ func TestAuthChain(t *testing.T) {
 		want    string
 	}{
 		{"a free host", "", on("wide", "{hosts: [y.a.com]}"), nil, "admitted by auth-hosts: "},
-		{"a wildcard over another policy's host", "", on("wide", ""), nil, "warned by auth-hosts: Istio matches *.a.com only with no port or a listener's port " +
-			"in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter"},
+		{"a wildcard over another policy's host", "", on("wide", ""), nil, "admitted by auth-hosts: "},
 		{"a parent that is no Gateway", "", on("mesh", ""), nil,
 			"warned by auth-hosts: requests that reach HTTPRoute app/mesh through Service extra are not checked: only Gateways and their ListenerSets are followed"},
 		{"a likely regular expression", "", on("wide", "{hosts: [y.a.com], paths: ['/toy.*', '*']}"), nil,

@@ -69,7 +69,7 @@ func newCaches(client *informers.Client, opts auth.Options) *caches {
 	c.listenerSets = watch(&c.optional, informers.NewResource[index.Gateway](client, index.ListenerSetResource()), routing.GatewayKeys)
 	c.classes = watch(&c.optional, informers.NewResource[index.GatewayClass](client, index.GatewayClassResource()), noKeys)
 	c.grants = watch(&c.optional, informers.NewResource[domains.Grant](client, domains.Resource()), domains.Keys)
-	if opts.GatewayFilter {
+	if opts.GatewayFilter || opts.PlainHosts {
 		filters := informers.NewResource[generated.EnvoyFilter](client, generated.EnvoyFilterResource())
 		c.filters = watch(&c.optional, filters, generated.EnvoyFilterKeys)
 	}

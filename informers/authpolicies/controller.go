@@ -53,6 +53,7 @@ func (c *controller) follow(active func() bool) {
 	onChange(c, active, c.caches.gateways, bulk, (*auth.Resolver).ByGateway)
 	onChange(c, active, c.caches.listenerSets, bulk, (*auth.Resolver).ByGateway)
 	onChange(c, active, c.caches.namespaces, bulk, (*auth.Resolver).ByNamespace)
+	onChange(c, active, c.caches.classes, routine, (*auth.Resolver).ByGatewayClass)
 	onChange(c, active, c.caches.grants, bulk, (*auth.Resolver).ByGrant)
 	onChange(c, active, c.caches.configs, bulk, (*auth.Resolver).ByAuthConfig)
 	onChange(c, active, c.caches.authorizations, bulk, (*auth.Resolver).ByAuthorizationPolicy)

@@ -34,7 +34,7 @@ func TestInvariants(t *testing.T) {
 	}
 	t.Log(met)
 	for _, situation := range []string{
-		"judged", "denied", "open", "by key", "kept through a write", "connection",
+		"judged", "denied", "open", "by key", "kept through a write", "connection", "unexpected", index.ReasonExceedsRules,
 		index.Accepted, index.ReasonConflicted, index.ReasonInvalid, index.ReasonTargetNotFound, index.ReasonOverridden, index.ReasonNotGranted,
 	} {
 		if *seeds >= 40 && met[situation] < 3 {
@@ -43,9 +43,9 @@ func TestInvariants(t *testing.T) {
 	}
 }
 
-// Few clusters bring together what these do: broken schemes, floors and keys under nested wildcards.
+// Few clusters bring together what these do: broken schemes, floors and keys under nested wildcards, and stale caches.
 func TestInvariantsInRareClusters(t *testing.T) {
-	for _, seed := range []uint64{80, 91, 105, 127, 147, 161, 241, 247, 252, 261, 283} {
+	for _, seed := range []uint64{80, 91, 105, 127, 147, 161, 241, 247, 252, 261, 283, 560, 1162, 1283, 4030, 4097, 4100, 4257, 5262} {
 		if err := newTrial(seed, "", map[string]int{}).run(); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
@@ -97,6 +97,9 @@ type trial struct {
 type probe struct {
 	call
 	served
+	// unexpected says that a fault of Istio's has brought the request to its route, and not to the expected one.
+	unexpected bool
+	expected   served
 }
 
 // violation is a panic that ends a trial.
@@ -105,7 +108,7 @@ type violation struct{ error }
 func failf(format string, args ...any) { panic(violation{fmt.Errorf(format, args...)}) }
 
 func newTrial(seed uint64, m mutant, met map[string]int) *trial {
-	options := auth.Options{Provider: "authorino", Options: spec.Options{AllowCatchAllHost: seed%5 == 0}, GatewayFilter: seed%2 == 1}
+	options := auth.Options{Provider: "authorino", PlainHosts: true, Options: spec.Options{AllowCatchAllHost: seed%5 == 0}, GatewayFilter: seed%2 == 1}
 	return &trial{simulation: newSimulation(seed, options, m), met: met, schemes: map[id]int{}, read: map[*stored]*index.AuthPolicy{}}
 }
 
@@ -211,8 +214,15 @@ func (tr *trial) watch() {
 	tr.probes = nil
 	for range 250 {
 		c := tr.newCall()
-		if s, ok := tr.serve(c); ok {
-			tr.probes = append(tr.probes, probe{c, s})
+		expected, ok := tr.serve(c, fault{})
+		if !ok {
+			continue
+		}
+		tr.probes = append(tr.probes, probe{call: c, served: expected})
+		for _, f := range []fault{{dropped: expected.route}, {bySpelling: true}} {
+			if s, ok := tr.serve(c, f); ok && s.route != expected.route {
+				tr.probes = append(tr.probes, probe{c, s, true, expected})
+			}
 		}
 	}
 	tr.validate()
@@ -230,19 +240,33 @@ func (tr *trial) watch() {
 			sound = append(sound, p)
 		}
 	}
+	listed := map[id][]string{}
+	for _, config := range tr.configs {
+		listed[config.Metadata.owner()] = append(listed[config.Metadata.owner()], config.Spec.Hosts...)
+	}
 	tr.afterWrite = func() {
 		tr.checkSchemes()
 		for _, p := range closed {
-			if f := tr.authorize(p.call, p.served, true); !f.sent && !f.denied && len(tr.covering(p)) > 0 {
+			if tr.isOpen(p, true) && len(tr.covering(p)) > 0 {
 				failf("%+v was open for a moment", p)
 			}
 		}
 		for _, p := range sound {
-			if tr.met["kept through a write"]++; tr.misjudged(p, true) != "" {
-				failf("for a moment, %s", tr.misjudged(p, true))
+			tr.met["kept through a write"]++
+			if problem := tr.misjudged(p, true); problem != "" && (!p.unexpected || tr.isTakenByNewcomer(p, listed)) {
+				failf("for a moment, %s", problem)
 			}
 		}
 	}
+}
+
+// isTakenByNewcomer reports whether a request's judge has had no host for it, nor a grant, although the
+// request's own policies have theirs. One that has a host keeps it: see isReported.
+func (tr *trial) isTakenByNewcomer(p probe, listed map[id][]string) bool {
+	judge := tr.authorize(p.call, p.served, true).judge.orNone().Metadata.owner()
+	allows := func(host string) bool { return hostnameAllows(host, p.name()) }
+	lacksHost := func(name id) bool { return !slices.ContainsFunc(tr.policy(name).Status.Hosts, allows) }
+	return !slices.ContainsFunc(listed[judge], allows) && judge.namespace != tr.granted && !slices.ContainsFunc(tr.covering(p), lacksHost)
 }
 
 func (tr *trial) sentByItsOwn(p probe) bool {
@@ -266,7 +290,7 @@ func (tr *trial) validate() {
 	each(tr.api["AuthPolicy"], func(p *index.AuthPolicy) {
 		p.Status = index.AuthPolicyStatus{}
 		result := memory.Resolver().Resolve(p.NamespacedName(), p)
-		tr.valid[id{p.Namespace, p.Name}], tr.hosts[id{p.Namespace, p.Name}] = result.Problem == nil || result.Problem.Reason != index.ReasonInvalid, result.Hosts
+		tr.valid[id{p.Namespace, p.Name}], tr.hosts[id{p.Namespace, p.Name}] = result.Problem == nil || result.Problem.Reason != index.ReasonInvalid, result.Claim.Hosts()
 	})
 }
 

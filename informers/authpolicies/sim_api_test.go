@@ -58,7 +58,7 @@ func (c *collection) commit(name id, next *stored) {
 // over returns an object as it would be stored over the one of its name.
 func (c *collection) over(next stored) *stored {
 	meta := &next.Metadata
-	next.Kind, next.Spec = c.kind, bytes.ReplaceAll(index.CanonicalJSON(next.Spec), []byte(`{"anonymous":{}}`), []byte(`{"anonymous":{},"priority":0}`))
+	next.Kind, next.Spec = c.kind, bytes.ReplaceAll(index.CanonicalJSON(next.Spec), []byte(`{"jwt":{}}`), []byte(`{"jwt":{},"priority":0}`))
 	old := c.objects[id{meta.Namespace, meta.Name}]
 	if old == nil {
 		meta.UID, meta.Generation, meta.CreationTimestamp = types.UID(fmt.Sprint("uid", c.sim.version)), 1, metav1.NewTime(time.Unix(int64(c.sim.version+1), 0))
@@ -72,8 +72,9 @@ func (c *collection) over(next stored) *stored {
 }
 
 // apply is a user's write.
-func (c *collection) apply(name id, labels map[string]string, spec object) {
-	c.commit(name, c.over(stored{Metadata: metav1.ObjectMeta{Namespace: name.namespace, Name: name.name, Labels: labels}, Spec: must(json.Marshal(spec))}))
+func (c *collection) apply(name id, meta metav1.ObjectMeta, spec object) {
+	meta.Namespace, meta.Name = name.namespace, name.name
+	c.commit(name, c.over(stored{Metadata: meta, Spec: must(json.Marshal(spec))}))
 }
 
 func (c *collection) remove(name id) {

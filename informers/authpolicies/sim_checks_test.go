@@ -3,6 +3,7 @@ package authpolicies
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -10,33 +11,58 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// covering returns the valid policies that cover a request. It leaves out the one documented gap: without
-// the gateway filter, a name that only a wildcard stands for, with anything but the listener's port.
-func (tr *trial) covering(p probe) []id { return tr.coveringWith(p, true) }
+// covering returns the valid policies that cover a request.
+func (tr *trial) covering(p probe) []id {
+	return slices.DeleteFunc(sortedIDs(tr.policies), func(name id) bool { return !tr.valid[name] || !tr.covers(name, p.call, p.served) })
+}
 
-func (tr *trial) coveringWith(p probe, filter bool) []id {
-	_, port, hasPort := strings.Cut(p.header, ":")
-	gap := hasPort && port != fmt.Sprint(p.port) && (!filter || tr.filterOf(p.gateway) == nil)
-	if !filter && tr.filterOf(p.gateway) != nil && p.header[0] == '.' {
-		return nil // it is for the filter to refuse this spelling
-	}
-	return slices.DeleteFunc(sortedIDs(tr.policies), func(name id) bool {
-		return !tr.valid[name] || !tr.covers(name, p.call, p.served) || gap && (p.vhost != p.name() || tr.policies[name].kind == "Gateway")
+// isOpen reports whether a request passes with no check.
+func (tr *trial) isOpen(p probe, withKeys bool) bool {
+	f := tr.authorize(p.call, p.served, withKeys)
+	return !f.sent && !f.denied
+}
+
+// isPublic reports whether a route leaves it to its neighbours who judges it: it says so, has no policy, and
+// could have one of its own.
+func (tr *trial) isPublic(p probe) bool {
+	return tr.routes[p.route].public && !slices.ContainsFunc(sortedIDs(tr.policies), func(name id) bool {
+		forbids := tr.policies[name].kind == "Gateway" && !tr.mayOverride(name, p.route.namespace) && tr.valid[name] && tr.specificity(name, p) > 0
+		return tr.targets(name, p.call, p.served) && (tr.policies[name].kind != "Gateway" || forbids)
 	})
 }
 
 // misjudged is the third invariant, and the second. It is empty if they hold for a request.
-func (tr *trial) misjudged(p probe, withFilter bool) string {
-	f := tr.authorize(p.call, p.served, withFilter)
-	for _, name := range tr.coveringWith(p, withFilter) {
-		if !f.sent && !f.denied {
+func (tr *trial) misjudged(p probe, withKeys bool) string {
+	judge := tr.authorize(p.call, p.served, withKeys).judge
+	for _, name := range tr.covering(p) {
+		switch {
+		// A policy that a grant refuses a host may neither check nor deny what the owner's routes are to get.
+		case p.unexpected && tr.policy(name).Condition(index.Accepted).Reason != index.Accepted && tr.granted != "" && tr.isOpen(p, withKeys):
+		case tr.isOpen(p, withKeys):
 			return fmt.Sprintf("%s covers %+v, which is open", name, p)
-		}
-		if f.judge != nil && !tr.mayJudge(f.judge, name, p, !withFilter || len(tr.running) > 0) {
-			return fmt.Sprintf("%s covers %+v, which is %s", name, p, f)
+		case judge == nil || tr.isPublic(p):
+		// The rule is between teams: one that breaks its own route reaches only its own backend.
+		case p.unexpected && judge.Metadata.Namespace == p.route.namespace:
+		case !tr.mayJudge(judge, name, p, !withKeys || len(tr.running) > 0):
+			return fmt.Sprintf("%s covers %+v, which is judged by scheme %d of %s", name, p, judge.scheme(), judge.Metadata.owner())
 		}
 	}
 	return ""
+}
+
+// isReported reports whether a request that only a fault brings to its route has a policy that says it is not
+// enforced. A policy keeps the host that it holds when a wider route comes: else that route would stall it.
+func (tr *trial) isReported(p probe, withKeys bool) bool {
+	return p.unexpected && !tr.isOpen(p, withKeys) && !tr.allEnforced(tr.policiesOf(p))
+}
+
+// policiesOf returns those that are, or may last have been, for a request's route or Gateway.
+func (tr *trial) policiesOf(p probe) []id {
+	return slices.DeleteFunc(sortedIDs(tr.policies), func(name id) bool { return !tr.targets(name, p.call, p.served) && tr.follows(name) })
+}
+
+func (tr *trial) allEnforced(policies []id) bool {
+	return !slices.ContainsFunc(policies, func(name id) bool { return tr.policy(name).Condition(index.Enforced).Reason != index.Enforced })
 }
 
 func (tr *trial) mayJudge(config *writtenConfig, covering id, p probe, keyMayLack bool) bool {
@@ -49,23 +75,31 @@ func (tr *trial) mayJudge(config *writtenConfig, covering id, p probe, keyMayLac
 	other := tr.policies[covering]
 	switch {
 	case len(tr.running) > 0 && !tr.written(types.NamespacedName{Namespace: name.namespace, Name: name.name}):
-		return true // until an edit is written, the spec before it counts
+		return true // no reconciler can put an edit in force before it has written it
 	case config.scheme() != judge.scheme && (len(tr.running) == 0 || !judge.broken):
-		return false // and its scheme does until Authorino says that the new one is broken
+		return false // nor deny what a broken scheme leaves before Authorino says that it is broken
 	case name == covering:
 		return true
 	case !tr.targets(name, p.call, p.served):
 		return false
+	case judge.lenient() && !tr.covers(name, p.call, p.served) && !p.unexpected:
+		return false
 	case judge.kind != "Gateway":
 		return other.kind != "Gateway" || tr.mayOverride(covering, name.namespace)
 	}
-	// A Gateway's policy judges for a route's that may not override it, that is less specific, or whose key is missing.
-	overridden := slices.ContainsFunc(sortedIDs(tr.policies), func(floor id) bool {
-		return tr.policies[floor].kind == "Gateway" && tr.targets(floor, p.call, p.served) && !tr.mayOverride(floor, covering.namespace)
+	// A Gateway's policy judges for a route's that may not override it. If it needs a credential, it also does for
+	// one that is less specific, or whose key is missing.
+	overridden := slices.ContainsFunc(sortedIDs(tr.policies), func(forbidder id) bool {
+		return tr.policies[forbidder].kind == "Gateway" && tr.targets(forbidder, p.call, p.served) && !tr.mayOverride(forbidder, covering.namespace)
 	})
 	status := tr.policy(covering)
+	keyed := tr.options.GatewayFilter || tr.hasKeys(p.gateway) || status.Status.KeyedHosts != nil
 	return other.kind == "Gateway" || overridden || status.Condition(index.Accepted).Reason == index.ReasonOverridden ||
-		keyMayLack && (tr.options.GatewayFilter || tr.filterOf(p.gateway) != nil || status.Status.KeyedHosts != nil) || tr.specificity(name, p) > tr.specificity(covering, p)
+		!judge.lenient() && ((keyMayLack || p.unexpected) && keyed || tr.specificity(name, p) > tr.specificity(covering, p))
+}
+
+func (tr *trial) hasKeys(gateway id) bool {
+	return tr.filterOf(gateway) != nil && len(tr.filterOf(gateway).Spec.TargetRefs) > 0
 }
 
 // specificity is that of the narrowest host of a policy's that allows a request.
@@ -115,12 +149,16 @@ func (tr *trial) checkNothingOpen() {
 
 func (tr *trial) checkAtRest() {
 	for _, p := range tr.probes {
-		for _, withFilter := range []bool{true, false} {
-			if problem := tr.misjudged(p, withFilter); problem != "" {
-				failf("with the filter in effect: %t; %s", withFilter, problem)
+		for _, withKeys := range []bool{true, false} {
+			if problem := tr.misjudged(p, withKeys); problem != "" && !tr.isReported(p, withKeys) {
+				failf("with route keys in effect: %t; %s", withKeys, problem)
 			}
 		}
-		tr.checkServed(p)
+		if p.unexpected {
+			tr.checkUnexpected(p)
+		} else {
+			tr.checkServed(p)
+		}
 	}
 	for gateway, g := range tr.gateways {
 		if slices.ContainsFunc(g.listeners, func(l modelListener) bool { return l.port == tcpPort }) {
@@ -131,8 +169,10 @@ func (tr *trial) checkAtRest() {
 			}
 		}
 	}
-	if !tr.options.GatewayFilter && len(tr.filters) > 0 {
-		failf("%d EnvoyFilters are left", len(tr.filters))
+	for gateway := range tr.gateways {
+		if !tr.options.GatewayFilter && tr.hasKeys(gateway) {
+			failf("the route keys of %s are left", gateway)
+		}
 	}
 	listed := map[string]id{}
 	for name, config := range tr.configs {
@@ -184,25 +224,50 @@ func (tr *trial) checkServed(p probe) {
 	case !f.sent:
 		tr.met["open"]++
 	}
+	own := tr.policiesOf(p)
+	for _, name := range own {
+		if !tr.valid[name] && tr.covers(name, p.call, p.served) && p.plain && tr.isOpen(p, true) {
+			failf("%s is not valid, and leaves %+v open", name, p)
+		}
+	}
 	if p.header != p.name() || p.header[0] == '.' || !p.plain {
 		return
 	}
-	var own []id
-	for _, name := range sortedIDs(tr.policies) {
-		if tr.targets(name, p.call, p.served) || !tr.follows(name) {
-			own = append(own, name)
-		}
-	}
-	allEnforced := !slices.ContainsFunc(own, func(name id) bool { return tr.policy(name).Condition(index.Enforced).Reason != index.Enforced })
 	named := strings.Count(p.rule, ".") != 2 || tr.routes[p.route].firstName == p.rule
 	switch {
-	case tr.options.GatewayFilter && (named || tr.hasNamesake(p)):
-	case !tr.options.GatewayFilter && f.sent && p.vhost != p.name() && tr.index["*."+p.name()] != nil:
-		// The documented limit: Authorino takes this name for the wildcard under it, and no route names it.
-	case len(tr.covering(p)) > 0 && allEnforced && f.judge == nil:
+	// An EnvoyFilter cannot tell such a rule from another of its name, and the Gateway's policy says nothing of single routes.
+	case tr.options.GatewayFilter && (named || tr.hasNamesake(p)), tr.isPublic(p):
+	case len(tr.covering(p)) > 0 && tr.allEnforced(own) && f.judge == nil:
 		failf("%+v is covered by enforced policies alone, and yet %s", p, f)
-	case len(own) == 0 && tr.options.GatewayFilter && (f.sent || f.denied):
+	case len(own) == 0 && tr.options.GatewayFilter && (f.sent || f.denied) && !tr.mayReplaceAnother(p):
 		failf("%+v has no policy, and yet %s", p, f)
+	}
+}
+
+// mayReplaceAnother reports whether a route with a policy has a hostname that the probe's virtual host covers,
+// and a match that the probe's rule does not come before.
+func (tr *trial) mayReplaceAnother(p probe) bool {
+	own := tr.routes[p.route]
+	match := own.matches[must(strconv.Atoi(p.rule[strings.LastIndex(p.rule, ".")+1:]))]
+	for name, policy := range tr.policies {
+		other := tr.routes[id{name.namespace, policy.target}]
+		if !tr.follows(name) || policy.kind != "Gateway" && other.created != 0 && p.vhost != p.name() {
+			return true
+		}
+		if slices.ContainsFunc(other.matches, func(m modelMatch) bool { return slices.Compare(m.rank(), match.rank()) >= 0 }) ||
+			other.created != 0 && kindOfRoute(policy.target) != kindOfRoute(p.route.name) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkUnexpected requires that a protected route's request is not freed from its check when another route serves it.
+func (tr *trial) checkUnexpected(p probe) {
+	tr.met["unexpected"]++
+	expected := probe{call: p.call, served: p.expected}
+	if f := tr.authorize(p.call, p.expected, true); f.sent && len(tr.covering(expected)) > 0 && !tr.isPublic(expected) && tr.isOpen(p, true) {
+		failf("%+v is for a protected route, and open", p)
 	}
 }
 

@@ -28,8 +28,7 @@ type writtenPolicy struct {
 		Rules      []struct {
 			To []struct {
 				Operation struct {
-					modelRule
-					NotHosts, NotMethods, Ports []string
+					Hosts, NotHosts, Methods, NotMethods, Paths, NotPaths, Ports []string
 				}
 			}
 			When []struct{ Key string }
@@ -56,11 +55,13 @@ func (p *writtenPolicy) matches(c call) bool {
 type writtenFilter struct {
 	Metadata writtenMeta
 	Spec     struct {
-		TargetRefs    []struct{ Name string }
-		ConfigPatches []struct {
+		TargetRefs       []struct{ Name string }
+		WorkloadSelector struct{ Labels map[string]string }
+		ConfigPatches    []struct {
 			Match struct {
 				RouteConfiguration struct {
-					Vhost struct {
+					PortNumber int
+					Vhost      struct {
 						DomainName string
 						Route      struct{ Name string }
 					}
@@ -80,9 +81,10 @@ type writtenFilter struct {
 	}
 }
 
-func (f *writtenFilter) settings(s served) (key string, disabled bool) {
+func (f *writtenFilter) settings(port int, s served) (key string, disabled bool) {
 	for _, patch := range f.Spec.ConfigPatches {
-		if vhost := patch.Match.RouteConfiguration.Vhost; vhost.DomainName == s.vhost && vhost.Route.Name == s.rule {
+		match := patch.Match.RouteConfiguration
+		if match.Vhost.DomainName == s.vhost && match.Vhost.Route.Name == s.rule && cmp.Or(match.PortNumber, port) == port {
 			config := patch.Patch.Value.PerFilter["envoy.filters.http.ext_authz"]
 			key, disabled = config.Check.Extensions.Host, config.Disabled
 		}
@@ -214,20 +216,27 @@ type gatewayState struct {
 
 func (g *gatewayState) filterOf(gateway id) *writtenFilter {
 	for _, filter := range g.filters {
-		if (id{filter.Metadata.Namespace, filter.Spec.TargetRefs[0].Name}) == gateway {
+		name := filter.Spec.WorkloadSelector.Labels["gateway.networking.k8s.io/gateway-name"]
+		for _, ref := range filter.Spec.TargetRefs {
+			name = ref.Name
+		}
+		if (id{filter.Metadata.Namespace, name}) == gateway {
 			return filter
 		}
 	}
 	return nil
 }
 
-func (g *gatewayState) authorize(c call, s served, withFilter bool) (f fate) {
+// authorize takes a proxy without withKeys for one that is too old to get the patches of routes.
+func (g *gatewayState) authorize(c call, s served, withKeys bool) (f fate) {
 	key, disabled := "", false
-	if filter := g.filterOf(c.gateway); filter != nil && withFilter {
+	if filter := g.filterOf(c.gateway); filter != nil {
 		if c.header = compiled(`:[0-9]+$`).ReplaceAllString(c.header, ""); strings.Contains(c.header, ":") || c.header[0] == '.' {
 			return fate{denied: true}
 		}
-		key, disabled = filter.settings(s)
+		if withKeys {
+			key, disabled = filter.settings(c.port, s)
+		}
 	}
 	for _, policy := range g.authorizations {
 		if policy.matches(c) {

@@ -77,6 +77,9 @@ func (w *world) hostnames(route id, c call) []string {
 				cmp.Or(l.kind, kindOfRoute(route.name)) != kindOfRoute(route.name) || !w.admits(cmp.Or(l.from, "Same"), ref.namespace, route.namespace) {
 				continue
 			}
+			if ref.kind == "ListenerSet" && w.repeated(l, parent) {
+				continue
+			}
 			hosts := w.routes[route].hosts
 			if hosts == nil {
 				hosts = []string{""}
@@ -99,12 +102,35 @@ func (w *world) hostnames(route id, c call) []string {
 	return found
 }
 
+// repeated reports whether a ListenerSet's listener has the port and the host of one that comes before it.
+func (w *world) repeated(l modelListener, set modelGateway) bool {
+	before := slices.Clone(w.gateways[set.parent].listeners)
+	for name, other := range w.sets {
+		if other.parent == set.parent && other.created < set.created && w.admits(w.gateways[set.parent].setsFrom, set.parent.namespace, name.namespace) {
+			before = append(before, other.listeners...)
+		}
+	}
+	return slices.ContainsFunc(before, func(other modelListener) bool { return other.port == l.port && other.host == l.host })
+}
+
+// fault is a way in which Istio serves a request other than the specs say.
+type fault struct {
+	// dropped is a route that it leaves out, as for an unknown filter or a missing certificate.
+	dropped id
+	// bySpelling has it sort only the matches of routes that spell their hostnames alike.
+	bySpelling bool
+}
+
 // serve routes a request: to the most specific virtual host, and there to the best match.
-func (w *world) serve(c call) (s served, ok bool) {
+func (w *world) serve(c call, f fault) (s served, ok bool) {
 	on, vhost := map[string][]id{}, ""
 	for _, route := range sortedIDs(w.routes) {
 		for _, host := range w.hostnames(route, c) {
-			if on[host] = append(on[host], route); specificity(host) > specificity(vhost) {
+			if route == f.dropped {
+				continue
+			}
+			on[host] = append(on[host], route)
+			if specificity(host) > specificity(vhost) {
 				vhost = host
 			}
 		}
@@ -112,11 +138,18 @@ func (w *world) serve(c call) (s served, ok bool) {
 	var best []int
 	plain := true
 	for _, route := range on[vhost] {
-		r := w.routes[route]
+		r, groupAge := w.routes[route], w.routes[route].created
 		plain = plain && kindOfRoute(route.name) == kindOfRoute(on[vhost][0].name)
+		for _, other := range on[vhost] {
+			alike := slices.Equal(w.spelling(other, vhost), w.spelling(route, vhost))
+			plain = plain && alike
+			if alike || !f.bySpelling {
+				groupAge = min(groupAge, w.routes[other].created)
+			}
+		}
 		for i, m := range r.matches {
 			plain = plain && m.pathType != "RegularExpression"
-			if rank := append(m.rank(), -r.created, -i); m.allows(c) && slices.Compare(rank, best) > 0 {
+			if rank := slices.Concat([]int{-groupAge}, m.rank(), []int{-r.created, -i}); m.allows(c) && (best == nil || slices.Compare(rank, best) > 0) {
 				best, s = rank, served{route, cmp.Or(vhost, "*"), fmt.Sprintf("%s.%s.%d", route.namespace, route.name, i), !m.header}
 				if i == 0 && r.firstName != "" {
 					s.rule = r.firstName
@@ -126,6 +159,12 @@ func (w *world) serve(c call) (s served, ok bool) {
 	}
 	s.plain = s.plain && plain
 	return s, best != nil
+}
+
+// spelling returns the hostnames by which a route has a virtual host.
+func (w *world) spelling(route id, vhost string) []string {
+	hosts := slices.DeleteFunc(slices.Clone(w.routes[route].hosts), func(host string) bool { return !hostnameAllows(host, vhost) })
+	return slices.Compact(slices.Sorted(slices.Values(hosts)))
 }
 
 func (m modelMatch) rank() []int {
@@ -190,8 +229,9 @@ func (w *world) targets(policy id, c call, s served) bool {
 // covers reports whether a policy asks for a request to be checked.
 func (w *world) covers(policy id, c call, s served) bool {
 	rules := w.policies[policy].rules
-	return w.targets(policy, c, s) && (rules == nil || slices.ContainsFunc(rules, func(r modelRule) bool {
-		return fits(r.Hosts, nil, c.name(), hostnameAllows) && fits(r.Methods, nil, c.method, istioMatches) && fits(r.Paths, r.NotPaths, c.path, istioMatches)
+	return w.targets(policy, c, s) && !w.routes[s.route].redirects && (rules == nil || slices.ContainsFunc(rules, func(r modelRule) bool {
+		return fits(r.Hosts, nil, c.name(), hostnameAllows) && (r.Ports == nil || slices.Contains(r.Ports, c.port)) &&
+			fits(r.Methods, r.NotMethods, c.method, istioMatches) && fits(r.Paths, r.NotPaths, c.path, istioMatches)
 	}))
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -114,9 +115,7 @@ func (s *simulation) restart() {
 		policies: watched(s, "AuthPolicy", auth.PolicyKeys, behind()), configs: watched(s, "AuthConfig", generated.AuthConfigKeys, behind()),
 		authorizations: watched(s, "AuthorizationPolicy", generated.AuthorizationPolicyKeys, behind()),
 	}
-	if s.options.GatewayFilter {
-		caches.filters = watched(s, "EnvoyFilter", generated.EnvoyFilterKeys, behind())
-	}
+	caches.filters = watched(s, "EnvoyFilter", generated.EnvoyFilterKeys, behind())
 	s.controller = &controller{
 		caches: caches, options: s.options, statuses: modelClient[statusUpdate]{s.api["AuthPolicy"]}, warn: func(informers.Warning) {},
 		enqueue:        func(name types.NamespacedName, _ urgency) { s.due[task{name, false}] = true },
@@ -255,19 +254,20 @@ func (s *simulation) change(mayDelete bool) {
 	switch kind := s.IntN(20); {
 	case kind == 0:
 		s.trusted[namespace] = !s.trusted[namespace]
-		s.api["Namespace"].apply(id{name: namespace}, map[string]string{"trusted": fmt.Sprint(s.trusted[namespace])}, nil)
+		s.api["Namespace"].apply(id{name: namespace}, metav1.ObjectMeta{Labels: map[string]string{"trusted": fmt.Sprint(s.trusted[namespace])}}, nil)
 	case kind == 1 && (remove || s.IntN(2) == 0):
 		s.granted = ""
 		s.api["DomainGrant"].remove(id{name: "b"})
 	case kind == 1:
 		s.granted = namespace
-		s.api["DomainGrant"].apply(id{name: "b"}, nil, object{"domain": "b.x.com", "namespaces": []string{namespace}})
+		s.api["DomainGrant"].apply(id{name: "b"}, metav1.ObjectMeta{}, object{"domain": "b.x.com", "namespaces": []string{namespace}})
 	case kind < 3:
-		g := s.newGateway(id{})
+		g := s.newGateway(id{}, modelGateway{})
 		write(s.api["Gateway"], s.gateways, pick(s.world, gatewayIDs...), g, g.spec(), remove && s.IntN(3) == 0)
 	case kind < 4:
-		set := s.newGateway(pick(s.world, gatewayIDs...))
-		write(s.api["ListenerSet"], s.sets, id{pick(s.world, "b", "c"), "set"}, set, set.spec(), remove)
+		name := id{pick(s.world, "b", "c"), "set"}
+		set := s.newGateway(pick(s.world, gatewayIDs...), s.sets[name])
+		write(s.api["ListenerSet"], s.sets, name, set, set.spec(), remove)
 	case kind < 12:
 		name := id{namespace, pick(s.world, "r", "r", "s", "s", "grpc")}
 		route := s.newRoute(name.name, s.routes[name])
@@ -288,5 +288,9 @@ func write[T any](c *collection, model map[id]T, name id, value T, spec object, 
 		c.remove(name)
 		return
 	}
-	c.apply(name, nil, spec)
+	var meta metav1.ObjectMeta
+	if route, _ := any(value).(modelRoute); route.public {
+		meta.Annotations = map[string]string{"hostwarden.io/public": "on purpose"}
+	}
+	c.apply(name, meta, spec)
 }

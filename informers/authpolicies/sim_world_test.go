@@ -1,6 +1,7 @@
 package authpolicies
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -27,6 +28,7 @@ type modelGateway struct {
 	listeners []modelListener
 	setsFrom  string
 	parent    id
+	created   int
 }
 
 type modelParent struct {
@@ -47,6 +49,8 @@ type modelRoute struct {
 	matches   []modelMatch
 	firstName string
 	created   int
+	// redirects says that it has no backend, and public that it has that annotation.
+	redirects, public bool
 }
 
 func kindOfRoute(name string) string {
@@ -57,19 +61,24 @@ func kindOfRoute(name string) string {
 }
 
 type modelRule struct {
-	Hosts    []string `json:"hosts,omitempty"`
-	Methods  []string `json:"methods,omitempty"`
-	Paths    []string `json:"paths,omitempty"`
-	NotPaths []string `json:"notPaths,omitempty"`
+	Hosts      []string `json:"hosts,omitempty"`
+	Methods    []string `json:"methods,omitempty"`
+	Paths      []string `json:"paths,omitempty"`
+	NotPaths   []string `json:"notPaths,omitempty"`
+	NotMethods []string `json:"notMethods,omitempty"`
+	Ports      []int    `json:"ports,omitempty"`
 }
 
 type modelPolicy struct {
 	kind, target, overrides string
 	rules                   []modelRule
 	// scheme rises with every new one. An invalid one has no authentication, and Authorino cannot load a broken one.
-	scheme                     int
-	invalid, broken, condition bool
+	scheme                                int
+	invalid, broken, condition, anonymous bool
 }
+
+// lenient reports whether some request gets past the scheme without a credential.
+func (p modelPolicy) lenient() bool { return p.anonymous || p.condition && !p.broken }
 
 // world is a small cluster, in which names and hosts often meet.
 type world struct {
@@ -108,8 +117,9 @@ func sortedIDs[T any](m map[id]T) []id {
 
 func (w *world) host() string { return pick(w, patterns...) }
 
-func (w *world) newGateway(parent id) modelGateway {
-	g := modelGateway{parent: parent, setsFrom: pick(w, "", "All", "All", "Selector")}
+func (w *world) newGateway(parent id, old modelGateway) modelGateway {
+	w.clock++
+	g := modelGateway{parent: parent, created: cmp.Or(old.created, w.clock), setsFrom: pick(w, "", "All", "All", "Selector")}
 	for i := range 1 + w.IntN(3) {
 		l := modelListener{
 			name: fmt.Sprint("l", i), host: pick(w, "", "*.x.com", "*.x.com", w.host()), protocol: "HTTP", port: pick(w, 80, 80, 8080),
@@ -135,6 +145,7 @@ func (w *world) newRoute(name string, old modelRoute) modelRoute {
 	}
 	return modelRoute{
 		created: old.created, hosts: some(w, pick(w, 0, 1, 1, 1), 2, w.host), firstName: pick(w, "", "", "", "", "main", "a.r.0"),
+		redirects: kindOfRoute(name) == "HTTPRoute" && w.IntN(16) == 0, public: w.IntN(10) == 0,
 		parents: some(w, 1, 2, func() modelParent {
 			if w.IntN(7) == 0 {
 				return modelParent{id: id{pick(w, "b", "c"), "set"}, kind: "ListenerSet"}
@@ -155,7 +166,7 @@ func (w *world) newRoute(name string, old modelRoute) modelRoute {
 
 func (w *world) newPolicy(i id, old modelPolicy) modelPolicy {
 	w.clock++
-	p := modelPolicy{scheme: w.clock, invalid: w.IntN(12) == 0, broken: w.IntN(12) == 0, condition: w.IntN(6) == 0}
+	p := modelPolicy{scheme: w.clock, invalid: w.IntN(12) == 0, broken: w.IntN(12) == 0, condition: w.IntN(8) == 0, anonymous: w.IntN(6) == 0}
 	if old.scheme != 0 && w.IntN(2) == 0 {
 		p.kind, p.target, p.rules, p.overrides = old.kind, old.target, old.rules, old.overrides
 		return p
@@ -171,7 +182,11 @@ func (w *world) newPolicy(i id, old modelPolicy) modelPolicy {
 		path := func() string {
 			return pick(w, "/cart", "/cart*", "/cart/*", "*.png", "*", "/cart/{*}", "/cart/{**}", "/{**}/a.png")
 		}
-		return modelRule{some(w, 0, pick(w, 0, 1), w.host), some(w, 0, 1, func() string { return pick(w, methods...) }), some(w, 0, 2, path), some(w, 0, pick(w, 0, 0, 1), path)}
+		method := func() string { return pick(w, methods...) }
+		return modelRule{
+			Hosts: some(w, 0, pick(w, 0, 1), w.host), Methods: some(w, 0, 1, method), NotMethods: some(w, 0, pick(w, 0, 0, 1), method),
+			Paths: some(w, 0, 2, path), NotPaths: some(w, 0, pick(w, 0, 0, 1), path), Ports: pick(w, nil, nil, nil, nil, []int{80}),
+		}
 	})
 	return p
 }
@@ -219,7 +234,11 @@ func (r modelRoute) spec(kind string) object {
 		if m.header {
 			match["headers"] = []object{{"name": "X-Canary", "value": "yes"}}
 		}
-		rules = append(rules, object{"matches": []object{match}})
+		rule := object{"matches": []object{match}}
+		if r.redirects {
+			rule["filters"] = []object{{"type": "RequestRedirect"}}
+		}
+		rules = append(rules, rule)
 	}
 	if r.firstName != "" {
 		rules[0]["name"] = r.firstName
@@ -228,7 +247,11 @@ func (r modelRoute) spec(kind string) object {
 }
 
 func (p modelPolicy) spec() object {
-	scheme := object{"authentication": object{fmt.Sprint(p.scheme): object{"anonymous": object{}}}}
+	method := object{"jwt": object{}}
+	if p.anonymous {
+		method = object{"anonymous": object{}}
+	}
+	scheme := object{"authentication": object{fmt.Sprint(p.scheme): method}}
 	switch {
 	case p.invalid:
 		scheme = object{}

@@ -56,19 +56,67 @@ func (b *basis) Admit(p, old *index.AuthPolicy) Admission {
 			return c.refusal(p)
 		}
 	}
-	if !b.Options.GatewayFilter && res.Claim.Problem == nil && len(res.Captures) > 0 {
-		for _, c := range res.Captures {
-			known := slices.ContainsFunc(before.Captures, func(was Capture) bool { return was.Host == c.Host && was.Route.Same(c.Route) })
-			if !known && res.Resolver.tenure(&next, c.By) > 0 {
-				return Conflict{Host: c.Host, Reason: index.ReasonConflicted, rival: c.Victim, capture: &c}.refusal(p)
+	if res.Claim.Problem == nil {
+		for _, check := range []func(before *Result) Admission{res.admitCaptures, res.admitCaptured, res.admitExcess, res.admitCutOff} {
+			verdict := check(before)
+			if verdict.Refusal != nil {
+				return verdict
 			}
+			a.Warnings = append(a.Warnings, verdict.Warnings...)
 		}
-		a.Warnings = append(a.Warnings, res.Captures[0].describe(p, true))
 	}
 	const most = 8
 	a.Warnings = slices.Compact(a.Warnings)
 	a.Warnings = append(a.Warnings[:min(len(a.Warnings), most)], res.warnings()...)
 	return a
+}
+
+// The next checks refuse what an update or a new policy brings about. What the stored policy does already is a warning.
+
+func (res *Result) admitCaptures(before *Result) Admission {
+	if res.Resolver.Options.GatewayFilter || len(res.Captures) == 0 {
+		return Admission{}
+	}
+	for _, c := range res.Captures {
+		known := slices.ContainsFunc(before.Captures, func(was Capture) bool { return was.Host == c.Host && was.Route.Same(c.Route) })
+		// A newcomer has got this far only by a grant.
+		if !known && res.Resolver.tenure(res.Policy, c.By) > 0 {
+			return Conflict{Host: c.Host, Reason: index.ReasonConflicted, rival: c.Victim, capture: &c}.refusal(res.Policy)
+		}
+	}
+	return Admission{Warnings: []string{res.Captures[0].describe(res.Policy, true)}}
+}
+
+// admitCaptured is admitCaptures for the policy that comes second and is the less specific. No team's
+// policy may keep the Gateway's away.
+func (res *Result) admitCaptured(before *Result) Admission {
+	if res.Resolver.Options.GatewayFilter {
+		return Admission{}
+	}
+	by, c := res.Resolver.capturer(res.Claim)
+	if by == nil {
+		return Admission{}
+	}
+	problem := spec.Problemf(index.ReasonConflicted, "spec.targetRef: %s may serve host %q, where Authorino would judge it by AuthPolicy %s; "+
+		"name the route's hosts one by one, %s", c.Route, c.Host, by.Name, useTheFilter)
+	if res.Claim.OnGateway() || res.Claim.SameTarget(before.Claim) && before.Claim.Hosts().Covers(c.Host) {
+		return Admission{Warnings: []string{problem.Message}}
+	}
+	return Admission{Refusal: problem, Rival: by.Policy}
+}
+
+func (res *Result) admitExcess(before *Result) Admission {
+	switch {
+	case len(res.Excess) == 0 || res.Claim.OnGateway():
+		return Admission{}
+	case len(before.Excess) > 0:
+		return Admission{Warnings: []string{res.excessProblem().Message}}
+	}
+	return Admission{Refusal: res.excessProblem()}
+}
+
+func (res *Result) admitCutOff(*Result) Admission {
+	return Admission{Refusal: res.Resolver.cutsOffAnother(res.Claim)}
 }
 
 func (c Conflict) refusal(p *index.AuthPolicy) Admission {

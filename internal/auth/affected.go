@@ -81,18 +81,17 @@ func (r *Resolver) ByPolicy(before, after *index.AuthPolicy) Affected {
 	for _, p := range present(before, after) {
 		for _, ref := range targetsOf(p) {
 			a.Others = append(a.Others, names(r.Policies.Find(targetKey(p.Namespace, ref)))...)
-			if route := r.Route(ref.Kind, p.Namespace, ref.Name); route != nil {
-				a.Gateways = append(a.Gateways, r.ParentsOf(route)...)
-			} else if ref.Kind == index.GatewayKind {
-				gateway := types.NamespacedName{Namespace: p.Namespace, Name: ref.Name}
-				a.Gateways, a.Others = append(a.Gateways, gateway), append(a.Others, names(r.onListenerSets(gateway))...)
+			if ref.Kind == index.GatewayKind {
+				a.Others = append(a.Others, names(r.onListenerSets(types.NamespacedName{Namespace: p.Namespace, Name: ref.Name}))...)
 			}
 		}
+		a.Gateways = append(a.Gateways, r.gatewaysOf(p)...)
 		for _, s := range p.Status.Shadows {
 			namespace, name, _ := strings.Cut(s.Policy, "/")
 			a.Others = append(a.Others, types.NamespacedName{Namespace: namespace, Name: name})
 		}
 	}
+	a.Others = append(a.Others, r.invalidOn(a.Gateways)...)
 	return a
 }
 
@@ -108,7 +107,7 @@ func sameSpec(a, b *index.Meta, generationA, generationB int64) bool {
 
 // ByRoute is for a change of an HTTPRoute or a GRPCRoute.
 func (r *Resolver) ByRoute(before, after *index.Route) Affected {
-	if before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation) {
+	if before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation) && before.Public == after.Public {
 		return Affected{}
 	}
 	a := r.including(r.Policies.Find(cmp.Or(after, before).String()))
@@ -125,12 +124,44 @@ func (r *Resolver) ByRoute(before, after *index.Route) Affected {
 		}
 		a.Others = append(a.Others, r.Around(hosts)...)
 	}
+	a.Others = append(a.Others, r.invalidOn(a.Gateways)...)
+	return a
+}
+
+// invalidOn returns the policies that are not valid, and whose target names one of some Gateways.
+func (r *Resolver) invalidOn(gateways []types.NamespacedName) []types.NamespacedName {
+	return names(lists.Where(r.Policies.Find(invalidKey), func(p *index.AuthPolicy) bool {
+		return slices.ContainsFunc(r.gatewaysOf(p), func(name types.NamespacedName) bool { return slices.Contains(gateways, name) })
+	}))
+}
+
+// gatewaysOf returns those that a policy's target, past or present, is or names.
+func (r *Resolver) gatewaysOf(p *index.AuthPolicy) (gateways []types.NamespacedName) {
+	for _, ref := range targetsOf(p) {
+		if route := r.Route(ref.Kind, p.Namespace, ref.Name); route != nil {
+			gateways = append(gateways, r.ParentsOf(route)...)
+		} else if ref.Kind == index.GatewayKind {
+			gateways = append(gateways, types.NamespacedName{Namespace: p.Namespace, Name: ref.Name})
+		}
+	}
+	return gateways
+}
+
+// ByGatewayClass is for a change of a GatewayClass.
+func (r *Resolver) ByGatewayClass(before, after *index.GatewayClass) (a Affected) {
+	if before != nil && after != nil && before.Controller == after.Controller {
+		return a
+	}
+	for _, g := range r.Gateways.Find(routing.ClassKey(cmp.Or(after, before).Name)) {
+		a.Others = append(a.Others, names(r.onGateway(g.NamespacedName()))...)
+	}
 	return a
 }
 
 // ByGateway is for a change of a Gateway or a ListenerSet.
 func (r *Resolver) ByGateway(before, after *index.Gateway) Affected {
-	if before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation) {
+	if before != nil && after != nil && sameSpec(&before.Meta, &after.Meta, before.Generation, after.Generation) &&
+		before.PodsLabelled == after.PodsLabelled {
 		return Affected{}
 	}
 	var a Affected
@@ -259,12 +290,16 @@ func (r *Resolver) ByEnvoyFilter(before, after *generated.EnvoyFilter) Affected 
 			a.Gateways = append(a.Gateways, name)
 		}
 	}
-	if before != nil && after != nil && before.Ours() == after.Ours() {
+	if before != nil && after != nil && before.Ours() == after.Ours() && before.MakesHostsPlain() == after.MakesHostsPlain() {
 		a.Others = r.Around(generated.ChangedHosts(before, after))
 		return a
 	}
 	for _, name := range lists.Names(a.Gateways) {
-		for _, policy := range r.AuthorizationPolicies.Find(generated.GatewayKey(name)) {
+		key := generated.WildcardKey(name)
+		if r.Options.GatewayFilter {
+			key = generated.GatewayKey(name)
+		}
+		for _, policy := range r.AuthorizationPolicies.Find(key) {
 			a.Others = append(a.Others, policy.Owner)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
@@ -23,19 +24,14 @@ type Capture struct {
 	Victim *Claim
 }
 
-// Captures yields all that a claim captures by one of its hosts, on any Gateway.
+// Captures yields all that a claim captures by one of its hosts, on any Gateway. Between namespaces it goes
+// by what may happen, since a team can have Istio drop its route, and so reach the backend of another's.
 func (r *Resolver) Captures(c *Claim, host string) iter.Seq[Capture] {
-	return r.captures(c, host, false)
-}
-
-// captures is Captures, or with unnamed what it leaves to the guard: the requests for example.com,
-// captured by *.example.com, which only a wider wildcard serves.
-func (r *Resolver) captures(c *Claim, host string, unnamed bool) iter.Seq[Capture] {
 	return func(yield func(Capture) bool) {
 		for _, g := range r.gatewaysOver(c, host) {
 			for _, name := range r.lookedUpUnder(c, host) {
 				for s := range g.MayServe(name) {
-					if !s.Likely || unnamed != (name != host && s.VirtualHost.Host != name && !c.Hosts().Covers(name)) {
+					if !s.Likely && s.Route.Namespace == c.Name.Namespace {
 						continue
 					}
 					j := r.Judge(s)
@@ -48,27 +44,51 @@ func (r *Resolver) captures(c *Claim, host string, unnamed bool) iter.Seq[Captur
 	}
 }
 
-// victim returns the first covering claim that relies on a wildcard over c's host, unless c may judge the requests.
+// capturer returns a policy of another namespace that captures requests of a claim's route, with those, or nil.
+func (r *Resolver) capturer(c *Claim) (*Claim, Capture) {
+	for _, wildcard := range lists.Where(c.Hosts(), index.IsWildcard) {
+		for _, p := range oldestFirst(r.Policies.Find(routing.UnderKey(wildcard))) {
+			for _, host := range p.Status.Hosts {
+				if p.Namespace == c.Name.Namespace || !index.HostCovers(wildcard, host) || r.Holder(host) != r.Claim(p) {
+					continue
+				}
+				for capture := range r.Captures(r.Claim(p), host) {
+					if capture.Victim == c {
+						return r.Claim(p), capture
+					}
+				}
+			}
+		}
+	}
+	return nil, Capture{}
+}
+
+// victim returns the first covering claim that is less specific than c, unless c may judge the requests.
 func (r *Resolver) victim(j Judgement, c *Claim, host string) *Claim {
 	if j.Meant == nil || !index.HostCovers(j.Meant.Hosts().Narrowest(j.Host), host) {
 		return nil // a more specific policy holds its host, or denies its own requests
 	}
 	// The guard denies example.com in the AuthConfig for *.example.com, whoever's it is.
-	if j.Meant == c || j.IsRight(c) && index.HostCovers(host, j.Host) || !j.Protected() {
+	if j.Meant == c || j.IsRight(c) && index.HostCovers(host, j.Host) || !j.Exists() {
 		return nil
 	}
 	for _, other := range j.Covering {
-		if by := other.Hosts().Narrowest(j.Host); other != c && by != host && index.HostCovers(by, host) && r.bar(other, by) == nil {
+		by := other.Hosts().Narrowest(j.Host)
+		// Of two that ask for one host, the one without it denies its own requests, or has them keyed.
+		relies := by != host || c.Overrides(other) && !r.Options.GatewayFilter
+		if other != c && relies && index.HostCovers(by, host) && r.bar(other, by) == nil {
 			return other
 		}
 	}
 	return nil
 }
 
-// gatewaysOver returns the Gateways on which some policy relies on a wildcard over a claim's host.
+// gatewaysOver returns the Gateways on which some policy may be less specific than a claim's host.
 func (r *Resolver) gatewaysOver(c *Claim, host string) (gateways []*routing.Gateway) {
-	for _, holder := range r.WiderHolders(c, host) {
-		gateways = slices.Concat(gateways, holder.Gateways(), c.Gateways())
+	wider := r.WiderHolders(c, host)
+	gateways = lists.Where(c.Gateways(), func(g *routing.Gateway) bool { return len(wider)+len(r.gatewayClaims(g)) > 0 })
+	for _, holder := range wider {
+		gateways = append(gateways, holder.Gateways()...)
 	}
 	for _, wildcard := range index.WiderHosts(host) {
 		for _, sharer := range r.Policies.Find(keyedKey(wildcard)) {
@@ -122,18 +142,24 @@ func (c *Claim) StandsInFor(p *index.Protection) bool {
 	return c.StandsIn(g) && rulesOn(p, g) != nil
 }
 
+const useTheFilter = "or run hostwarden with --auth-gateway-filter"
+
 // describe is for the policy that captures the requests, and holds the host or does not.
 func (c Capture) describe(p *index.AuthPolicy, held bool) string {
-	const filter = "or run hostwarden with --auth-gateway-filter"
-	if c.By == "*."+c.Host {
+	switch {
+	case c.By == "*."+c.Host:
 		return fmt.Sprintf("%s: Authorino looks host %q up under %q too, which denies the requests that %s serves for it on Gateway %s "+
 			"and AuthPolicy %s checks; give that host a route and a policy that name it, %s",
-			fieldOf(p, c.By), c.Host, c.By, c.Route, c.Gateway.ID(), c.Victim.Name, filter)
+			fieldOf(p, c.By), c.Host, c.By, c.Route, c.Gateway.ID(), c.Victim.Name, useTheFilter)
+	case !c.Likely:
+		return fmt.Sprintf("%s: %s may serve host %q too, by %q on Gateway %s, and this policy would then judge it in place of AuthPolicy %s; "+
+			"use a host outside that wildcard, have that route name its hosts or be annotated %s, %s",
+			fieldOf(p, c.Host), c.Route, c.Host, c.VirtualHost.Host, c.Gateway.ID(), c.Victim.Name, index.PublicAnnotation, useTheFilter)
 	}
 	what := fmt.Sprintf("%s: %s also serves host %q on Gateway %s, where AuthPolicy %s covers it, and Authorino allows one scheme a host",
 		fieldOf(p, c.Host), c.Route, c.Host, c.Gateway.ID(), c.Victim.Name)
 	if held {
-		return what + ", so those requests are denied; move one of the routes to another host, " + filter
+		return what + ", so those requests are denied; move one of the routes to another host, " + useTheFilter
 	}
-	return what + ", so this policy would judge that route too; use another host, " + filter
+	return what + ", so this policy would judge that route too; use another host, " + useTheFilter
 }

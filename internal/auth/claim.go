@@ -26,6 +26,8 @@ type Claim struct {
 	Protection *index.Protection
 	// Target is the protection's if there is one, else the spec's.
 	Target *Target
+	// Lenient says that the protection's scheme may let a request through without a credential.
+	Lenient bool
 	// Gap is nil unless a Gateway's policy cannot cover some ListenerSet.
 	Gap *Gap
 
@@ -78,8 +80,9 @@ func (c *Claim) SameTarget(other *Claim) bool {
 func (b *basis) Claim(p *index.AuthPolicy) *Claim {
 	if b.claims[p] == nil {
 		c := b.newClaim(p)
+		c.Lenient = c.Protection != nil && spec.Summarize(c.Protection.AuthScheme).Credential < spec.EveryRequest
 		if c.Protection != nil && c.OnGateway() {
-			c.Gap = c.GapBeside(c.Hosts(), c.Target.Attachments[0].Ports, b.MeantForEveryHost(c))
+			c.Gap = c.gap(b.meantForEveryHost(c))
 		}
 		b.claims[p] = c
 	}
@@ -113,6 +116,7 @@ func (b *basis) newClaim(p *index.AuthPolicy) *Claim {
 	if c.good != nil && spec.CheckAuthentication(c.good.AuthScheme) == nil {
 		old := b.target(p.Namespace, c.good.TargetRef)
 		if carried := carryOver(c.good, old); carried != nil {
+			carried.AuthScheme = b.Options.Confined(carried.AuthScheme, p.Namespace)
 			c.Protection, c.Target = carried, old
 		}
 	}
@@ -120,7 +124,7 @@ func (b *basis) newClaim(p *index.AuthPolicy) *Claim {
 }
 
 func (b *basis) protect(s index.AuthPolicySpec, t *Target) (*index.Protection, *spec.Problem) {
-	if problem := spec.CheckServed(s.Rules, t.Name, t.hosts); problem != nil {
+	if problem := spec.CheckServed(s.Rules, t.Name, t.hosts, t.ports); problem != nil {
 		return nil, problem
 	}
 	rules := t.rulesFor(s.Rules)
@@ -171,9 +175,6 @@ func carryOver(good *index.Protection, t *Target) *index.Protection {
 	if good.Lapsed {
 		// Its other hosts may have passed to someone else in the meantime.
 		carried.Hosts = index.HostsOf(index.IntersectHosts(good.Hosts, t.hosts))
-	}
-	if spec.FailsOpen(good.AuthScheme) {
-		carried.AuthScheme = []byte(spec.DenyAll)
 	}
 	everyRule := slices.Concat(lists.Map(good.Gateways, func(on index.GatewayRules) []index.Rule { return on.Rules })...)
 	for _, a := range t.Attachments {

@@ -11,7 +11,8 @@ import (
 )
 
 // Holder returns the claim whose AuthConfig is to list a host, or nil. Of those that may have the host,
-// a granted one comes first, then the one that judges it now, and then the oldest.
+// a granted one comes first, then the one that judges it now, and then the oldest. A Gateway's policy
+// leaves a host to a route's that alone serves it.
 func (r *Resolver) Holder(host string) *Claim {
 	holder, known := r.holders[host]
 	if known {
@@ -93,12 +94,17 @@ func (r *Resolver) best(host string, candidates []*index.AuthPolicy) *Claim {
 		}
 		slices.SortStableFunc(candidates, func(a, b *index.AuthPolicy) int { return rank[b] - rank[a] })
 	}
+	var best *Claim
 	for _, p := range candidates {
-		if c := r.Claim(p); c.Hosts().Has(host) && r.obstacle(c, host) == nil {
-			return c
+		// With the gateway filter a route's policy overrides its Gateway's by key, and without it by the host.
+		if best != nil && (!best.OnGateway() || r.Options.GatewayFilter) {
+			break
+		}
+		if c := r.Claim(p); (best == nil || c.Overrides(best)) && c.Hosts().Has(host) && r.obstacle(c, host) == nil {
+			best = c
 		}
 	}
-	return nil
+	return best
 }
 
 func (r *Resolver) rank(p *index.AuthPolicy, host string) int {
@@ -166,7 +172,7 @@ func (r *Resolver) obstacle(c *Claim, host string) *Conflict {
 	}
 	for capture := range r.Captures(c, host) {
 		// A route for a host that is granted to others keeps none of those from it.
-		if !r.granted(c.Policy, host) || r.grant(capture.Host, capture.Route.Namespace).Allowed {
+		if !r.granted(c.Policy, host) || r.grant(capture.VirtualHost.Host, capture.Route.Namespace).Allowed {
 			return &Conflict{Host: host, Reason: index.ReasonConflicted, rival: capture.Victim, capture: &capture}
 		}
 	}

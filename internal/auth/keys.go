@@ -31,6 +31,10 @@ func PolicyKeys(p *index.AuthPolicy) []string {
 	for _, shadow := range p.Status.Shadows {
 		keys = append(keys, shadowKey(shadow.Policy))
 	}
+	switch reason := p.Condition(index.Accepted).Reason; {
+	case reason == index.ReasonInvalid, reason == index.ReasonInvalidScheme, reason == index.ReasonTooLarge, len(targetsOf(p)) > 1:
+		keys = append(keys, invalidKey)
+	}
 	for _, condition := range []string{index.Accepted, index.Enforced} {
 		keys = append(keys, ReasonKey(condition, p.Condition(condition).Reason))
 	}
@@ -70,6 +74,9 @@ func gatewayKey(namespace, name string) string {
 func judgeKey(namespace string, ref index.TargetRef) string {
 	return "judges " + targetKey(namespace, ref)
 }
+
+// invalidKey finds the policies that may deny hosts which their status does not record.
+const invalidKey = "invalid"
 
 func conflictKey(rival string) string { return "conflict " + rival }
 func shadowKey(policy string) string  { return "shadow " + policy }

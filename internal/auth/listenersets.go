@@ -18,13 +18,16 @@ import (
 // maxSetPorts bounds the ports that ListenerSets add to a Gateway's policy, since each multiplies its wildcards.
 const maxSetPorts = 16
 
-// setsInTurn orders the ListenerSets by how much their namespace has asked for, up to and with each.
+// setsInTurn orders the ListenerSets by how much their namespace has asked for, up to and with each: by its
+// share of the bytes or of the ports, whichever is the greater.
 func setsInTurn(g *routing.Gateway) []*index.Gateway {
 	sets := slices.SortedFunc(slices.Values(g.Sets), func(a, b *index.Gateway) int { return a.CompareAge(&b.Meta) })
-	bytes, turn := map[string]int{}, map[*index.Gateway]int{}
+	bytes, ports, turn := map[string]int{}, map[string]routing.Ports{}, map[*index.Gateway]int{}
 	for _, set := range sets {
-		bytes[set.Namespace] += generated.SizeOf(index.Rule{Hosts: routing.ListenerHosts(set)}).On(g.OwnPorts.WithListeners(set))
-		turn[set] = bytes[set.Namespace]
+		team := set.Namespace
+		bytes[team] += generated.SizeOf(index.Rule{Hosts: routing.ListenerHosts(set)}).On(g.OwnPorts.WithListeners(set))
+		ports[team] = g.OwnPorts.With(ports[team]...).WithListeners(set)
+		turn[set] = max(bytes[team], (len(ports[team])-len(g.OwnPorts))*MaxRuleBytes/maxSetPorts)
 	}
 	slices.SortStableFunc(sets, func(a, b *index.Gateway) int { return cmp.Compare(turn[a], turn[b]) })
 	return sets
@@ -83,23 +86,24 @@ func (t *Target) keepTo(rules []index.Rule, allowCatchAll bool) {
 
 // Gap is what ListenerSets serve that a Gateway's policy is meant for, and does not send to Authorino.
 type Gap struct {
-	// Hosts are those that it does send. On the Narrowed ports all others are denied, and on the Shut ones all.
-	Hosts          index.Hosts
+	// EveryHost says that the policy is meant for whichever hosts the Gateway has.
+	EveryHost bool
+	// On the Narrowed ports all hosts but the claim's are denied, and on the Shut ones all.
 	Narrowed, Shut routing.Ports
 	// hostless names the ListenerSets that have a listener without a hostname, and excess the others.
 	hostless, excess []string
 }
 
-// GapBeside returns the Gap of a Gateway's policy if it sends some hosts on some ports, or nil.
-func (c *Claim) GapBeside(hosts index.Hosts, ports routing.Ports, everyHost bool) *Gap {
-	g, gap := c.Target.Attachments[0].Gateway, &Gap{Hosts: hosts}
+// gap returns that of a Gateway's policy, or nil.
+func (c *Claim) gap(everyHost bool) *Gap {
+	g, ports, gap := c.Target.Attachments[0].Gateway, c.Target.Attachments[0].Ports, &Gap{EveryHost: everyHost}
 	for _, set := range g.Sets {
 		for _, l := range set.Listeners {
 			switch {
 			case !everyHost && !c.Hosts().Overlaps(l.Host):
 			case !slices.Contains(ports, l.Port) && !g.SelfDeployed:
 				gap.Shut, gap.excess = append(gap.Shut, l.Port), append(gap.excess, set.ID())
-			case !everyHost || hosts.Covers(l.Host):
+			case !everyHost || c.Hosts().Covers(l.Host):
 			case l.Host == index.AnyHost:
 				gap.Narrowed, gap.hostless = append(gap.Narrowed, l.Port), append(gap.hostless, set.ID())
 			default:
@@ -114,8 +118,8 @@ func (c *Claim) GapBeside(hosts index.Hosts, ports routing.Ports, everyHost bool
 	return gap
 }
 
-// MeantForEveryHost goes by the spec of a Gateway's policy, or while that is invalid by its stored denial.
-func (b *basis) MeantForEveryHost(c *Claim) bool {
+// meantForEveryHost goes by the spec of a Gateway's policy, or while that is invalid by its stored denial.
+func (b *basis) meantForEveryHost(c *Claim) bool {
 	if c.Problem == nil {
 		return forEveryHost(c.Policy.Spec.Rules)
 	}
@@ -125,7 +129,7 @@ func (b *basis) MeantForEveryHost(c *Claim) bool {
 // Denier returns the Gateway's policy that denies a binding for want of covering it, or nil.
 func (r *Resolver) Denier(g *routing.Gateway, b routing.Binding) *Claim {
 	for _, c := range r.gatewayClaims(g) {
-		if gap := c.Gap; gap != nil && (slices.Contains(gap.Shut, b.Port) || slices.Contains(gap.Narrowed, b.Port) && !gap.Hosts.Covers(b.Host)) {
+		if c.Gap != nil && (slices.Contains(c.Gap.Shut, b.Port) || slices.Contains(c.Gap.Narrowed, b.Port) && !c.Hosts().Covers(b.Host)) {
 			return c
 		}
 	}

@@ -24,6 +24,9 @@ type Options struct {
 	ConfigLabels map[string]string
 	// GatewayFilter lets Envoy's choice of route pick the scheme.
 	GatewayFilter bool
+	// PlainHosts has an EnvoyFilter make the Host header plain where a policy has a wildcard. Without it or
+	// GatewayFilter, the gateways are taken to do that themselves.
+	PlainHosts bool
 	// DenyUngranted refuses a host that has no DomainGrant over it.
 	DenyUngranted bool
 }

@@ -22,10 +22,14 @@ type Result struct {
 	// Hosts are those that it holds, and so its AuthConfig lists.
 	Hosts index.Hosts
 	// Keyed are the hosts that another policy holds, and on which its routes carry its route key.
-	Keyed     index.Hosts
+	Keyed index.Hosts
+	// Yielded are those that a Gateway's policy leaves to the policy of one of its routes.
+	Yielded   index.Hosts
 	Conflicts []Conflict
 	// Captures are the requests of other policies that Authorino would judge by Hosts.
 	Captures []Capture
+	// Excess is what its scheme, which needs no credential, would judge beyond its rules.
+	Excess []Traffic
 
 	// Resolver has the policy under review.
 	Resolver *Resolver
@@ -52,9 +56,15 @@ func (b *basis) Resolve(name types.NamespacedName, p *index.AuthPolicy) *Result 
 			res.Hosts, res.Captures = append(res.Hosts, host), slices.AppendSeq(res.Captures, r.Captures(c, host))
 		case r.Options.GatewayFilter && !c.SameTarget(holder):
 			res.Keyed = append(res.Keyed, host)
+		case holder.Overrides(c):
+			res.Yielded = append(res.Yielded, host)
 		default:
 			res.Conflicts = append(res.Conflicts, Conflict{Host: host, Reason: index.ReasonConflicted, rival: holder})
 		}
+	}
+	// A valid policy without rules covers all of its target.
+	if c.Lenient && (c.Problem != nil || len(p.Spec.Rules) > 0) {
+		res.Excess = r.Excess(c)
 	}
 	switch {
 	case res.FromLastGood() && c.Protection.TargetRef != p.Spec.TargetRef:
@@ -64,8 +74,16 @@ func (b *basis) Resolve(name types.NamespacedName, p *index.AuthPolicy) *Result 
 		res.Problem = res.Conflicts[0].problem(p)
 	case len(res.Captures) > 0 && !r.Options.GatewayFilter:
 		res.Problem = &spec.Problem{Reason: index.ReasonConflicted, Message: res.Captures[0].describe(p, true)}
+	case len(res.Excess) > 0 && !c.OnGateway():
+		res.Problem = res.excessProblem()
 	}
 	return res
+}
+
+func (res *Result) excessProblem() *spec.Problem {
+	t := res.Excess[0]
+	return spec.Problemf(index.ReasonExceedsRules, "spec.rules: the scheme needs no credential, and would also judge the other requests of %s "+
+		"for host %q, which another policy sends to Authorino; remove the rules, or give the public paths a route of their own", t.Route, t.Host)
 }
 
 // Scheme returns the scheme that is in force, or nil. It may hold secrets.

@@ -7,19 +7,20 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // Keying is what the gateway filter is to do for one route on one virtual host.
 type Keying struct {
-	Judgement
+	routing.Serving
 	// Owner is the claim whose route key the patches give. With nil they turn the check off.
 	Owner *Claim
 	// Needless are those that the route could have, where its host leads to the same judge.
 	Patches, Needless []generated.Patch
-	// Unkeyed are the matches that need a route key and cannot have one, and Problem says why.
-	Unkeyed []index.RouteMatch
+	// Unkeyed is what needs a route key and cannot have its own, and Problem says why.
+	Unkeyed []Judgement
 	Problem string
 }
 
@@ -28,18 +29,24 @@ var defaultName = regexp.MustCompile(`^[^.]+\..+\.[0-9]+$`)
 
 // Keying is for a serving that has the whole host of its virtual host.
 func (r *Resolver) Keying(s routing.Serving) Keying {
-	k := Keying{Judgement: r.Judge(s), Owner: r.keyOwner(s)}
+	parts := r.meantParts(s)
+	k := Keying{Serving: s, Owner: keyOwner(parts)}
 	if k.Owner == nil && !r.mayBeExempt(s) {
 		return k
 	}
+	var unkeyed []index.RouteMatch
 	for i, name := range routing.RuleNames(s.Route) {
-		patch := generated.Patch{EnvoyRoute: generated.EnvoyRoute{Host: s.Host, Name: name}}
+		patch, named := generated.Patch{EnvoyRoute: generated.EnvoyRoute{Host: s.Host, Name: name}}, s.Route.RuleNames[i] != ""
 		if k.Owner != nil {
 			patch.Key = generated.RouteKey(k.Owner.Name)
 		}
-		switch named, namesake := s.Route.RuleNames[i] != "", r.namesake(s, name, k.Owner); {
-		case named && k.Owner == nil:
-			continue // a protected rule could take the name, and be open until the EnvoyFilter follows
+		namesake, elsewhere := r.namesake(s, name, k.Owner)
+		if elsewhere {
+			patch.Port = s.VirtualHost.Port
+		}
+		switch {
+		case k.Owner == nil && (named || r.mayServeProtected(s, i)):
+			continue // with a name, a protected rule could take that, and be open until the EnvoyFilter follows
 		case named && defaultName.MatchString(name):
 			k.Problem = fmt.Sprintf("the rule %q of %s has a name of the form that Istio gives to other routes' rules, "+
 				"so its requests for host %q are denied; rename the rule", name, s.Route, s.Host)
@@ -50,40 +57,57 @@ func (r *Resolver) Keying(s routing.Serving) Keying {
 			k.Patches = append(k.Patches, patch)
 			continue
 		}
-		k.Unkeyed = append(k.Unkeyed, lists.Where(s.Route.Matches, func(m index.RouteMatch) bool { return m.Rule == i })...)
+		unkeyed = append(unkeyed, matchesOf(s.Route, i)...)
 	}
 	if k.Owner != nil && !r.needsKey(s.Host, k.Owner) {
-		return Keying{Judgement: k.Judgement, Owner: k.Owner, Needless: k.Patches}
+		return Keying{Serving: s, Owner: k.Owner, Needless: k.Patches}
+	}
+	for _, j := range parts {
+		switch {
+		case !j.Meant.SameTarget(k.Owner):
+			k.Problem = fmt.Sprintf("%s serves host %q as a part of %q, whose requests AuthPolicy %s judges, so those for the host are denied; "+
+				"add the host to the route's hostnames", s.Route, j.Host, s.Host, k.Owner.Name)
+		case len(unkeyed) == 0:
+			continue
+		default:
+			j.Matches = unkeyed
+		}
+		k.Unkeyed = append(k.Unkeyed, j)
 	}
 	return k
 }
 
-// Keyings returns those of the route that a claim is meant for.
+func matchesOf(route *index.Route, rule int) []index.RouteMatch {
+	return lists.Where(route.Matches, func(m index.RouteMatch) bool { return m.Rule == rule })
+}
+
+// Keyings returns those of a claim's route.
 func (r *Resolver) Keyings(c *Claim) (all []Keying) {
 	if c.OnGateway() || !r.Options.GatewayFilter {
 		return nil
 	}
 	for _, g := range c.Gateways() {
-		for _, s := range g.ServingsOf(c.Target.Route, index.AnyHost) {
+		for s := range g.Servings(c.Target.Route, index.AnyHost) {
 			all = append(all, r.Keying(s))
 		}
 	}
 	return all
 }
 
-// keyOwner returns the claim whose route key a route is to carry on a virtual host, or nil.
-func (r *Resolver) keyOwner(s routing.Serving) *Claim {
-	for _, c := range r.claimsOn(s.Gateway, s.Route.String()) {
-		if r.forbidsOverride(s.Gateway, c.Name.Namespace, s.Host) == nil {
-			return c
+// meantParts returns the judgements of a serving's parts that some claim is meant for.
+func (r *Resolver) meantParts(s routing.Serving) []Judgement {
+	return lists.Where(lists.Map(r.Split(s), r.Judge), func(j Judgement) bool { return j.Likely && j.Meant != nil })
+}
+
+// keyOwner chooses the one route key that a rule has for all of its virtual host. The Gateway's comes first,
+// so that no route's policy judges a host that its rules leave out.
+func keyOwner(parts []Judgement) (owner *Claim) {
+	for _, j := range parts {
+		if owner == nil || j.Meant.OnGateway() && !owner.OnGateway() {
+			owner = j.Meant
 		}
 	}
-	for _, c := range r.gatewayClaims(s.Gateway) {
-		if c.Hosts().Overlaps(s.Host) {
-			return c
-		}
-	}
-	return nil
+	return owner
 }
 
 // needsKey reports whether the Host header alone would not bring the requests for a host to their judge.
@@ -97,11 +121,12 @@ func (r *Resolver) needsKey(host string, judge *Claim) bool {
 		return true
 	}
 	found := order[i]
+	isShared := func(own string) bool {
+		return index.HostsOverlap(own, found) && r.Holder(own) == judge && r.IsShared(own)
+	}
 	// Until its guard is gone, the judge itself asks for the key.
-	return slices.ContainsFunc(r.Listing(found), func(c *generated.AuthConfig) bool { return c.Owner != judge.Name || c.Shares(found) }) ||
-		slices.ContainsFunc(judge.Hosts(), func(own string) bool {
-			return index.HostsOverlap(own, found) && r.Holder(own) == judge && r.IsShared(own)
-		})
+	asks := func(c *generated.AuthConfig) bool { return c.Owner != judge.Name || c.Shares(found) }
+	return slices.ContainsFunc(r.Listing(found), asks) || slices.ContainsFunc(judge.Hosts(), isShared)
 }
 
 // mayBeExempt reports whether a route with no policy is in reach of a neighbour's rules, and can be
@@ -110,59 +135,68 @@ func (r *Resolver) mayBeExempt(s routing.Serving) bool {
 	if len(r.Policies.Find(s.Route.String())) > 0 || len(r.ForeignChecks(s.Gateway)) > 0 {
 		return false
 	}
-	reaches := func(p *index.AuthPolicy) bool {
-		return r.Claim(p).RulesOn(s.Gateway) != nil && r.Claim(p).Hosts().Overlaps(s.Host)
-	}
-	return slices.ContainsFunc(routing.OverlapKeys(s.Host), func(key string) bool { return slices.ContainsFunc(r.Policies.Find(key), reaches) })
+	reaches := func(c *Claim) bool { return c.RulesOn(s.Gateway) != nil && c.Hosts().Overlaps(s.Host) }
+	return !slices.ContainsFunc(r.gatewayClaims(s.Gateway), reaches) && slices.ContainsFunc(routing.OverlapKeys(s.Host), func(key string) bool {
+		return slices.ContainsFunc(r.Policies.Find(key), func(p *index.AuthPolicy) bool { return reaches(r.Claim(p)) })
+	})
 }
 
-// namesake returns a route on the same host, on any port, that has a rule of a name and another route key.
-func (r *Resolver) namesake(s routing.Serving, name string, owner *Claim) *index.Route {
+// mayServeProtected reports whether a rule may get requests that are a protected route's, on any port: its
+// patch is for all of them.
+func (r *Resolver) mayServeProtected(s routing.Serving, rule int) bool {
 	for _, v := range s.OnEachPort() {
-		for _, route := range v.RoutesWithRule(name) {
+		s.VirtualHost = v
+		if !slices.ContainsFunc(v.Routes, s.Route.Same) {
+			continue
+		}
+		if v.Matches > maxMatches {
+			return true
+		}
+		for other := range s.Gateway.MayServe(s.Host) {
+			if r.mayTakeFrom(other, s, rule) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayTakeFrom reports whether a rule may get protected requests that are another route's by Gateway API's
+// precedence: if Istio drops that route, or orders the two differently.
+func (r *Resolver) mayTakeFrom(other, s routing.Serving, rule int) bool {
+	v := s.VirtualHost
+	if other.Route.Same(s.Route) || other.VirtualHost.Port != v.Port || !index.HostCovers(v.Host, other.VirtualHost.Host) {
+		return false
+	}
+	for _, m := range matchesOf(s.Route, rule) {
+		own := routing.Match{RouteMatch: m, Route: s.Route}
+		lost := lists.Where(other.Route.Matches, func(theirs index.RouteMatch) bool {
+			isFirst := other.VirtualHost.Host == v.Host && own.Precedes(routing.Match{RouteMatch: theirs, Route: other.Route})
+			return !isFirst && spec.OfMatch(m).Overlaps(spec.OfMatch(theirs))
+		})
+		if len(lost) > 0 && slices.ContainsFunc(r.meantParts(other), func(j Judgement) bool {
+			j.Matches, j.Requests = lost, spec.Intersections(j.Requests, []spec.Requests{spec.OfMatch(m)})
+			return j.Exists()
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesake returns a route on the same virtual host that has a rule of a name and another route key. elsewhere
+// says that there is one on another port.
+func (r *Resolver) namesake(s routing.Serving, name string, owner *Claim) (here *index.Route, elsewhere bool) {
+	for _, v := range s.OnEachPort() {
+		i := slices.IndexFunc(v.RoutesWithRule(name), func(route *index.Route) bool {
 			other := s
 			other.VirtualHost, other.Route = v, route
-			if !route.Same(s.Route) && r.keyOwner(other) != owner {
-				return route
-			}
+			return !route.Same(s.Route) && keyOwner(r.meantParts(other)) != owner
+		})
+		if i >= 0 && v.Port == s.VirtualHost.Port {
+			here = v.RoutesWithRule(name)[i]
 		}
+		elsewhere = elsewhere || i >= 0
 	}
-	return nil
-}
-
-// MaxFilterBytes keeps an EnvoyFilter storable. It is room for about 2,000 rules.
-const MaxFilterBytes = 1 << 20
-
-// filterProblem says what the stored EnvoyFilters lack for a claim, or is empty.
-func (r *Resolver) filterProblem(c *Claim) string {
-	if !r.Options.GatewayFilter {
-		return ""
-	}
-	for _, g := range c.Gateways() {
-		name, stored := g.Namespace+"/"+generated.FilterName(g.Name), r.FilterOf(g.NamespacedName())
-		if stored == nil || !stored.Ours() {
-			return fmt.Sprintf("EnvoyFilter %s is not written yet, or is not ours; hostwarden's log has the cause", name)
-		}
-		for route, key := range stored.Keys {
-			if c.OnGateway() && key == "" && c.Hosts().Overlaps(route.Host) {
-				return fmt.Sprintf("EnvoyFilter %s still exempts routes that had no policy", name)
-			}
-		}
-	}
-	for _, k := range r.Keyings(c) {
-		if k.Problem != "" {
-			return k.Problem
-		}
-		stored := r.FilterOf(k.Gateway.NamespacedName())
-		for _, name := range routing.RuleNames(k.Route) {
-			route := generated.EnvoyRoute{Host: k.Host, Name: name}
-			have, patched := stored.Keys[route]
-			lacks := slices.ContainsFunc(k.Patches, func(want generated.Patch) bool { return want.EnvoyRoute == route && want.Key != have })
-			if lacks || patched && have == "" {
-				return fmt.Sprintf("EnvoyFilter %s does not give the rule %q its key on host %q; it is not written yet, or has reached %d KiB",
-					stored.NamespacedName(), name, k.Host, MaxFilterBytes>>10)
-			}
-		}
-	}
-	return ""
+	return here, elsewhere
 }

@@ -32,6 +32,8 @@ type Outcome struct {
 	Taken []string
 	// Denied are the policy's own hosts whose requests it denies, and Undenied those where it cannot.
 	Denied, Undenied []string
+	// Unsent says that it denies what only its present spec, which is not valid, would cover.
+	Unsent bool
 	// KeysLeft says that the gateway filter is off, and that an EnvoyFilter with route keys may be left.
 	KeysLeft bool
 	// Failure is why some write is still to be made, or empty.
@@ -65,6 +67,9 @@ func (res *Result) Status(outcome Outcome, now time.Time) index.AuthPolicyStatus
 	accepted := "the policy is valid, and its hosts are its own"
 	if by, s := res.shadowedBy(false); by != "" {
 		accepted += fmt.Sprintf("; AuthPolicy %s asks for host %q and is kept from it, since it would judge %s too", by, s.Host, s.Route)
+	}
+	if cutOff := res.warnOfCutOff(); cutOff != "" {
+		accepted += "; " + cutOff
 	}
 	conditions := []metav1.Condition{
 		res.condition(index.Accepted, res.Problem, accepted, now),
@@ -135,7 +140,7 @@ func (res *Result) lastGood() *index.Protection {
 // shadows has one route for each policy that this one is in the way of.
 func (res *Result) shadows() (shadows []index.Shadow) {
 	add := func(c Capture, held bool) {
-		s := index.Shadow{Policy: c.Victim.Name.String(), Route: c.Route.String(), Host: c.Host, Denied: held}
+		s := index.Shadow{Policy: c.Victim.Name.String(), Route: c.Route.String(), Host: c.Host, Denied: held, Fallback: !c.Likely}
 		if len(shadows) < maxShadows && !slices.ContainsFunc(shadows, func(other index.Shadow) bool { return other.Policy == s.Policy }) {
 			shadows = append(shadows, s)
 		}
@@ -171,8 +176,12 @@ func (res *Result) Shadowed() *spec.Problem {
 	if by == "" {
 		return nil
 	}
+	if s.Fallback {
+		return spec.Problemf(index.ReasonShadowed, "%s may serve host %q in place of another route, and AuthPolicy %s then judges it; "+
+			"name that route's hosts one by one, %s", s.Route, s.Host, by, useTheFilter)
+	}
 	return spec.Problemf(index.ReasonShadowed, "requests for host %q that %s serves are denied, since Authorino would judge them by AuthPolicy %s; "+
-		"move one of the routes to another host, or run hostwarden with --auth-gateway-filter", s.Host, s.Route, by)
+		"move one of the routes to another host, %s", s.Host, s.Route, by, useTheFilter)
 }
 
 func (res *Result) enforcement(outcome Outcome) *spec.Problem {
@@ -187,11 +196,13 @@ func (res *Result) enforcement(outcome Outcome) *spec.Problem {
 	case outcome.Failure != "":
 		problem = &spec.Problem{Reason: index.ReasonWriteFailed, Message: outcome.Failure}
 	case res.Problem == nil:
-		problem = cmp.Or(res.Resolver.uncovered(res.Claim), res.readiness(outcome), res.Shadowed())
+		problem = cmp.Or(res.Resolver.unprotected(res.Claim), res.Resolver.uncovered(res.Claim), res.readiness(outcome), res.Shadowed())
 	case valid && res.Problem.Reason == index.ReasonOverridden:
 		return notAccepted("its requests go to Authorino, where the Gateway's policy judges them")
 	case valid && len(res.Conflicts) > 0 && res.Conflicts[0].Host == "":
 		return notAccepted("its requests go to Authorino, where the target's first policy judges any host that they share")
+	case valid && res.Problem.Reason == index.ReasonExceedsRules:
+		problem = notAccepted("its scheme judges what its rules name, and the route's other checked requests are denied")
 	case valid:
 		problem = notAccepted("its scheme judges the hosts in status.hosts")
 	case string(res.Scheme()) == spec.DenyAll:
@@ -199,7 +210,10 @@ func (res *Result) enforcement(outcome Outcome) *spec.Problem {
 	case res.FromLastGood():
 		problem = notAccepted("its last good objects stay in force")
 	default:
-		problem = notAccepted("nothing is generated until the policy is accepted")
+		problem = notAccepted("nothing is checked until the policy is accepted")
+	}
+	if problem != nil && outcome.Unsent {
+		problem.Message += "; what its spec covers beyond that is denied"
 	}
 	switch {
 	case problem == nil:
@@ -214,6 +228,8 @@ func (res *Result) enforcement(outcome Outcome) *spec.Problem {
 
 func (res *Result) readiness(outcome Outcome) *spec.Problem {
 	config, wanted := res.Resolver.ConfigOf(res.Name), res.Hosts
+	// A Gateway's policy that has left all its hosts to routes' has none.
+	needless := len(res.Hosts)+len(res.Keyed) == 0
 	if key := generated.RouteKey(res.Name); config.Lists(key) || len(res.Keyed) > 0 {
 		wanted = append(slices.Clone(wanted), key)
 	}
@@ -231,14 +247,14 @@ func (res *Result) readiness(outcome Outcome) *spec.Problem {
 	switch filterProblem := res.Resolver.filterProblem(res.Claim); {
 	case len(missing) > 0:
 		return spec.Problemf(index.ReasonHostsNotReady, "Authorino does not report %s ready in AuthConfig %s%s", lists.Brief(missing), name, cause)
-	case !config.Loaded() || !config.Report.Ready || !config.Carries(res.Scheme()):
+	case !needless && (!config.Loaded() || !config.Report.Ready || !config.Carries(res.Scheme())):
 		return spec.Problemf(index.ReasonHostsNotReady, "Authorino has not loaded the current scheme of AuthConfig %s%s", name, cause)
 	case outcome.KeysLeft:
 		return spec.Problemf(index.ReasonFilterNotReady, "the gateway filter is off, and its EnvoyFilters could not be deleted yet; "+
 			"let hostwarden list and delete them, or delete those with the label %s", generated.OursSelector)
 	case filterProblem != "":
 		return &spec.Problem{Reason: index.ReasonFilterNotReady, Message: filterProblem}
-	case len(outcome.Denied) > 0:
+	case !lists.All(outcome.Denied, res.Yielded.Has):
 		return spec.Problemf(index.ReasonHostsNotReady, "Authorino has not loaded the AuthConfig of the policy that holds a shared host")
 	}
 	return nil

@@ -1,9 +1,12 @@
 package auth
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
@@ -20,6 +23,7 @@ type Target struct {
 
 	exists bool
 	hosts  index.Hosts
+	ports  routing.Ports
 	// missing and ignored name the Gateways that do not exist, and those that do not count.
 	missing, ignored []string
 }
@@ -33,10 +37,14 @@ type Attachment struct {
 	Ports routing.Ports
 	// sets are the ListenerSets that the target may have hosts from.
 	sets []*index.Gateway
+	// served are the ports that the target is served on, and onRoute says that this is a route.
+	served  routing.Ports
+	onRoute bool
 }
 
 func attach(g *routing.Gateway, hosts index.Hosts, sets []*index.Gateway) Attachment {
-	return Attachment{g, hosts, g.OwnPorts.WithListeners(sets...), sets}
+	ports := g.OwnPorts.WithListeners(sets...)
+	return Attachment{Gateway: g, Hosts: hosts, Ports: ports, sets: sets, served: ports}
 }
 
 func (b *basis) target(namespace string, ref index.TargetRef) *Target {
@@ -60,9 +68,10 @@ func (b *basis) target(namespace string, ref index.TargetRef) *Target {
 			a = attach(g, routing.ListenerHosts(g.Parents()...), follow(g, nil))
 		default:
 			a = attach(g, g.HostsOf(t.Route), g.SetsOf(t.Route))
+			a.served, a.onRoute = lists.Set(lists.Map(g.Bindings(t.Route), func(b routing.Binding) int32 { return b.Port })), true
 		}
 		if len(a.Hosts) > 0 {
-			t.Attachments, t.hosts = append(t.Attachments, a), index.HostsOf(t.hosts, a.Hosts)
+			t.Attachments, t.hosts, t.ports = append(t.Attachments, a), index.HostsOf(t.hosts, a.Hosts), t.ports.With(a.served...)
 		}
 	}
 	return t
@@ -129,6 +138,25 @@ func (a Attachment) Narrow(rule index.Rule) (_ index.Rule, left bool) {
 		rule.Hosts = lists.Set(index.IntersectHosts(rule.Hosts, a.Hosts))
 	}
 	return rule, len(rule.Hosts) > 0
+}
+
+// CustomRules returns Istio's rules for some of a policy's, without those for ports that it is not served on here.
+func (a Attachment) CustomRules(rules []index.Rule) (custom []generated.Rule) {
+	for _, rule := range rules {
+		switch {
+		case len(rule.Ports) > 0 && !a.Gateway.SelfDeployed:
+			rule.Ports = lists.Where(a.served, func(port int32) bool { return slices.Contains(rule.Ports, port) })
+			if len(rule.Ports) == 0 {
+				continue
+			}
+		// On a TCP listener Istio drops all of a rule but its ports. Where there is none, a Gateway's rule
+		// without ports also covers a new HTTP listener from its first moment.
+		case a.onRoute || len(a.Gateway.Streams) > 0:
+			rule.Ports = a.served
+		}
+		custom = append(custom, generated.CustomRule(a.Gateway, a.Ports, rule))
+	}
+	return custom
 }
 
 func namedHosts(rules []index.Rule) index.Hosts {

@@ -1,90 +1,78 @@
 package auth
 
 import (
+	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/lists"
-	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // warnings describes where a policy covers less, or more, than it seems to, and whom it affects.
 func (res *Result) warnings() []string {
-	r, p, c := res.Resolver, res.Policy, res.Claim
-	var warnings []string
-	warn := func(applies bool, format string, args ...any) {
-		if applies {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
+	checks := []func() string{res.warnOfUncovered, res.warnOfOtherParents}
+	if res.Claim.Problem == nil {
+		checks = append([]func() string{
+			res.warnOfCatchAll, res.warnOfIgnoredGateways, res.warnOfUnprotected, res.warnOfSecondProvider, res.warnOfCutOff,
+			res.warnOfUnkeyed, res.warnOfLosers, res.warnOfPreflights, res.warnOfSolvers, res.warnOfVoidExceptions,
+		}, checks...)
 	}
-	if c.Problem == nil {
-		wildcards := lists.Where(c.Hosts(), func(host string) bool { return strings.HasPrefix(host, "*.") })
-		warn(len(wildcards) > 0 && !r.Options.GatewayFilter, "Istio matches %s only with no port or a listener's port in the Host header, so any other port "+
-			"skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter", lists.Brief(wildcards))
-		warn(c.Hosts().Has(index.AnyHost) && !r.Options.GatewayFilter,
-			`the host "*" captures other policies' requests that name a port, and denies them; set strip_any_host_port on every gateway`)
-		warn(len(c.Target.ignored) > 0, "Gateway %s is not among hostwarden's --auth-gateways, so %s is not protected there", lists.Brief(c.Target.ignored), c.Target.Name)
-		for _, g := range c.Gateways() {
-			warnings = append(warnings, r.gatewayWarnings(g)...)
-		}
-		for _, k := range r.Keyings(c) {
-			warn(k.Problem != "" && !slices.Contains(warnings, k.Problem), "%s", k.Problem)
-		}
-		if capture := res.unnamedApex(); capture != nil {
-			warnings = append(warnings, capture.describe(p, true))
-		}
-		losers := res.losers()
-		warn(len(losers) > 0, "these policies will lose hosts to this one: %s", lists.Brief(losers))
-	}
-	if problem := r.uncovered(c); problem != nil {
-		warnings = append(warnings, problem.Message)
-	}
-	if route := c.Target.Route; route != nil {
-		warn(len(route.OtherParents) > 0, "requests that reach %s through %s are not checked: only Gateways and their ListenerSets are followed",
-			route, lists.Brief(route.OtherParents))
-	}
-	warn(len(spec.ItemsOf(spec.FieldsOf(p.Spec.AuthScheme)["when"])) > 0,
-		"spec.authScheme.when: Authorino lets a request through unchecked if this is false or cannot be evaluated; prefer spec.rules to say what is checked")
-	return append(warnings, spec.PathWarnings(p.Spec.Rules, c.Target.requests())...)
+	warnings := lists.Where(lists.Map(checks, func(check func() string) string { return check() }), func(text string) bool { return text != "" })
+	s := res.Policy.Spec
+	return slices.Concat(warnings, spec.SchemeWarnings(s.AuthScheme), spec.PathWarnings(s.Rules, res.Claim.Target.requests()))
 }
 
-// unnamedApex returns some requests that the guard of one of a policy's wildcards denies, or nil.
-func (res *Result) unnamedApex() *Capture {
-	for _, host := range lists.Where(res.Hosts, func(host string) bool { return index.IsWildcard(host) && !res.Resolver.Options.GatewayFilter }) {
-		for capture := range res.Resolver.captures(res.Claim, host, true) {
-			return &capture
-		}
+func messageOf(problem *spec.Problem) string {
+	if problem == nil {
+		return ""
 	}
-	return nil
+	return problem.Message
 }
 
-func (r *Resolver) gatewayWarnings(g *routing.Gateway) []string {
-	var warnings []string
-	if !r.runByIstio(g.Class) {
-		warnings = append(warnings, fmt.Sprintf("Gateway %s has the class %q, which Istio does not seem to run, so nothing may be checked there; use one of Istio's classes", g.ID(), g.Class))
+func (res *Result) warnOfUncovered() string   { return messageOf(res.Resolver.uncovered(res.Claim)) }
+func (res *Result) warnOfUnprotected() string { return messageOf(res.Resolver.unprotected(res.Claim)) }
+
+func (res *Result) warnOfCatchAll() string {
+	if !res.Claim.Hosts().Has(index.AnyHost) || res.Resolver.Options.GatewayFilter {
+		return ""
 	}
-	httpPorts := g.OwnPorts.WithListeners(g.Sets...)
-	cutOff := lists.Where(g.Streams, func(port int32) bool { return g.SelfDeployed || slices.Contains(httpPorts, port) })
-	if len(cutOff) > 0 {
-		warnings = append(warnings, fmt.Sprintf("Istio cannot tell the TCP or TLS listener on port %d of Gateway %s from its HTTP ones, so Authorino will deny its connections; "+
-			"give it a port of its own, on a Gateway that Istio deploys", cutOff[0], g.ID()))
-	}
-	return warnings
+	return `the host "*" captures other policies' requests that name a port, and denies them; set strip_any_host_port on every gateway`
 }
 
-// runByIstio goes by the class's controller, and by its name if the class is not known.
-func (r *Resolver) runByIstio(name string) bool {
-	if class := r.GatewayClasses.Get("", name); class != nil {
-		return strings.HasPrefix(class.Controller, "istio.io/") || strings.HasPrefix(class.Controller, "openshift.io/gateway-controller")
+func (res *Result) warnOfIgnoredGateways() string {
+	t := res.Claim.Target
+	if len(t.ignored) == 0 {
+		return ""
 	}
-	return name == "" || strings.HasPrefix(name, "istio") || name == "openshift-default"
+	return fmt.Sprintf("Gateway %s is not among hostwarden's --auth-gateways, so %s is not protected there", lists.Brief(t.ignored), t.Name)
 }
 
-// losers returns the policies that have a host now, and will not with this one in place.
-func (res *Result) losers() (names []string) {
+func (res *Result) warnOfOtherParents() string {
+	route := res.Claim.Target.Route
+	if route == nil || len(route.OtherParents) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("requests that reach %s through %s are not checked: only Gateways and their ListenerSets are followed",
+		route, lists.Brief(route.OtherParents))
+}
+
+func (res *Result) warnOfSecondProvider() string {
+	return cmp.Or(lists.Map(res.Claim.Gateways(), res.Resolver.SecondProvider)...)
+}
+
+func (res *Result) warnOfCutOff() string {
+	return cmp.Or(lists.Map(res.Claim.cutOff(), stream.String)...)
+}
+
+func (res *Result) warnOfUnkeyed() string {
+	return cmp.Or(lists.Map(res.Resolver.Keyings(res.Claim), func(k Keying) string { return k.Problem })...)
+}
+
+// warnOfLosers names the policies that have a host now, and will not with this one in place.
+func (res *Result) warnOfLosers() string {
 	r := res.Resolver
 	var candidates []*index.AuthPolicy
 	for _, host := range res.Hosts {
@@ -95,14 +83,90 @@ func (res *Result) losers() (names []string) {
 			candidates = append(candidates, r.onGateway(g.NamespacedName())...)
 		}
 	}
-	for _, p := range oldestFirst(candidates) {
-		loses := func(host string) bool {
+	losers := lists.Where(oldestFirst(candidates), func(p *index.AuthPolicy) bool {
+		return p != res.Policy && slices.ContainsFunc(p.Status.Hosts, func(host string) bool {
 			bar := r.bar(r.Claim(p), host)
-			return res.Hosts.Has(host) && holds(p, host) && !r.Options.GatewayFilter || bar != nil && bar.rival == res.Claim
-		}
-		if p != res.Policy && slices.ContainsFunc(p.Status.Hosts, loses) {
-			names = append(names, p.ID())
+			taken := res.Hosts.Has(host) && holds(p, host) && !r.Options.GatewayFilter && !res.Claim.Overrides(r.Claim(p))
+			return taken || bar != nil && bar.rival == res.Claim
+		})
+	})
+	if len(losers) == 0 {
+		return ""
+	}
+	return "these policies will lose hosts to this one: " + lists.Brief(lists.Map(losers, (*index.AuthPolicy).ID))
+}
+
+// firstChecked returns a route of which the policy's scheme asks a credential for some requests that want
+// picks, or nil. Without the gateway filter, that may be a neighbour with no policy.
+func (res *Result) firstChecked(want func(*index.Route) []index.RouteMatch) *index.Route {
+	r, c := res.Resolver, res.Claim
+	if c.Lenient {
+		return nil
+	}
+	for _, a := range c.Target.Attachments {
+		for _, host := range c.Hosts() {
+			for s := range a.Gateway.MayServe(host) {
+				matches := want(s.Route)
+				if len(matches) == 0 || !s.Likely || !slices.Contains(a.served, s.VirtualHost.Port) {
+					continue
+				}
+				t := r.Judge(s)
+				if t.Meant == nil && !r.Options.GatewayFilter {
+					t.Meant, t.Requests = c, selected(s, c.RulesOn(a.Gateway))
+				}
+				t.Matches = matches
+				if t.Meant == c && t.Exists() {
+					return s.Route
+				}
+			}
 		}
 	}
-	return names
+	return nil
+}
+
+func (res *Result) warnOfPreflights() string {
+	route := res.firstChecked(func(route *index.Route) []index.RouteMatch {
+		return lists.Map(lists.Where(route.Matches, func(m index.RouteMatch) bool { return m.CORS }), func(m index.RouteMatch) index.RouteMatch {
+			m.Method = http.MethodOptions
+			return m
+		})
+	})
+	if route == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s has a CORS filter, and browsers send its preflights without credentials, so they will be refused; "+
+		"add notMethods: [OPTIONS] to the rules of each policy that covers the route", route)
+}
+
+func (res *Result) warnOfSolvers() string {
+	route := res.firstChecked(func(route *index.Route) []index.RouteMatch {
+		return lists.Where(route.Matches, func(m index.RouteMatch) bool { return index.IsChallengePath(m.Path) })
+	})
+	if route == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s answers ACME challenges, which come without credentials, so no certificate will be issued; "+
+		"add notPaths: [/.well-known/acme-challenge/*] to the rules, or keep them to port 443", route)
+}
+
+// warnOfVoidExceptions is for a route's policy whose exceptions the Gateway's sends to Authorino all the same.
+func (res *Result) warnOfVoidExceptions() string {
+	r, c := res.Resolver, res.Claim
+	excepts := func(rule index.Rule) bool { return len(rule.NotPaths)+len(rule.NotMethods) > 0 }
+	if c.OnGateway() || c.Lenient || !slices.ContainsFunc(res.Policy.Spec.Rules, excepts) {
+		return ""
+	}
+	var excepted []spec.Requests
+	for _, rule := range res.Policy.Spec.Rules {
+		all := spec.OfRule(index.Rule{Methods: rule.Methods, Paths: rule.Paths})
+		excepted = append(excepted, spec.Subtract([]spec.Requests{all}, []spec.Requests{spec.OfRule(rule)})...)
+	}
+	for _, t := range r.Excess(c) {
+		t.Requests = spec.Intersections(t.Requests, excepted)
+		if senders := r.gatewayClaims(t.Gateway); t.Exists() && len(senders) > 0 {
+			return fmt.Sprintf("spec.rules: notPaths and notMethods open nothing where AuthPolicy %s sends the request to Authorino, and this "+
+				"scheme then judges it; have that policy leave it out too, or add an anonymous method with a when to the scheme", senders[0].Name)
+		}
+	}
+	return ""
 }

@@ -34,6 +34,8 @@ type Gateway struct {
 	objects      Objects
 	bindings     map[*index.Route][]Binding
 	virtualHosts map[string]*overlapping
+	// firstWith has the first parent with a listener for each binding. It is filled on demand.
+	firstWith map[Binding]*index.Gateway
 }
 
 // Gateway returns nil for one that does not exist.
@@ -157,7 +159,7 @@ func (g *Gateway) bind(route *index.Route, ref index.Parent, parent *index.Gatew
 			from = l.GRPCRoutesFrom
 		}
 		named := cmp.Or(ref.Section, l.Name) == l.Name && cmp.Or(ref.Port, l.Port) == l.Port
-		if !named || !g.objects.Selects(from, route.Namespace) {
+		if !named || !g.objects.Selects(from, route.Namespace) || g.repeats(parent, l) {
 			continue
 		}
 		for _, host := range index.IntersectHosts(route.Hosts, []string{l.Host}) {
@@ -166,6 +168,31 @@ func (g *Gateway) bind(route *index.Route, ref index.Parent, parent *index.Gatew
 			}
 		}
 	}
+}
+
+// repeats reports whether a ListenerSet's listener has the port and the host of one of the Gateway's, or of
+// an older ListenerSet's. Such a listener is in conflict, and serves nothing.
+func (g *Gateway) repeats(parent *index.Gateway, l index.Listener) bool {
+	if parent == g.Gateway {
+		return false
+	}
+	if g.firstWith == nil {
+		g.firstWith = map[Binding]*index.Gateway{}
+		for _, other := range g.Parents() {
+			for _, l := range other.Listeners {
+				if first := g.firstWith[Binding{l.Port, l.Host}]; first == nil || first != g.Gateway && other.CompareAge(&first.Meta) < 0 {
+					g.firstWith[Binding{l.Port, l.Host}] = other
+				}
+			}
+		}
+	}
+	first := g.firstWith[Binding{l.Port, l.Host}]
+	return first == g.Gateway || first != nil && isOlder(&first.Meta, &parent.Meta)
+}
+
+// isOlder is false where only their names decide, since Istio's versions differ on that.
+func isOlder(a, b *index.Meta) bool {
+	return a.Created != 0 && (b.Created == 0 || a.Created < b.Created)
 }
 
 // isolated reports whether a host belongs to a more specific listener than l. Only those of one Gateway

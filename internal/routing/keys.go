@@ -30,7 +30,7 @@ func RouteKeys(r *index.Route) []string {
 
 // GatewayKeys is the index function for Gateways and ListenerSets.
 func GatewayKeys(g *index.Gateway) []string {
-	keys := []string{NamespaceKey(g.Namespace)}
+	keys := []string{NamespaceKey(g.Namespace), ClassKey(g.Class)}
 	if g.Parent.Name != "" {
 		keys = append(keys, ParentKey(index.GatewayKind, g.Parent))
 	}
@@ -42,6 +42,9 @@ func GatewayKeys(g *index.Gateway) []string {
 
 // NamespaceKey finds the objects in a namespace.
 func NamespaceKey(name string) string { return "namespace " + name }
+
+// ClassKey finds the Gateways of a class.
+func ClassKey(name string) string { return "class " + name }
 
 // ParentKey finds the objects that name a Gateway or a ListenerSet.
 func ParentKey(kind string, parent types.NamespacedName) string {

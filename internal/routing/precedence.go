@@ -3,9 +3,11 @@ package routing
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Match is a match, with the route that it belongs to.
@@ -57,12 +59,31 @@ func PathOf(m index.RouteMatch) string {
 	return m.Path
 }
 
-// SurelyBefore reports whether a request that fits both goes to m. Istio has no order between routes of
-// two kinds, and its versions differ on routes of one age.
-func (m Match) SurelyBefore(other Match) bool {
+// Precedes reports whether Gateway API gives a request that fits both to m. It has no order between routes
+// of two kinds.
+func (m Match) Precedes(other Match) bool {
 	order := comparePrecedence(m.RouteMatch, other.RouteMatch)
-	older := m.Route.Created != 0 && (other.Route.Created == 0 || m.Route.Created < other.Route.Created)
-	return m.Route.GRPC == other.Route.GRPC && (order > 0 || order == 0 && older)
+	return m.Route.GRPC == other.Route.GRPC && (order > 0 || order == 0 && isOlder(&m.Route.Meta, &other.Route.Meta))
+}
+
+// SurelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the
+// same hostname, and of such groups puts the one with the oldest route first.
+func (v *VirtualHost) SurelyBefore(m, other Match) bool {
+	if !m.Precedes(other) {
+		return false
+	}
+	oldest := v.Routes[0]
+	inFirstGroup := isOlder(&oldest.Meta, &other.Route.Meta) && v.sortedTogether(oldest, m.Route) && len(v.hostnames(oldest)) == 1
+	return v.sortedTogether(m.Route, other.Route) || inFirstGroup
+}
+
+func (v *VirtualHost) sortedTogether(a, b *index.Route) bool {
+	return slices.Equal(a.Hosts, b.Hosts) || slices.Equal(v.hostnames(a), v.hostnames(b))
+}
+
+// hostnames returns those of a route's that may give it the virtual host.
+func (v *VirtualHost) hostnames(route *index.Route) []string {
+	return lists.Set(lists.Where(route.Hosts, func(host string) bool { return index.HostCovers(host, v.Host) }))
 }
 
 // fitsPath is Envoy's match of a normalised path.
@@ -77,18 +98,19 @@ func fitsPath(m index.RouteMatch, path string) bool {
 	return fits
 }
 
-// Serve returns the match that likely gets a request without headers or a query. Failing that, it
-// returns one that would with the right ones, or nil.
-func (v *VirtualHost) Serve(method, path string) *Match {
-	var best *Match
-	for _, m := range v.AllMatches() {
-		switch {
-		case cmp.Or(m.Method, method) != method || !fitsPath(m.RouteMatch, path):
-		case best == nil, best.Conditions != nil && m.Conditions == nil:
-			best = &m
-		case (best.Conditions == nil) == (m.Conditions == nil) && comparePrecedence(m.RouteMatch, best.RouteMatch) > 0:
-			best = &m
+// Serve returns the matches that may get a request without headers or a query, the likely one first. Failing
+// those, it returns the ones that would with the right headers.
+func (v *VirtualHost) Serve(method, path string) []Match {
+	fitting := lists.Where(v.AllMatches(), func(m Match) bool { return cmp.Or(m.Method, method) == method && fitsPath(m.RouteMatch, path) })
+	if plain := lists.Where(fitting, func(m Match) bool { return m.Conditions == nil }); plain != nil {
+		fitting = plain
+	}
+	slices.SortStableFunc(fitting, func(a, b Match) int { return comparePrecedence(b.RouteMatch, a.RouteMatch) })
+	var serving []Match
+	for _, m := range fitting {
+		if !slices.ContainsFunc(serving, func(first Match) bool { return first.Route == m.Route || v.SurelyBefore(first, m) }) {
+			serving = append(serving, m)
 		}
 	}
-	return best
+	return serving
 }

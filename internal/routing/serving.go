@@ -58,8 +58,12 @@ func (g *Gateway) MayServe(host string) iter.Seq[Serving] {
 	}
 }
 
-// ServingsOf returns what one route may serve of a host.
-func (g *Gateway) ServingsOf(route *index.Route, host string) (found []Serving) {
+// Servings is MayServe for one route, or with nil for all.
+func (g *Gateway) Servings(route *index.Route, host string) iter.Seq[Serving] {
+	if route == nil {
+		return g.MayServe(host)
+	}
+	var found []Serving
 	for _, b := range g.Bindings(route) {
 		if !index.HostsOverlap(b.Host, host) {
 			continue
@@ -70,7 +74,7 @@ func (g *Gateway) ServingsOf(route *index.Route, host string) (found []Serving) 
 			found = append(found, g.serving(among, among.byBinding[b], route, part))
 		}
 	}
-	return found
+	return slices.Values(found)
 }
 
 func (g *Gateway) serving(among *overlapping, v *VirtualHost, route *index.Route, host string) Serving {

@@ -30,6 +30,7 @@ auth:
   gateways: []
   configLabels: {}
   gatewayFilter: false
+  plainHosts: true
 
 sourceSecrets:
   kinds: [BuildConfig, Build]

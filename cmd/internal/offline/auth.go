@@ -3,8 +3,8 @@ package offline
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +18,7 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // PolicyKind is our AuthPolicy.
@@ -32,6 +33,8 @@ type authSet struct {
 	Options auth.Options
 	// Partial says that other namespaces' objects could not all be read.
 	Partial bool
+	// Stored says that the generated objects have been read from a cluster.
+	Stored bool
 }
 
 func newAuthSet(rules options.Rules) *authSet {
@@ -105,17 +108,17 @@ func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
 		for _, k := range OptionalAuthKinds {
 			l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
 		}
-		// The reconciler makes up for a lost status from the generated objects, and heeds others' checks of a Gateway.
-		if s.Options.GatewayFilter || slices.ContainsFunc(s.Given(), func(p *index.AuthPolicy) bool { return p.Status.LastGood == nil }) {
-			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) })
-			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
-		}
+		s.Stored = lists.All([]bool{
+			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) }),
+			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) }),
+			l.IfAllowed(func() bool { return Each(ctx, l, generated.EnvoyFilterResource(), s.PutEnvoyFilter) }),
+		}, func(read bool) bool { return read })
 	})
 	return complete
 }
 
-// Each visits the live objects of a generated kind.
-func Each[T generated.AuthConfig | generated.AuthorizationPolicy, P interface {
+// Each visits the live objects of a kind that no job holds.
+func Each[T any, P interface {
 	*T
 	metav1.ObjectMetaAccessor
 }](ctx context.Context, l *Loader, gvr schema.GroupVersionResource, visit func(*T)) bool {
@@ -125,12 +128,55 @@ func Each[T generated.AuthConfig | generated.AuthorizationPolicy, P interface {
 	})
 }
 
+// Present returns what protects the routes now: on a cluster the objects that are stored, if they could be
+// read, and else those that would be.
+func (s *authSet) Present() *preview.Picture {
+	if s.Stored {
+		return s.StoredPicture()
+	}
+	return s.Picture()
+}
+
+// Access says who gets past a judge. Where the stored objects could not be read, only a current status vouches for them.
+func (w *World) Access(judge preview.Judge) preview.Access {
+	if p := judge.Policy; judge.Access() == preview.Checked && !w.Auth.Stored && p != nil {
+		if enforced := w.Standing(p).Enforced; enforced != nil && !*enforced {
+			return preview.Unknown
+		}
+	}
+	return judge.Access()
+}
+
+// Judge describes the policy of an AuthConfig by the scheme that is stored, or returns nil if that has no policy.
+func (w *World) Judge(judge preview.Judge) *report.Policy {
+	if judge.Policy == nil {
+		return nil
+	}
+	policy := w.Standing(judge.Policy)
+	policy.Host, policy.AuthConfig = judge.Host, &report.Object{Kind: judge.Config.Kind, Namespace: judge.Config.Namespace, Name: judge.Config.Name}
+	policy.Scheme = DescribeScheme(judge.Summary)
+	return &policy
+}
+
+// DescribeScheme words how a scheme authenticates.
+func DescribeScheme(s spec.Summary) report.Scheme {
+	credential := map[spec.Credential]report.Credential{
+		spec.NoRequest: report.CredentialNever, spec.SomeRequests: report.CredentialSometimes, spec.EveryRequest: report.CredentialAlways,
+	}
+	if s.DeniesAll || s.Methods == nil {
+		return report.Scheme{}
+	}
+	return report.Scheme{Authentication: s.Methods, NeedsCredential: credential[s.Credential], Caveat: s.Caveat}
+}
+
 // Standing says whether a policy is accepted, and of a live one whether it is enforced.
 func (w *World) Standing(r *preview.Settled) report.Policy {
-	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Authentication: spec.Authentication(r.Scheme())}
-	enforced := r.Given.Condition(index.Enforced)
+	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Scheme: DescribeScheme(spec.Summarize(r.Scheme()))}
+	enforced, wouldBe := r.Given.Condition(index.Enforced), meta.FindStatusCondition(r.Status.Conditions, index.Enforced)
+	// What could not be read may be the very thing that the status rests on.
+	current := r.IsCurrent() || w.Auth.Partial && r.Problem != nil
 	if !policy.Object.Created.IsZero() {
-		policy.Enforced = new(enforced.Status == metav1.ConditionTrue)
+		policy.Enforced = new(enforced.Status == metav1.ConditionTrue && current && (wouldBe.Status == metav1.ConditionTrue || w.Auth.Partial))
 	}
 	const unreported = "hostwarden has not reported on its current spec; see whether it is running"
 	accepted := r.Given.Condition(index.Accepted)
@@ -147,11 +193,13 @@ func (w *World) Standing(r *preview.Settled) report.Policy {
 		}
 	case r.Problem != nil:
 		policy.Problem = r.Problem.Message
-	case r.Shadowed != nil:
-		policy.Problem = r.Shadowed.Reason + ": " + r.Shadowed.Message
+	case wouldBe.Status != metav1.ConditionTrue:
+		policy.Problem = wouldBe.Reason + ": " + wouldBe.Message
 	case policy.Enforced == nil || *policy.Enforced:
 	case enforced.Reason == index.ReasonPending:
 		policy.Problem = unreported
+	case !current && enforced.Status == metav1.ConditionTrue:
+		policy.Problem = "hostwarden has not caught up with a change of its target; see whether it is running"
 	default:
 		policy.Problem = enforced.Reason + ": " + enforced.Message
 	}

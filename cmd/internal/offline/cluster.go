@@ -24,6 +24,8 @@ type Cluster struct {
 	Namespace string
 	// Unsettled is why the installed settings could not be read, if that is a fault. Any answer may then be wrong.
 	Unsettled error
+	// Installed is nil unless hostwarden's Deployment has been found.
+	Installed *Installation
 	// Progress hears how many objects of a resource have been read so far.
 	Progress func(resource string, read int)
 }

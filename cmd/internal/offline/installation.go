@@ -13,8 +13,8 @@ import (
 	"github.com/hostwarden/hostwarden/informers"
 )
 
-// installedName is the chart's name for the Deployment.
-const installedName = "hostwarden"
+// InstalledName is the chart's name for the Deployment.
+const InstalledName = "hostwarden"
 
 // ErrNoInstallation says that the cluster has no Deployment of hostwarden.
 var ErrNoInstallation = errors.New("the cluster has no Deployment hostwarden")
@@ -23,10 +23,11 @@ var ErrNoInstallation = errors.New("the cluster has no Deployment hostwarden")
 type Installation struct {
 	Namespace string
 	// Args are those of its serve command.
-	Args []string
+	Args          []string
+	ReadyReplicas int32
 }
 
-func (i Installation) String() string { return "Deployment " + i.Namespace + "/" + installedName }
+func (i Installation) String() string { return "Deployment " + i.Namespace + "/" + InstalledName }
 
 // Installation finds hostwarden in a namespace, or failing that and with anywhere set, in any.
 func (c *Cluster) Installation(ctx context.Context, namespace string, anywhere bool) (Installation, error) {
@@ -34,17 +35,17 @@ func (c *Cluster) Installation(ctx context.Context, namespace string, anywhere b
 	var found []Installation
 	consider := func(d *appsv1.Deployment) {
 		if args := serveArgs(d.Spec.Template.Spec.Containers); args != nil {
-			found = append(found, Installation{d.Namespace, args})
+			found = append(found, Installation{d.Namespace, args, d.Status.ReadyReplicas})
 		}
 	}
-	d, err := readNamed(ctx, deployments, namespace, installedName)
+	d, err := readNamed(ctx, deployments, namespace, InstalledName)
 	if err == nil {
 		consider(d)
 	}
 	if apierrors.IsNotFound(err) {
 		err = nil
 		if anywhere {
-			_, err = deployments.Each(ctx, informers.Named("", installedName), consider)
+			_, err = deployments.Each(ctx, informers.Named("", InstalledName), consider)
 		}
 	}
 	switch {

@@ -27,7 +27,7 @@ type Exposure struct {
 	// Grants are the names of the DomainGrants that decide over the host.
 	Grants List[string] `json:"grants"`
 	Access Access       `json:"access"`
-	// Policies are those whose schemes judge its requests.
+	// Policies are those whose schemes may judge its requests, the weakest first.
 	Policies List[Judge] `json:"policies"`
 	// Problems are what keeps it from being served or guarded as its manifests say.
 	Problems List[string] `json:"problems"`
@@ -35,8 +35,8 @@ type Exposure struct {
 
 // Judge is a policy with the ways in which it authenticates, such as apiKey.
 type Judge struct {
-	Object         Object       `json:"object"`
-	Authentication List[string] `json:"authentication"`
+	Object Object `json:"object"`
+	Scheme
 	// Enforced is nil for a policy from the files.
 	Enforced *bool `json:"enforced,omitempty"`
 }
@@ -92,10 +92,13 @@ func (e Exposure) policyNames() []string {
 	return names
 }
 
+// methods returns those of the weakest judges.
 func (e Exposure) methods() []string {
 	var methods []string
 	for _, judge := range e.Policies {
-		methods = append(methods, judge.Authentication...)
+		if judge.NeedsCredential == e.Policies[0].NeedsCredential {
+			methods = append(methods, judge.Authentication...)
+		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(methods)))
 }

@@ -23,7 +23,7 @@ func TestTextStaysTextInASpreadsheet(t *testing.T) {
 
 func TestMermaid(t *testing.T) {
 	gateway, route := &Object{Kind: "Gateway", Namespace: "a", Name: "edge"}, Object{Kind: "HTTPRoute", Namespace: "b", Name: "api"}
-	judges := List[Judge]{{Object: Object{Kind: "AuthPolicy", Namespace: "b", Name: "keys"}, Authentication: List[string]{"apiKey", "jwt"}}}
+	judges := List[Judge]{{Object: Object{Kind: "AuthPolicy", Namespace: "b", Name: "keys"}, Scheme: Scheme{Authentication: List[string]{"apiKey", "jwt"}}}}
 	got := written(t, &Inventory{Hosts: List[Exposure]{
 		{Host: "*.example", Gateway: gateway, Object: route, Access: AccessOpen},
 		{Host: "api.example", Gateway: gateway, Object: route, Access: AccessChecked, Policies: judges},

@@ -15,10 +15,35 @@ type Policy struct {
 	Accepted   bool    `json:"accepted"`
 	// Enforced is nil for a policy from the files.
 	Enforced *bool `json:"enforced,omitempty"`
-	// Authentication has the ways in which its scheme authenticates, such as apiKey or anonymous.
-	Authentication List[string] `json:"authentication"`
+	Scheme
 	// Problem says why it is not accepted, or else why it is not enforced.
 	Problem string `json:"problem,omitempty"`
+}
+
+// Scheme is how a policy authenticates.
+type Scheme struct {
+	// Authentication has the ways, such as apiKey or anonymous.
+	Authentication List[string] `json:"authentication"`
+	// NeedsCredential is empty where there is no way.
+	NeedsCredential Credential `json:"needsCredential,omitempty"`
+	// Caveat says how a request passes without a credential, where the ways do not.
+	Caveat string `json:"caveat,omitempty"`
+}
+
+// Credential says when a scheme needs one.
+type Credential string
+
+// The values of Credential.
+const (
+	CredentialNever     Credential = "never"
+	CredentialSometimes Credential = "sometimes"
+	CredentialAlways    Credential = "always"
+)
+
+// IsWeaker reports whether a policy needs a credential less often than another.
+func (policy *Policy) IsWeaker(other *Policy) bool {
+	order := []Credential{CredentialNever, CredentialSometimes, CredentialAlways}
+	return slices.Index(order, policy.NeedsCredential) < slices.Index(order, other.NeedsCredential)
 }
 
 func (policy Policy) text(p *printer, verb string) {
@@ -28,7 +53,10 @@ func (policy Policy) text(p *printer, verb string) {
 		if ways := strings.Join(policy.Authentication, " or "); policy.anonymous() {
 			p.line("    authenticates by %s, so %s", ways, yellow("it needs no credentials"))
 		} else {
-			p.line("    authenticates by %s", ways)
+			p.line("    authenticates by %s", cmp.Or(ways, "nothing, and denies every request"))
+		}
+		if policy.Caveat != "" {
+			p.line("    %s: %s", yellow("not every request needs a credential"), policy.Caveat)
 		}
 	}
 	if !policy.Accepted {
@@ -39,7 +67,7 @@ func (policy Policy) text(p *printer, verb string) {
 }
 
 func (policy *Policy) anonymous() bool {
-	return policy != nil && slices.Contains(policy.Authentication, "anonymous")
+	return policy != nil && policy.NeedsCredential == CredentialNever
 }
 
 func (p *printer) unaccepted(policies []Policy) {
@@ -99,10 +127,12 @@ type Sender struct {
 	// Rule is "spec.rules[N]", "spec.targetRef" for a policy without rules, or "status.lastGood".
 	Rule string `json:"rule"`
 	// These are the rule as Istio has it. An empty list allows any.
-	Hosts    List[string] `json:"hosts"`
-	Methods  List[string] `json:"methods"`
-	Paths    List[string] `json:"paths"`
-	NotPaths List[string] `json:"notPaths"`
+	Hosts      List[string] `json:"hosts"`
+	Methods    List[string] `json:"methods"`
+	Paths      List[string] `json:"paths"`
+	NotPaths   List[string] `json:"notPaths"`
+	NotMethods List[string] `json:"notMethods"`
+	Ports      List[string] `json:"ports"`
 }
 
 func (r *Request) text(p *printer) {
@@ -111,6 +141,8 @@ func (r *Request) text(p *printer) {
 	case Checked:
 		if verdict = green("checked"); r.Guard.anonymous() {
 			verdict, why = yellow("checked"), ", but anonymously"
+		} else if r.Guard.NeedsCredential == CredentialSometimes {
+			verdict, why = yellow("checked"), ", and may pass without a credential"
 		}
 	case Denied:
 		why = ", whatever its credentials"
@@ -138,14 +170,17 @@ func (r *Request) text(p *printer) {
 	for _, s := range r.Senders {
 		p.line("  sent to Authorino by %s of %s", s.Rule, s.Policy.described())
 		p.line("    on %s, through %s", s.Gateway, s.AuthorizationPolicy)
-		p.line("    hosts %s; methods %s; paths %s", join(s.Hosts), join(s.Methods), join(s.Paths))
+		p.line("    hosts %s; ports %s; methods %s; paths %s", join(s.Hosts), join(s.Ports), join(s.Methods), join(s.Paths))
 		if len(s.NotPaths) > 0 {
 			p.line("    but not the paths %s", join(s.NotPaths))
+		}
+		if len(s.NotMethods) > 0 {
+			p.line("    but not the methods %s", join(s.NotMethods))
 		}
 	}
 	if r.SkipsByPort {
 		p.line("  the port in its Host header %s: a wildcard host is matched only with a listener's port", yellow("skips the check"))
-		p.line("    close the gap with strip-host-port.yaml, or with --auth-gateway-filter")
+		p.line("    hostwarden's EnvoyFilter closes the gap, and is not stored; see the policy's Enforced condition")
 	}
 	switch {
 	case r.Guard == nil:

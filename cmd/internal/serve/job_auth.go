@@ -37,9 +37,9 @@ func (s *Server) addAuth() error {
 	}
 	countPolicies("hostwarden_authpolicies_not_accepted", index.Accepted,
 		index.ReasonInvalid, index.ReasonInvalidScheme, index.ReasonTargetNotFound, index.ReasonTargetNotAttached, index.ReasonConflicted,
-		index.ReasonOverridden, index.ReasonNotGranted, index.ReasonTooLarge)
+		index.ReasonOverridden, index.ReasonNotGranted, index.ReasonTooLarge, index.ReasonExceedsRules)
 	countPolicies("hostwarden_authpolicies_not_enforced", index.Enforced,
 		index.ReasonNotAccepted, index.ReasonNameTaken, index.ReasonWriteFailed, index.ReasonHostsNotReady,
-		index.ReasonShadowed, index.ReasonFilterNotReady, index.ReasonUncovered)
+		index.ReasonShadowed, index.ReasonFilterNotReady, index.ReasonUncovered, index.ReasonGatewayUnsupported)
 	return nil
 }

@@ -69,7 +69,7 @@ func Trial(p *index.AuthPolicy) *AuthConfig {
 
 // MarshalJSON implements json.Marshaler.
 func (c *AuthConfig) MarshalJSON() ([]byte, error) {
-	fields := spec.Fields{"hosts": canonical(c.Hosts)}
+	fields := spec.Fields{"hosts": encode(c.Hosts)}
 	maps.Copy(fields, spec.FieldsOf(c.Scheme))
 	return json.Marshal(struct {
 		Header
@@ -97,7 +97,7 @@ func (c *AuthConfig) Fill(decode func(wire any) error) error {
 	slices.Sort(c.Hosts)
 	if c.Ours() {
 		delete(wire.Spec, "hosts")
-		c.Scheme, c.Report = canonical(wire.Spec), readReport(wire.Status)
+		c.Scheme, c.Report = index.CanonicalJSON(wire.Spec.Encode()), readReport(wire.Status)
 	}
 	return nil
 }

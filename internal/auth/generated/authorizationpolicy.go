@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -39,8 +40,10 @@ type AuthorizationPolicy struct {
 
 type policySpec struct {
 	TargetRefs []index.TargetRef `json:"targetRefs"`
-	Action     string            `json:"action"`
-	Provider   struct {
+	// TargetRef is an older form that others may use.
+	TargetRef *index.TargetRef `json:"targetRef,omitempty"`
+	Action    string           `json:"action"`
+	Provider  struct {
 		Name string `json:"name"`
 	} `json:"provider,omitzero"`
 	Rules []Rule `json:"rules"`
@@ -79,23 +82,21 @@ func (op Operation) PlainHosts() index.Hosts {
 	return index.HostsOf(lists.Without(op.Hosts, func(host string) bool { return strings.Contains(host, ":") }))
 }
 
-// Reaches reports whether the operation is for a Host header on a port. With the port 0, any will do.
-func (op Operation) Reaches(header string, port int32) bool {
-	fits := func(pattern string) bool { return spec.MatchValue(pattern, strings.ToLower(header)) }
-	onPort := port == 0 || len(op.Ports) == 0 || slices.Contains(op.Ports, strconv.Itoa(int(port)))
-	return onPort && (len(op.Hosts) == 0 || slices.ContainsFunc(op.Hosts, fits)) && !slices.ContainsFunc(op.NotHosts, fits)
+// OnPort reports whether the operation is for a port. With 0, any will do.
+func (op Operation) OnPort(port int32) bool {
+	return port == 0 || len(op.Ports) == 0 || slices.Contains(op.Ports, strconv.Itoa(int(port)))
 }
 
-// CustomRule returns the rule that sends the requests of a policy's rule to Authorino. known are the ports
-// that a Host header may name.
+// Reaches reports whether the operation is for a Host header on a port.
+func (op Operation) Reaches(header string, port int32) bool {
+	fits := func(pattern string) bool { return spec.MatchValue(pattern, strings.ToLower(header)) }
+	return op.OnPort(port) && (len(op.Hosts) == 0 || slices.ContainsFunc(op.Hosts, fits)) && !slices.ContainsFunc(op.NotHosts, fits)
+}
+
+// CustomRule returns the rule that sends the requests of a policy's rule to Authorino, on its ports or with
+// none on all. known are the ports that a Host header may name.
 func CustomRule(g *routing.Gateway, known routing.Ports, rule index.Rule) Rule {
-	op := Operation{Hosts: spellings(known, rule.Hosts), Requests: spec.OfRule(rule)}
-	// On a TCP listener Istio drops all of a rule but its ports. Where there is none, a rule without
-	// ports also covers a new HTTP listener from its first moment.
-	if len(g.Streams) > 0 {
-		op.Ports = podPorts(g, known...)
-	}
-	return op.rule(nil)
+	return Operation{Hosts: spellings(known, rule.Hosts), Requests: spec.OfRule(rule), Ports: podPorts(g, rule.Ports...)}.rule(nil)
 }
 
 // NewCustomPolicy returns one that sends the requests of some rules to Authorino.
@@ -135,6 +136,39 @@ func (a *AuthorizationPolicy) Update(stored *AuthorizationPolicy) *Authorization
 // IsCustom reports whether the policy, ours or not, has requests checked by a provider.
 func (a *AuthorizationPolicy) IsCustom() bool { return a.Spec.Action == custom }
 
+// MayApplyTo reports whether one of a Gateway's ForeignChecks may be for it. A selector may match its pods.
+func (a *AuthorizationPolicy) MayApplyTo(g *routing.Gateway) bool {
+	refs := a.Spec.TargetRefs
+	if a.Spec.TargetRef != nil {
+		refs = []index.TargetRef{*a.Spec.TargetRef}
+	}
+	return len(refs) == 0 || slices.ContainsFunc(refs, func(ref index.TargetRef) bool {
+		return ref.Kind == index.GatewayKind && ref.Name == g.Name && a.Namespace == g.Namespace || ref.Kind == index.GatewayClassKind && ref.Name == g.Class
+	})
+}
+
+// With returns a DENY policy that also denies all that a stored one does, if Istio has room for both.
+func (a *AuthorizationPolicy) With(stored *AuthorizationPolicy) *AuthorizationPolicy {
+	const mostRules = 512
+	both, ids := *a, map[string]bool{}
+	both.Spec.Rules = lists.Where(slices.Concat(stored.Spec.Rules, a.Spec.Rules), func(rule Rule) bool {
+		id := string(encode(rule))
+		seen := ids[id]
+		ids[id] = true
+		return !seen
+	})
+	raw := canonical(both.Spec)
+	if len(both.Spec.Rules) > mostRules || len(raw) > 4*maxDenyBytes {
+		return a
+	}
+	notes := a.Notes
+	notes.Own, notes.Shadowed = index.HostsOf(notes.Own, stored.Notes.Own), index.HostsOf(notes.Shadowed, stored.Notes.Shadowed)
+	notes.Gap, notes.Excess = cmp.Or(notes.Gap, stored.Notes.Gap), notes.Excess || stored.Notes.Excess
+	both.setNotes(notes)
+	both.digest = Digest(string(raw))
+	return &both
+}
+
 // InForce reports whether Istio does with a stored policy of ours what Spec and Notes say.
 func (a *AuthorizationPolicy) InForce() bool {
 	onGateway := slices.Equal(a.Spec.TargetRefs, []index.TargetRef{{Group: index.GatewayGroup, Kind: index.GatewayKind, Name: a.Notes.Gateway}})
@@ -142,11 +176,13 @@ func (a *AuthorizationPolicy) InForce() bool {
 	return onGateway && acts && a.readByIstio() && a.digest == Digest(string(canonical(a.Spec)))
 }
 
-// PolicyRules returns the rules that a CUSTOM policy was made from.
+// PolicyRules returns the rules that a CUSTOM policy was made from, on every port.
 func (a *AuthorizationPolicy) PolicyRules() (rules []index.Rule) {
 	for _, rule := range a.Spec.Rules {
 		if op := rule.Operation(); len(op.PlainHosts()) > 0 {
-			rules = append(rules, index.Rule{Hosts: op.PlainHosts(), Methods: op.Methods, Paths: op.Paths, NotPaths: op.NotPaths})
+			rules = append(rules, index.Rule{
+				Hosts: op.PlainHosts(), Methods: op.Methods, NotMethods: op.NotMethods, Paths: op.Paths, NotPaths: op.NotPaths,
+			})
 		}
 	}
 	return rules
@@ -176,8 +212,7 @@ func (a *AuthorizationPolicy) Fill(decode func(wire any) error) error {
 	return nil
 }
 
-// PortTexts returns ports as Istio has them.
-func PortTexts(ports []int32) []string {
+func portTexts(ports []int32) []string {
 	return lists.Map(ports, func(port int32) string { return strconv.Itoa(int(port)) })
 }
 
@@ -187,7 +222,7 @@ func podPorts(g *routing.Gateway, ports ...int32) []string {
 	if g.SelfDeployed {
 		return nil
 	}
-	return PortTexts(ports)
+	return portTexts(ports)
 }
 
 // spellings adds to some hosts their forms with a port: routing ignores it, but Istio matches the raw
@@ -199,7 +234,7 @@ func spellings(known routing.Ports, hosts []string) []string {
 		switch {
 		case host == index.AnyHost:
 		case index.IsWildcard(host):
-			for _, port := range PortTexts(known) {
+			for _, port := range portTexts(known) {
 				all = append(all, host+":"+port)
 			}
 		default:

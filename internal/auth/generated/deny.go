@@ -70,7 +70,7 @@ func exactRules(g *routing.Gateway, denials []Denial) (rules []Rule, complete bo
 		for _, part := range d.Parts {
 			when := headerConditions(part.Conditions)
 			rule := index.Rule{Hosts: append(except, d.Host), Methods: part.Methods, Paths: part.Paths, NotPaths: part.NotPaths}
-			size += SizeOf(rule).On(g.OwnPorts.With(port)) + len(canonical(when))
+			size += SizeOf(rule).On(g.OwnPorts.With(port)) + len(encode(when))
 			if size > maxDenyBytes {
 				return nil, false
 			}
@@ -154,4 +154,4 @@ func DenyOtherHosts(g *routing.Gateway, known routing.Ports, hosts []string, por
 }
 
 // DenyPorts returns a rule that denies all on some ports of a Gateway that Istio deploys.
-func DenyPorts(ports routing.Ports) Rule { return Operation{Ports: PortTexts(ports)}.rule(nil) }
+func DenyPorts(ports routing.Ports) Rule { return Operation{Ports: portTexts(ports)}.rule(nil) }

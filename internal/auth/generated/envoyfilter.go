@@ -1,10 +1,14 @@
 package generated
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,10 +35,15 @@ type EnvoyFilter struct {
 
 	// digest is that of the whole spec.
 	digest string
+	plain  bool
 }
 
 // EnvoyRoute is how an EnvoyFilter can name a route: by its virtual host and its rule.
-type EnvoyRoute struct{ Host, Name string }
+type EnvoyRoute struct {
+	Host, Name string
+	// Port is 0 for every port.
+	Port int32
+}
 
 // Patch gives an Envoy route its route key, or with none turns the check off for it.
 type Patch struct {
@@ -46,8 +55,9 @@ type Patch struct {
 func (p Patch) Size() int { return len(newRoutePatch(p.EnvoyRoute, p.Key)) }
 
 type filterSpec struct {
-	TargetRefs    []index.TargetRef `json:"targetRefs"`
-	ConfigPatches []json.RawMessage `json:"configPatches"`
+	WorkloadSelector *workloadSelector `json:"workloadSelector,omitempty"`
+	TargetRefs       []index.TargetRef `json:"targetRefs,omitempty"`
+	ConfigPatches    []json.RawMessage `json:"configPatches"`
 }
 
 const (
@@ -55,13 +65,25 @@ const (
 	extAuthzType   = "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
 )
 
+type workloadSelector struct {
+	Labels map[string]string `json:"labels"`
+}
+
+// fromIstio127 matches the versions of the proxies that may get a route's patch. Older ones would get it
+// on every host, or on every Gateway of the namespace.
+const fromIstio127 = `^(1\.(2[7-9]|[3-9][0-9])|[2-9])`
+
 // routePatch gives one Envoy route its key, or turns the check off for it.
 type routePatch struct {
 	ApplyTo string `json:"applyTo"`
 	Match   struct {
-		Context            string `json:"context"`
+		Context string `json:"context"`
+		Proxy   struct {
+			ProxyVersion string `json:"proxyVersion"`
+		} `json:"proxy"`
 		RouteConfiguration struct {
-			Vhost struct {
+			PortNumber int32 `json:"portNumber,omitempty"`
+			Vhost      struct {
 				DomainName string `json:"domainName"`
 				Route      struct {
 					Name string `json:"name"`
@@ -91,6 +113,7 @@ func newRoutePatch(route EnvoyRoute, key string) json.RawMessage {
 	var p routePatch
 	p.ApplyTo, p.Match.Context, p.Patch.Operation = "HTTP_ROUTE", "GATEWAY", "MERGE"
 	p.Match.RouteConfiguration.Vhost.DomainName, p.Match.RouteConfiguration.Vhost.Route.Name = route.Host, route.Name
+	p.Match.Proxy.ProxyVersion, p.Match.RouteConfiguration.PortNumber = fromIstio127, route.Port
 	config := extAuthzPerRoute{Type: extAuthzType, Disabled: key == ""}
 	config.CheckSettings.ContextExtensions.Host = key
 	p.Patch.Value.Configs = map[string]extAuthzPerRoute{extAuthzFilter: config}
@@ -103,7 +126,7 @@ const plainHost = `^(?:(?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+\.?|\[[0-9A-Fa-f:.]+\]
 
 // plainHostPatches strip a numeric port from the Host header, and refuse any other odd spelling before a
 // rule sees it: Envoy routes "a.example.com:abc" as a.example.com, and no rule for a wildcard matches it.
-func plainHostPatches() []json.RawMessage {
+var plainHostPatches = sync.OnceValue(func() []json.RawMessage {
 	const match = `"match": {"context": "GATEWAY",
 		"listener": {"filterChain": {"filter": {"name": "envoy.filters.network.http_connection_manager"}}}}`
 	return []json.RawMessage{
@@ -115,7 +138,7 @@ func plainHostPatches() []json.RawMessage {
 			"rules": {"action": "ALLOW", "policies": {"plain-host": {"principals": [{"any": true}],
 			"permissions": [{"header": {"name": ":authority", "string_match": {"safe_regex": {"regex": %q}}}}]}}}}}}}`, plainHost)),
 	}
-}
+})
 
 // PlainHost returns a Host header as a filter leaves it, and whether the filter lets it pass.
 func PlainHost(header string) (string, bool) {
@@ -130,18 +153,55 @@ var (
 
 const filterKind = "EnvoyFilter"
 
-// NewEnvoyFilter returns one that makes the Host header plain, and has some patches.
+// GatewayNameLabel is on the pods of a Gateway that Istio deploys.
+const GatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
+
+// NewPlainHostFilter returns one that only makes the Host header plain. It selects pods, which works from Istio 1.22.
+func NewPlainHostFilter(g *routing.Gateway) *EnvoyFilter {
+	return newEnvoyFilter(g, filterSpec{WorkloadSelector: &workloadSelector{map[string]string{GatewayNameLabel: g.Name}}}, nil)
+}
+
+// NewEnvoyFilter returns one that has some patches too. It names the Gateway, since in Istio's root
+// namespace a selector would give them to the Gateways of that name in every other.
 func NewEnvoyFilter(g *routing.Gateway, patches []Patch) *EnvoyFilter {
-	f := &EnvoyFilter{
-		Header: newHeader(EnvoyFilterResource(), filterKind, g.Namespace, FilterName(g.Name), types.NamespacedName{}, Notes{Gateway: g.Name}),
-		Spec:   &filterSpec{TargetRefs: []index.TargetRef{TargetRef(g)}, ConfigPatches: plainHostPatches()}, Keys: map[EnvoyRoute]string{},
-	}
+	return newEnvoyFilter(g, filterSpec{TargetRefs: []index.TargetRef{TargetRef(g)}}, patches)
+}
+
+func newEnvoyFilter(g *routing.Gateway, spec filterSpec, patches []Patch) *EnvoyFilter {
+	header := newHeader(EnvoyFilterResource(), filterKind, g.Namespace, FilterName(g.Name), types.NamespacedName{}, Notes{Gateway: g.Name})
+	f := &EnvoyFilter{Header: header, Spec: &spec, Keys: map[EnvoyRoute]string{}, plain: true}
+	spec.ConfigPatches = slices.Clone(plainHostPatches())
 	for _, patch := range patches {
-		f.Spec.ConfigPatches = append(f.Spec.ConfigPatches, newRoutePatch(patch.EnvoyRoute, patch.Key))
-		f.Keys[patch.EnvoyRoute] = patch.Key
+		spec.ConfigPatches, f.Keys[patch.EnvoyRoute] = append(spec.ConfigPatches, newRoutePatch(patch.EnvoyRoute, patch.Key)), patch.Key
 	}
-	f.digest = Digest(string(canonical(f.Spec)))
+	f.digest = Digest(string(canonical(spec)))
 	return f
+}
+
+// MakesHostsPlain reports whether the filter exists, is ours, and does so on its Gateway.
+func (f *EnvoyFilter) MakesHostsPlain() bool { return f != nil && f.plain }
+
+// KeyOf returns the route key that the filter, if it exists, gives to a rule, or says that it turns the check off.
+func (f *EnvoyFilter) KeyOf(b routing.Binding, rule string) (key string, off bool) {
+	if f == nil {
+		return "", false
+	}
+	key, patched := f.Keys[EnvoyRoute{b.Host, rule, b.Port}]
+	if !patched {
+		key, patched = f.Keys[EnvoyRoute{b.Host, rule, 0}]
+	}
+	return key, patched && key == ""
+}
+
+// ExemptHosts returns those on which the filter turns the check off for some rule.
+func (f *EnvoyFilter) ExemptHosts() index.Hosts {
+	var hosts []string
+	for route, key := range f.Keys {
+		if key == "" {
+			hosts = append(hosts, route.Host)
+		}
+	}
+	return lists.Set(hosts)
 }
 
 // Update returns a new filter as an update of a stored one, or nil if that is as it should be.
@@ -170,18 +230,29 @@ func (f *EnvoyFilter) Fill(decode func(wire any) error) error {
 	if !f.Ours() {
 		return nil
 	}
-	var stored struct {
-		ConfigPatches []routePatch `json:"configPatches"`
-	}
+	var stored filterSpec
 	_ = json.Unmarshal(wire.Spec, &stored) // the digest shows whatever this cannot read
 	f.digest, f.Keys = Digest(string(index.CanonicalJSON(wire.Spec))), map[EnvoyRoute]string{}
-	for _, patch := range stored.ConfigPatches {
+	missing := slices.Clone(plainHostPatches())
+	for _, raw := range stored.ConfigPatches {
+		var patch routePatch
+		_ = json.Unmarshal(raw, &patch) // likewise
 		if config, ok := patch.Patch.Value.Configs[extAuthzFilter]; ok {
-			vhost := patch.Match.RouteConfiguration.Vhost
-			f.Keys[EnvoyRoute{vhost.DomainName, vhost.Route.Name}] = config.CheckSettings.ContextExtensions.Host
+			match := patch.Match.RouteConfiguration
+			f.Keys[EnvoyRoute{match.Vhost.DomainName, match.Vhost.Route.Name, match.PortNumber}] = config.CheckSettings.ContextExtensions.Host
+		} else {
+			missing = slices.DeleteFunc(missing, func(want json.RawMessage) bool { return bytes.Equal(want, index.CanonicalJSON(raw)) })
 		}
 	}
+	f.plain = len(missing) == 0 && f.readByIstio() && stored.isFor(f.Notes.Gateway)
 	return nil
+}
+
+func (s filterSpec) isFor(gateway string) bool {
+	if s.WorkloadSelector != nil {
+		return maps.Equal(s.WorkloadSelector.Labels, map[string]string{GatewayNameLabel: gateway})
+	}
+	return slices.Contains(s.TargetRefs, index.TargetRef{Group: index.GatewayGroup, Kind: index.GatewayKind, Name: gateway})
 }
 
 // ChangedHosts returns the hosts of the routes that two versions of a filter treat differently.

@@ -34,7 +34,7 @@ func TestGuardComesOutAgain(t *testing.T) {
 		`{"authentication":{"a":{"anonymous":{}}}}`,
 		`{"authentication":{"a":{"anonymous":{},"when":[{"predicate":"true"}]}},"authorization":{"b":{"opa":{}}},"callbacks":{"c":{"http":{}}},"when":[{"predicate":"false"}]}`,
 	} {
-		guarded := Guard{Hosts: []string{"*.a.com"}, Key: "policy/a/b", Shared: true}.AddTo([]byte(scheme))
+		guarded := Guard{Hosts: []string{"*.a.com"}, Key: "policy/a/b"}.AddTo([]byte(scheme))
 		if got := string(WithoutGuard(guarded)); got != scheme || !strings.Contains(string(guarded), spec.GuardName) {
 			t.Errorf("%s became %s, and then %s", scheme, guarded, got)
 		}

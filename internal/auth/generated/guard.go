@@ -24,8 +24,6 @@ type Guard struct {
 	Hosts []string
 	// Key is empty without the gateway filter. Paths, if set, is what a request with the key must match.
 	Key, Paths string
-	// Shared says that other policies' credentials arrive here if the keys are missing.
-	Shared bool
 }
 
 // pattern is one of Authorino's conditions.
@@ -148,20 +146,19 @@ func PathsExpression(route *index.Route) string {
 // AddTo returns a scheme with the guard in it.
 func (g Guard) AddTo(scheme json.RawMessage) json.RawMessage {
 	top, own := spec.FieldsOf(scheme), g.pattern()
-	rules := spec.FieldsOf(top["authorization"])
+	ownJSON, rules := encode(own), spec.FieldsOf(top["authorization"])
 	if rules == nil {
 		rules = spec.Fields{}
 	}
-	rules[spec.GuardName] = canonical(map[string]map[string][]pattern{"patternMatching": {"patterns": {own}}})
-	top["authorization"] = canonical(rules)
+	rules[spec.GuardName] = encode(map[string]map[string][]pattern{"patternMatching": {"patterns": {own}}})
+	top["authorization"] = encode(rules)
 	// A top-level condition that is false would skip the guard, and let the request through.
 	if len(spec.ItemsOf(top["when"])) > 0 {
-		top["when"] = canonical([]map[string][]json.RawMessage{{"any": {canonical(own.not()), canonical(spec.Fields{"all": top["when"]})}}})
+		top["when"] = encode([]map[string][]json.RawMessage{{"any": {encode(own.not()), encode(spec.Fields{"all": top["when"]})}}})
 	}
-	if g.Shared {
-		editConditions(top, func(when []json.RawMessage) []json.RawMessage { return append(when, canonical(own)) })
-	}
-	return canonical(top)
+	// The requests that the guard denies carry other teams' credentials.
+	editConditions(top, func(when []json.RawMessage) []json.RawMessage { return append(when, ownJSON) })
+	return index.CanonicalJSON(top.Encode())
 }
 
 // editConditions changes the "when" of the steps that come before and after authorization, and can pass
@@ -175,14 +172,14 @@ func editConditions(top spec.Fields, edit func([]json.RawMessage) []json.RawMess
 				continue
 			}
 			when := edit(spec.ItemsOf(entry["when"]))
-			entry["when"] = canonical(when)
+			entry["when"] = encode(when)
 			if len(when) == 0 {
 				delete(entry, "when")
 			}
-			entries[name] = canonical(entry)
+			entries[name] = encode(entry)
 		}
 		if entries != nil {
-			top[section] = canonical(entries)
+			top[section] = encode(entries)
 		}
 	}
 }
@@ -196,7 +193,7 @@ func WithoutGuard(scheme json.RawMessage) json.RawMessage {
 		return scheme
 	}
 	delete(rules, spec.GuardName)
-	top["authorization"] = canonical(rules)
+	top["authorization"] = encode(rules)
 	if len(rules) == 0 {
 		delete(top, "authorization")
 	}
@@ -208,5 +205,5 @@ func WithoutGuard(scheme json.RawMessage) json.RawMessage {
 	editConditions(top, func(when []json.RawMessage) []json.RawMessage {
 		return slices.DeleteFunc(when, func(item json.RawMessage) bool { return bytes.Equal(item, own) })
 	})
-	return canonical(top)
+	return index.CanonicalJSON(top.Encode())
 }

@@ -50,8 +50,9 @@ type Notes struct {
 	Own, Shadowed index.Hosts
 	// Gap is set on a denial of what ListenerSets serve. It is "*" if the policy is meant for every host.
 	Gap string
-	// Ports are those that a Gateway's CUSTOM policy allows for, if ListenerSets add any.
-	Ports index.Hosts
+	// Excess says that it denies what a scheme that needs no credential would judge beyond its rules, and
+	// Unsent what a policy that is not valid cannot have checked.
+	Excess, Unsent bool
 	// Filtered says that the Gateway may have an EnvoyFilter with route keys. Without the flag nothing else
 	// would tell, and to look might take a permission that was never given.
 	Filtered bool
@@ -81,10 +82,11 @@ func (n *Notes) fields() (texts map[string]*string, sets map[string]*index.Hosts
 		"uncovered": &n.Gap, "scheme-digest": &n.Seal, "policy-scheme-digest": &n.SchemeDigest, "contested-by": &n.Blockers, "epoch": &n.Epoch,
 	}
 	sets = map[string]*index.Hosts{
-		"denied-hosts": &n.Own, "shadowed-hosts": &n.Shadowed, "listener-ports": &n.Ports,
+		"denied-hosts": &n.Own, "shadowed-hosts": &n.Shadowed,
 		"contested-hosts": &n.Contested, "shared-hosts": &n.Shared, "former-hosts": &n.Former,
 	}
-	return texts, sets, map[string]*bool{"gateway-filter": &n.Filtered, "guard-pending": &n.GuardPending}
+	flags = map[string]*bool{"gateway-filter": &n.Filtered, "guard-pending": &n.GuardPending, "excess": &n.Excess, "unsent": &n.Unsent}
+	return texts, sets, flags
 }
 
 func (n Notes) role() string {

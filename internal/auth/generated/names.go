@@ -50,7 +50,9 @@ func Digest(parts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func canonical(value any) json.RawMessage {
+func encode(value any) json.RawMessage {
 	raw, _ := json.Marshal(value) // only decoded JSON and plain structs come here
-	return index.CanonicalJSON(raw)
+	return raw
 }
+
+func canonical(value any) json.RawMessage { return index.CanonicalJSON(encode(value)) }

@@ -33,7 +33,7 @@ func SizeOfHosts(hosts []string) (s Size) {
 // SizeOf returns that of a rule.
 func SizeOf(rule index.Rule) Size {
 	s := Size{len(`{"to":[{"operation":{"hosts":[],"methods":[],"paths":[],"ports":[]}}]},`), len(`"65535",`)}
-	for _, value := range slices.Concat(rule.Methods, rule.Paths, rule.NotPaths) {
+	for _, value := range slices.Concat(rule.Methods, rule.NotMethods, rule.Paths, rule.NotPaths) {
 		s.Fixed += len(value) + len(`"",`)
 	}
 	return s.Plus(SizeOfHosts(rule.Hosts))

@@ -39,12 +39,18 @@ func AuthorizationPolicyKeys(a *AuthorizationPolicy) []string {
 		return []string{foreignKey(a.Namespace)}
 	case a.Owner.Name == "":
 		return nil
-	case a.Notes.Denies:
-		return []string{OwnerKey(a.Owner)}
-	case a.Notes.Filtered:
-		return []string{OwnerKey(a.Owner), GatewayKey(a.Gateway()), FilteredKey}
 	}
-	return []string{OwnerKey(a.Owner), GatewayKey(a.Gateway())}
+	keys := []string{OwnerKey(a.Owner)}
+	if !a.Notes.Denies {
+		keys = append(keys, GatewayKey(a.Gateway()))
+	}
+	if a.Notes.Filtered {
+		keys = append(keys, FilteredKey)
+	}
+	if slices.ContainsFunc(a.Spec.Rules, func(rule Rule) bool { return slices.ContainsFunc(rule.Operation().Hosts, index.IsWildcard) }) {
+		keys = append(keys, WildcardKey(a.Gateway()))
+	}
+	return keys
 }
 
 // EnvoyFilterKeys is the index function for EnvoyFilters.
@@ -63,6 +69,9 @@ func OwnerKey(policy types.NamespacedName) string { return "owner " + policy.Str
 
 // GatewayKey finds our CUSTOM policies for a Gateway.
 func GatewayKey(gateway types.NamespacedName) string { return "gateway " + gateway.String() }
+
+// WildcardKey finds our policies for a Gateway that have a wildcard host.
+func WildcardKey(gateway types.NamespacedName) string { return "wildcard " + gateway.String() }
 
 func formerKey(host string) string       { return "former " + host }
 func contestedKey(host string) string    { return "contested " + routing.Shortened(host) }

@@ -15,10 +15,10 @@ import (
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// configWrites lets the AuthConfig gain a host that captures only if fenced, and go only if settled.
+// configWrites lets the AuthConfig capture, or judge in excess, only if fenced, and go only if settled.
 // kept are the hosts that it is yet to drop.
 func (p planner) configWrites(kept index.Hosts, fenced, settled bool) (writes []Write) {
-	if p.configTaken {
+	if p.configTaken || !fenced && len(p.Excess) > 0 {
 		return nil
 	}
 	want := p.wantedConfig(kept, fenced)
@@ -146,7 +146,7 @@ func (p planner) sharedHosts(hosts index.Hosts, fenced bool) index.Hosts {
 
 // guard is nil if Authorino's lookup brings the AuthConfig nothing but its own requests.
 func (p planner) guard(hosts, shared index.Hosts, keyed bool) *generated.Guard {
-	g := &generated.Guard{Hosts: lists.Without(hosts, shared.Has), Shared: len(shared) > 0}
+	g := &generated.Guard{Hosts: lists.Without(hosts, shared.Has)}
 	if keyed {
 		g.Key = generated.RouteKey(p.Name)
 		// Another route may take a rule's name, and with it the key, before the EnvoyFilter follows.
@@ -156,7 +156,7 @@ func (p planner) guard(hosts, shared index.Hosts, keyed bool) *generated.Guard {
 	}
 	// Under a wildcard, ".a.example.com" is routed as the wildcard's, and looked up as a.example.com.
 	nested := func(host string) bool { return index.IsWildcard(host) || len(p.r.WiderHolders(p.Claim, host)) > 0 }
-	if g.Shared || g.Paths != "" || slices.ContainsFunc(hosts, nested) {
+	if len(shared) > 0 || g.Paths != "" || slices.ContainsFunc(hosts, nested) {
 		return g
 	}
 	return nil

@@ -33,59 +33,54 @@ type denialList struct {
 	more []generated.Rule
 }
 
-// add denies the covered requests of some of a route's matches.
-func (d *denialList) add(j auth.Judgement, matches []index.RouteMatch) {
+// add leaves alone what a route gets only in place of another: those requests are the other's.
+func (d *denialList) add(t auth.Traffic) {
+	if !t.Likely || !t.Exists() {
+		return
+	}
 	var parts []generated.Part
 	complete := d.rules <= generated.MaxDenyRules
 	if complete {
-		parts, complete = j.Parts(matches, generated.MaxDenyRules-d.rules)
+		parts, complete = t.Parts(generated.MaxDenyRules - d.rules)
 	}
 	d.rules += len(parts)
 	if !complete {
 		d.rules = generated.MaxDenyRules + 1
 	}
 	if len(parts) > 0 || !complete {
-		d.all = append(d.all, generated.Denial{Serving: j.Serving, Parts: parts})
+		d.all = append(d.all, generated.Denial{Serving: t.Serving, Parts: parts})
 	}
 }
 
+// denialLists has one for each Gateway.
+type denialLists map[*routing.Gateway]*denialList
+
+func (all denialLists) on(g *routing.Gateway) *denialList {
+	if all[g] == nil {
+		all[g] = &denialList{}
+	}
+	return all[g]
+}
+
+// add returns the notes of the list that some traffic has been added to.
+func (all denialLists) add(t auth.Traffic) *generated.Notes {
+	all.on(t.Gateway).add(t)
+	return &all.on(t.Gateway).notes
+}
+
 func (p planner) denials() (d denials) {
-	if p.Scheme() == nil {
+	if p.Claim == nil {
 		return d
 	}
-	byGateway := map[*routing.Gateway]*denialList{}
-	on := func(g *routing.Gateway) *denialList {
-		if byGateway[g] == nil {
-			byGateway[g] = &denialList{}
-		}
-		return byGateway[g]
+	all := denialLists{}
+	for _, t := range p.r.Unsent(p.Claim) {
+		all.add(t).Unsent = true
 	}
-	next := p.wantedConfig(p.config.HostNames(), true)
-	d.denied = p.unjudged(next)
-	for _, host := range d.denied {
-		for _, j := range p.ownRequests(host) {
-			on(j.Gateway).add(j, j.Route.Matches)
-			on(j.Gateway).notes.Own = append(on(j.Gateway).notes.Own, host)
-			if p.isUngranted(host) && j.HasExceptions() {
-				d.partly = append(d.partly, host)
-			}
-		}
+	if p.Scheme() != nil {
+		d = p.denyMisjudged(all)
 	}
-	for _, k := range p.r.Keyings(p.Claim) {
-		if k.Owner == p.Claim && len(k.Unkeyed) > 0 {
-			on(k.Gateway).add(k.Judgement, k.Unkeyed)
-		}
-	}
-	for _, c := range p.captures(next) {
-		on(c.Gateway).add(c.Judgement, c.Route.Matches)
-		on(c.Gateway).notes.Shadowed = append(on(c.Gateway).notes.Shadowed, c.By)
-	}
-	if rules, note := p.gapRules(); rules != nil {
-		list := on(p.Claim.Target.Attachments[0].Gateway)
-		list.more, list.notes.Gap = rules, note
-	}
-	for _, g := range slices.SortedFunc(maps.Keys(byGateway), (*routing.Gateway).Compare) {
-		list := byGateway[g]
+	for _, g := range slices.SortedFunc(maps.Keys(all), (*routing.Gateway).Compare) {
+		list := all[g]
 		rules, undenied := generated.DenyRules(g, list.all)
 		d.undenied, rules = append(d.undenied, undenied...), append(rules, list.more...)
 		if len(rules) > 0 {
@@ -93,6 +88,61 @@ func (p planner) denials() (d denials) {
 		}
 	}
 	return d
+}
+
+// denyMisjudged adds what the wrong scheme would judge.
+func (p planner) denyMisjudged(all denialLists) (d denials) {
+	next := p.wantedConfig(p.config.HostNames(), true)
+	d.denied = p.unjudged(next)
+	for _, host := range d.denied {
+		for _, j := range p.ownRequests(host) {
+			notes := all.add(j.Traffic)
+			notes.Own = append(notes.Own, host)
+			if p.isUngranted(host) && j.HasExceptions() {
+				d.partly = append(d.partly, host)
+			}
+		}
+	}
+	for _, k := range p.r.Keyings(p.Claim) {
+		for _, j := range k.Unkeyed {
+			if j.Meant == p.Claim {
+				all.add(j.Traffic)
+			}
+		}
+	}
+	for _, c := range p.captures(next) {
+		if c.Likely {
+			notes := all.add(c.Traffic)
+			notes.Shadowed = append(notes.Shadowed, c.By)
+		}
+	}
+	for _, t := range p.excess() {
+		all.add(t).Excess = true
+	}
+	if gap := p.Claim.Gap; gap != nil {
+		a := p.Claim.Target.Attachments[0]
+		list := all.on(a.Gateway)
+		list.notes.Gap = "ports"
+		if gap.EveryHost {
+			list.notes.Gap = index.AnyHost
+		}
+		if gap.Narrowed != nil {
+			list.more = append(list.more, generated.DenyOtherHosts(a.Gateway, a.Ports, p.Claim.Hosts(), gap.Narrowed))
+		}
+		if gap.Shut != nil {
+			list.more = append(list.more, generated.DenyPorts(gap.Shut))
+		}
+	}
+	return d
+}
+
+// excess stays denied until Authorino has loaded a scheme that needs a credential.
+func (p planner) excess() []auth.Traffic {
+	denied := slices.ContainsFunc(p.stored, func(a *generated.AuthorizationPolicy) bool { return a.Notes.Excess })
+	if denied && p.config != nil && (!p.config.Carries(p.Scheme()) || !p.config.Loaded()) {
+		return p.r.Excess(p.Claim)
+	}
+	return p.Excess
 }
 
 // awaitsDenials reports whether some policies have a denial to store, on a Gateway or if that is zero on any.
@@ -141,7 +191,7 @@ func (p planner) storedHosts(note func(generated.Notes) index.Hosts) index.Hosts
 // unjudged returns the hosts on which the policy's requests may be judged by something other than its
 // current scheme. next is the AuthConfig that is to be stored.
 func (p planner) unjudged(next *generated.AuthConfig) []string {
-	var hosts []string
+	hosts := slices.Clone(p.Yielded)
 	for _, c := range p.Conflicts {
 		if c.Host != "" {
 			hosts = append(hosts, c.Host)
@@ -167,7 +217,9 @@ func (p planner) unjudged(next *generated.AuthConfig) []string {
 // isHarmless reports whether an AuthConfig that the lookup of a host may find denies the policy's
 // requests, or may judge them.
 func (p planner) isHarmless(l generated.Lookup, host string) bool {
-	if l.Config.Owner == p.Name || l.Config.Shares(l.Host) || !index.HostCovers(l.Host, host) && l.Config.Guarded() {
+	// A guard denies the name above a wildcard, and another policy's route key.
+	guarded := l.Config.Guarded() && (!index.HostCovers(l.Host, host) || host == generated.RouteKey(p.Name))
+	if l.Config.Owner == p.Name || l.Config.Shares(l.Host) || guarded {
 		return true
 	}
 	holder := p.r.Holder(l.Host)
@@ -207,8 +259,9 @@ func (p planner) unready(host string, denied bool, next *generated.AuthConfig) b
 	}
 	rivals := p.rivals(next.Name, host)
 	if len(rivals) == 0 {
-		// A refusal is old news if the AuthConfig is about to try again.
-		return stored.Refuses(host) && next.Notes.Blockers == stored.Notes.Blockers
+		// A refusal is old news if the AuthConfig is about to try again. Until Authorino has the host, a wildcard's judges.
+		refused := stored.Refuses(host) && next.Notes.Blockers == stored.Notes.Blockers
+		return refused || !lists.All(p.r.Lookups(host), func(l generated.Lookup) bool { return p.isHarmless(l, host) })
 	}
 	// A predecessor on the same target judges until it lets go. For a moment then, a wildcard would.
 	return !lists.All(p.r.Lookups(host), func(l generated.Lookup) bool {
@@ -220,33 +273,4 @@ func (p planner) unready(host string, denied bool, next *generated.AuthConfig) b
 // this one's requests ever being denied: one that had the same target.
 func (p planner) precedes(config *generated.AuthConfig) bool {
 	return config.Owner.Namespace == p.Name.Namespace && slices.Contains(p.Policy.Status.ConflictsWith, config.Owner.String())
-}
-
-// gapRules returns the rules that deny the gap of a Gateway's policy, and the note on it. Once there is
-// a gap, a host or a port leaves it only when the stored CUSTOM policy has it.
-func (p planner) gapRules() (rules []generated.Rule, note string) {
-	c := p.Claim
-	if !c.OnGateway() {
-		return nil, ""
-	}
-	g, ports := c.Target.Attachments[0].Gateway, c.Target.Attachments[0].Ports
-	gap, everyHost := c.Gap, p.r.MeantForEveryHost(c)
-	if custom := p.r.CustomOf(p.Name, g); custom != nil && (gap != nil || p.r.DenialOf(p.Name, g).Gap != "") {
-		isSent := func(port int32) bool { return custom.Notes.Ports.Has(generated.PortTexts([]int32{port})[0]) }
-		ports = g.OwnPorts.With(lists.Where(ports, isSent)...)
-		gap = c.GapBeside(lists.Where(c.Hosts(), custom.Hosts().Covers), ports, everyHost)
-	}
-	if gap == nil {
-		return nil, ""
-	}
-	if gap.Narrowed != nil {
-		rules = append(rules, generated.DenyOtherHosts(g, ports, gap.Hosts, gap.Narrowed))
-	}
-	if gap.Shut != nil {
-		rules = append(rules, generated.DenyPorts(gap.Shut))
-	}
-	if everyHost {
-		return rules, index.AnyHost
-	}
-	return rules, "ports"
 }

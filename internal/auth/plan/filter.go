@@ -47,7 +47,10 @@ func Filter(r *auth.Resolver, gateway types.NamespacedName, stored *generated.En
 		if slices.ContainsFunc(slices.Collect(maps.Keys(keys)), awaits) {
 			return next
 		}
-	case len(r.AuthorizationPolicies.Find(generated.GatewayKey(gateway))) > 0:
+		if r.Options.PlainHosts && len(r.AuthorizationPolicies.Find(generated.WildcardKey(gateway))) > 0 {
+			want = generated.NewPlainHostFilter(g)
+		}
+	case len(r.AuthorizationPolicies.Find(generated.GatewayKey(gateway)))+len(r.AuthorizationPolicies.Find(generated.WildcardKey(gateway))) > 0:
 		want = generated.NewEnvoyFilter(g, patchesFor(r, g, func(p generated.Patch) bool { return keys[p.EnvoyRoute] == p.Key && awaits(p.EnvoyRoute) }))
 	}
 	switch {
@@ -76,7 +79,7 @@ func patchesFor(r *auth.Resolver, g *routing.Gateway, keep func(generated.Patch)
 	}
 	patches := inTurns(byNamespace)
 	slices.SortFunc(patches, func(a, b generated.Patch) int {
-		return cmp.Or(cmp.Compare(rank[a.EnvoyRoute], rank[b.EnvoyRoute]), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(rank[a.EnvoyRoute]-rank[b.EnvoyRoute], cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Port, b.Port))
 	})
 	return patches
 }

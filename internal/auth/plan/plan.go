@@ -82,6 +82,7 @@ func For(res *auth.Result, progress Progress) Plan {
 	p := newPlanner(res, progress)
 	// Denials come before the AuthConfig gains or drops a host, and it gains one before requests are sent.
 	denials := p.denials()
+	denials.policies = p.keepingStored(denials)
 	denyWrites, takenDenials := p.puts(denials.policies)
 	fenced := len(denyWrites) == 0
 	custom := p.customPolicies(denials, fenced)
@@ -102,11 +103,35 @@ func For(res *auth.Result, progress Progress) Plan {
 		plan.Gains = lists.Without(configWrites[0].Config.HostNames(), p.config.Lists)
 	}
 	plan.Outcome = auth.Outcome{Denied: denials.denied, Undenied: denials.undenied, KeysLeft: slices.ContainsFunc(p.stored, p.keysLeft)}
+	plan.Outcome.Unsent = slices.ContainsFunc(denials.policies, func(a *generated.AuthorizationPolicy) bool { return a.Notes.Unsent })
 	if p.configTaken {
 		plan.Outcome.Taken = []string{generated.ConfigKind + " " + res.Name.Namespace + "/" + generated.ConfigName(res.Name, "")}
 	}
 	plan.Outcome.Taken = slices.Concat(plan.Outcome.Taken, takenDenials, takenCustom)
 	return plan
+}
+
+// keepingStored adds to the wanted denials the stored ones on each Gateway whose CUSTOM policy is yet to be
+// written. What is no longer to be denied may be to be checked instead, and is open until then.
+func (p planner) keepingStored(d denials) []*generated.AuthorizationPolicy {
+	wanted := slices.Clone(d.policies)
+	denying := lists.Where(p.stored, func(a *generated.AuthorizationPolicy) bool { return a.Notes.Denies })
+	if len(denying) == 0 {
+		return wanted
+	}
+	pending, _ := p.puts(p.customPolicies(d, true))
+	for _, stored := range denying {
+		onGateway := func(w Write) bool { return w.Policy.Gateway() == stored.Gateway() }
+		if !slices.ContainsFunc(pending, onGateway) || !stored.InForce() {
+			continue
+		}
+		if i := slices.IndexFunc(wanted, func(want *generated.AuthorizationPolicy) bool { return want.Gateway() == stored.Gateway() }); i >= 0 {
+			wanted[i] = wanted[i].With(stored)
+		} else {
+			wanted = append(wanted, stored)
+		}
+	}
+	return wanted
 }
 
 // isUngranted reports whether a route's policy has been refused a host by a grant. On a Gateway, all
@@ -124,7 +149,7 @@ func (p planner) isWithheld(ruleHost string, stored *generated.AuthorizationPoli
 	if !p.isUngranted(host) || len(d.undenied) > 0 {
 		return false
 	}
-	return !slices.Contains(d.partly, host) || stored == nil || !stored.Hosts().Has(ruleHost)
+	return !slices.Contains(d.partly, host) || stored == nil || !stored.Hosts().Overlaps(ruleHost)
 }
 
 // customPolicies returns those that send the policy's requests to Authorino.
@@ -143,16 +168,14 @@ func (p planner) customPolicies(d denials, fenced bool) (policies []*generated.A
 			}
 		}
 		notes := generated.Notes{Filtered: p.r.Options.GatewayFilter || p.keysLeft(stored)}
-		if p.Claim.OnGateway() && len(a.Ports) > len(g.OwnPorts) {
-			notes.Ports = generated.PortTexts(a.Ports)
-		}
 		// Last good rules, on a Gateway that has grown past all bounds: what is stored stays as it is.
 		switch tooLarge := size > 4*auth.MaxRuleBytes; {
 		case tooLarge && stored != nil:
 			policies = append(policies, stored)
-		case !tooLarge && rules != nil:
-			sent := lists.Map(rules, func(rule index.Rule) generated.Rule { return generated.CustomRule(g, a.Ports, rule) })
-			policies = append(policies, generated.NewCustomPolicy(p.Name, g, sent, p.r.Options.Provider, notes))
+		case !tooLarge:
+			if sent := a.CustomRules(rules); sent != nil {
+				policies = append(policies, generated.NewCustomPolicy(p.Name, g, sent, p.r.Options.Provider, notes))
+			}
 		}
 	}
 	return policies

@@ -3,6 +3,7 @@ package preview
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,11 +38,12 @@ func fates(m *Memory, request string) string {
 }
 
 func TestWhoJudges(t *testing.T) {
-	edge, all := gatewayOf("public", listener("*.a.com")), gatewayPolicy(anonymous)
+	edge, all := gatewayOf("public", listener("*.a.com")), gatewayPolicy(keys)
 	health, probe := prefixed("health", "api.a.com", "/health"), policy("probe", "health", anonymous)
 	admin, rest := inNamespace("ops", prefixed("admin", "api.a.com", "/admin")), inNamespace("ops", prefixed("rest", "*.a.com", "/"))
 	ops := inNamespace("ops", policy("console", "admin", anonymous))
 	apps, around := inNamespace("ops", policy("apps", "rest", anonymous)), route("health", onPublic+"hostnames: ['*.com', '*.api.a.com']")
+	page := public(inNamespace("ops", prefixed("rest", "*.a.com", "/")))
 	filter := auth.Options{GatewayFilter: true}
 	for name, tc := range map[string]struct {
 		options auth.Options
@@ -49,9 +51,9 @@ func TestWhoJudges(t *testing.T) {
 		first, then []any
 		want        map[string]string
 	}{
-		"spellings of a host": {first: []any{edge, all, health, probe, rest}, want: map[string]string{
+		"spellings of a host": {first: []any{edge, all, health, probe, page}, want: map[string]string{
 			"GET api.a.com/health": "app/probe", "GET api.a.com:1234/health": "app/probe", "GET api.a.com/other": "not served", "GET b.a.com:80/": "edge/all",
-			"GET API.a.com/health": "denied", "GET api.a.com:1.a.com/health": "denied", "GET .api.a.com/health": "denied", "GET b.a.com:1234/": "open",
+			"GET API.a.com/health": "denied", "GET api.a.com:1.a.com/health": "denied", "GET .api.a.com/health": "denied", "GET b.a.com:1234/": "edge/all",
 		}},
 		"the same with the filter": {options: filter, first: []any{edge, all, health, probe, rest}, want: map[string]string{
 			"GET api.a.com:1234/health": "app/probe", "GET b.a.com:1234/": "edge/all", "GET b.a.com:abc/": "denied",
@@ -65,14 +67,14 @@ func TestWhoJudges(t *testing.T) {
 		},
 		"a wildcard under a catch-all route": {
 			first: []any{edge, all, rest}, then: []any{prefixed("health", "*.api.a.com", "/"), probe},
-			want: map[string]string{"GET b.api.a.com/": "app/probe", "GET b.a.com/": "edge/all", "GET api.a.com/": "denied"},
+			want: map[string]string{"GET b.api.a.com/": "denied", "GET b.a.com/": "edge/all", "GET api.a.com/": "edge/all"},
 		},
 		"the same wildcard with the filter": {
 			options: filter, first: []any{edge, all, rest}, then: []any{prefixed("health", "*.api.a.com", "/"), probe},
 			want: map[string]string{"GET b.api.a.com/": "app/probe", "GET api.a.com/": "edge/all"},
 		},
 		"a wildcard's policy has a wider one too": {
-			first: []any{gatewayOf("public", open), rest, apps, probe}, then: []any{around, admin, ops}, want: map[string]string{"GET api.a.com/admin": "ops/console"},
+			first: []any{gatewayOf("public", open), rest, apps, probe}, then: []any{around, admin}, want: map[string]string{"GET api.a.com/admin": "ops/apps"},
 		},
 		"the same over a catch-all route": {
 			first: []any{gatewayOf("public", open), rest, apps, probe}, then: []any{around}, want: map[string]string{"GET api.a.com/admin": "ops/apps"},
@@ -95,7 +97,7 @@ func TestWhoJudges(t *testing.T) {
 		},
 		"a grant alone takes nothing": {first: []any{edge, health, probe}, then: []any{grant("api.a.com", "ops")}, want: map[string]string{"GET api.a.com/health": "app/probe"}},
 		"a floor is raised": {
-			first: []any{edge, all, health, probe}, then: []any{gatewayPolicy("overrides: {from: None}, " + anonymous)},
+			first: []any{edge, all, health, probe}, then: []any{gatewayPolicy("overrides: {from: None}, " + keys)},
 			want: map[string]string{"GET api.a.com/health": "edge/all"},
 		},
 		"a shared host": {options: filter, first: []any{edge, all, health, probe, admin, ops}, then: []any{prefixed("new", "api.a.com", "/new")}, want: map[string]string{
@@ -122,7 +124,7 @@ func TestWhoJudges(t *testing.T) {
 		"a policy comes to name a host that it judges by a wildcard": {
 			first: []any{edge, prefixed("health", "own.org", "/health"), probe, rest, inNamespace("ops", policy("p", "rest", anonymous))},
 			then:  []any{health, inNamespace("ops", route("rest", onPublic+"hostnames: ['*.a.com', api.a.com]"))},
-			want:  map[string]string{"GET api.a.com/admin": "ops/p", "GET api.a.com/health": "denied"},
+			want:  map[string]string{"GET api.a.com/admin": "ops/p", "GET api.a.com/health": "denied, denied"},
 		},
 		"a wildcard that is not granted, over the owner's host": {
 			first: []any{edge, grant("a.com", "ops"), admin, ops, prefixed("health", "own.a.com", "/health")},
@@ -140,6 +142,45 @@ func TestWhoJudges(t *testing.T) {
 		"exceptions and templates": {
 			first: []any{edge, rest, inNamespace("ops", policy("p", "rest", "rules: [{paths: ['/a/{**}'], notPaths: [/a/health]}], "+anonymous))},
 			want:  map[string]string{"GET b.a.com/a/x[": "ops/p", "GET b.a.com/a/health": "open", "GET b.a.com/b": "open"},
+		},
+		"a wildcard route comes over a held host": {
+			first: []any{edge, all, health, probe}, then: []any{rest}, want: map[string]string{"GET api.a.com/health": "app/probe", "GET b.a.com/": "edge/all"},
+		},
+		"a route overrides on a listener's very host": {
+			first: []any{gatewayOf("public", listener("api.a.com")), all}, then: []any{health, probe}, want: map[string]string{"GET api.a.com/health": "app/probe"},
+		},
+		"the Gateway's policy comes to an anonymous one's route": {
+			first: []any{edge, health, policy("probe", "health", "rules: [{paths: [/health]}], "+anonymous)}, then: []any{all},
+			want: map[string]string{"GET api.a.com/health": "app/probe", "GET api.a.com/health/deep": "denied"},
+		},
+		"an anonymous Gateway's policy stands in for no route's": {
+			first: []any{gatewayOf("public", listener("*.a.com")+", {name: m, protocol: HTTP, port: 81, hostname: api.a.com}"), rest, apps},
+			then:  []any{gatewayPolicy("rules: [{hosts: [api.a.com]}], " + anonymous)}, want: map[string]string{"GET api.a.com/": "ops/apps"},
+		},
+		"a route gains a host and a path while its policy is invalid": {
+			first: []any{edge, health, probe},
+			then: []any{policy("probe", "health", "authScheme: {}"), inNamespace("ops", prefixed("docs", "b.a.com", "/health/docs")),
+				route("health", onPublic+"hostnames: [api.a.com, b.a.com], rules: [{matches: [{path: {value: /health}}, {path: {value: /new}}]}]")},
+			want: map[string]string{
+				"GET api.a.com/health": "app/probe", "GET api.a.com/new": "denied", "GET b.a.com/health": "denied", "GET b.a.com/health/docs": "open",
+			},
+		},
+		"an invalid policy leaves open what its rules do": {
+			first: []any{edge, health, policy("probe", "health", "rules: [{notPaths: [/health/x]}], "+keys)},
+			then:  []any{policy("probe", "health", "rules: [{notPaths: [/health/x]}], authScheme: {}")},
+			want:  map[string]string{"GET api.a.com/health": "app/probe", "GET api.a.com/health/x": "open"},
+		},
+		"a policy that was never valid": {
+			first: []any{edge, health, policy("probe", "health", "rules: [{methods: [get]}], "+keys)}, want: map[string]string{"GET api.a.com/health": "denied"},
+		},
+		"a policy for one name of its route's wildcard, with the filter": {
+			options: filter, first: []any{edge, all, rest, inNamespace("ops", policy("apps", "rest", "rules: [{hosts: [www.a.com]}], "+anonymous))},
+			want: map[string]string{"GET b.a.com/": "edge/all", "GET www.a.com/": "denied"},
+		},
+		"methods and ports": {
+			first: []any{gatewayOf("public", open+", {name: m, protocol: HTTP, port: 81, allowedRoutes: {namespaces: {from: All}}}"), health,
+				policy("probe", "health", "rules: [{notMethods: [OPTIONS], ports: [81]}], "+keys)},
+			want: map[string]string{"GET api.a.com:81/health": "app/probe", "OPTIONS api.a.com:81/health": "open", "GET api.a.com/health": "open"},
 		},
 		"a ListenerSet": {want: map[string]string{"GET b.org/": "edge/all", "GET c.org/": ""}, first: []any{
 			parse[index.Gateway]("{metadata: {namespace: edge, name: public}, spec: {allowedListeners: {namespaces: {from: Selector, "+
@@ -163,7 +204,7 @@ func TestWhoJudges(t *testing.T) {
 }
 
 func TestACrowdedHostIsDeniedWhole(t *testing.T) {
-	m := memory(auth.Options{}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(anonymous), prefixed("health", "api.a.com", "/health"), policy("probe", "health", anonymous))
+	m := memory(auth.Options{}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(keys), prefixed("health", "api.a.com", "/health"), policy("probe", "health", anonymous))
 	m.Settle()
 	for i := range 512 {
 		m.PutRoute(prefixed(fmt.Sprint("r", i), "api.a.com", fmt.Sprint("/", i)))
@@ -174,7 +215,7 @@ func TestACrowdedHostIsDeniedWhole(t *testing.T) {
 }
 
 func TestOneTeamCannotFillTheFilter(t *testing.T) {
-	m := memory(auth.Options{GatewayFilter: true}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(anonymous),
+	m := memory(auth.Options{GatewayFilter: true}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(keys),
 		inNamespace("zoo", prefixed("health", "api.a.com", "/health")), inNamespace("zoo", policy("probe", "health", anonymous)))
 	for i := range 200 {
 		m.PutRoute(route(fmt.Sprint("r", i), onPublic+"hostnames: [api.a.com], rules: ["+strings.Repeat("{matches: [{path: {value: /many}}]}, ", 16)+"]"))
@@ -183,4 +224,43 @@ func TestOneTeamCannotFillTheFilter(t *testing.T) {
 	if size := len(must(json.Marshal(m.Filters()[0]))); got != "zoo/probe" || size < auth.MaxFilterBytes/2 || size > auth.MaxFilterBytes*11/10 {
 		t.Errorf("the other team's request is judged by %q, and the filter has %d bytes", got, size)
 	}
+}
+
+// TestExposuresAgreeWithTraces holds each row of hosts to the weakest of the requests that explain follows to its route.
+func TestExposuresAgreeWithTraces(t *testing.T) {
+	for _, file := range must(filepath.Glob(testdata + "/*.in.yaml")) {
+		for _, filter := range []bool{false, true} {
+			m := NewMemory(auth.Options{PlainHosts: true, GatewayFilter: filter})
+			for _, p := range putManifests(m, []string{file}) {
+				m.PutPolicy(p)
+				m.Settle()
+			}
+			picture := m.Picture()
+			for _, e := range picture.Exposures() {
+				got, traced := e.Access(), tracedAccess(picture, e)
+				// A row also counts the judge of what its route gets only in place of another.
+				if traced < got && got > Anonymous || traced > got && len(e.Judges) < 2 && !e.Denied && got != PartlyOpen {
+					t.Errorf("%s, filter %t: %s on %s has the access %d, and its weakest request %d", file, filter, e.Route, e.Host, got, traced)
+				}
+			}
+		}
+	}
+}
+
+func tracedAccess(picture *Picture, e Exposure) Access {
+	weakest := Denied
+	for _, m := range e.Route.Matches {
+		for _, path := range []string{m.Path, strings.TrimSuffix(m.Path, "/") + "/health"} {
+			for _, p := range picture.Trace(Request{"GET", someName(e.Host), path}, 0) {
+				switch {
+				case p.Route != e.Route || p.Gateway != e.Gateway || p.Denied != "":
+				case len(p.Senders) == 0:
+					weakest = Open
+				case len(p.Judges) > 0:
+					weakest = min(weakest, p.Judges[0].Access())
+				}
+			}
+		}
+	}
+	return weakest
 }

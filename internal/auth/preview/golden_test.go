@@ -45,7 +45,7 @@ func TestGolden(t *testing.T) {
 	for name, files := range inputs {
 		for mode, filter := range map[string]bool{"plain": false, "filter": true} {
 			t.Run(name+"/"+mode, func(t *testing.T) {
-				got, path := outcomeOf(files, auth.Options{Provider: "authorino", GatewayFilter: filter}), filepath.Join(testdata, name+"."+mode+".out.yaml")
+				got, path := outcomeOf(files, auth.Options{Provider: "authorino", PlainHosts: true, GatewayFilter: filter}), filepath.Join(testdata, name+"."+mode+".out.yaml")
 				if *update {
 					must(0, os.WriteFile(path, []byte(got), 0o644))
 				}
@@ -74,13 +74,9 @@ func outcomeOf(files []string, options auth.Options) string {
 	}
 	picture := m.Picture()
 	for _, e := range picture.Exposures() {
-		judge := "nobody"
-		if len(e.Judges) > 0 {
-			judge = strings.Join(lists.Map(e.Judges, func(j Judge) string { return j.Config.Owner.String() }), " or ")
-		} else if e.Denied {
-			judge = e.Meant.Name.String()
-		}
-		fmt.Fprintf(&out, "# %s on %s, by %s: judged by %s; partly open: %t; denied: %t\n", e.Host, e.Gateway, e.Route, judge, e.Open && judge != "nobody", e.Denied)
+		judges := lists.Map(e.Judges, func(j Judge) string { return j.Config.Owner.String() })
+		access := [...]string{Open: "open", PartlyOpen: "partly open", Anonymous: "anonymous", Checked: "checked", Denied: "denied"}[e.Access()]
+		fmt.Fprintf(&out, "# %s on %s, by %s: %s, judges %s\n", e.Host, e.Gateway, e.Route, access, judges)
 	}
 	for _, p := range m.Given() {
 		writeYAML(&out, statusOf(p, picture.Policies[p.ID()].Status))

@@ -60,7 +60,7 @@ func TestNoListenerSetGetsPastTheGatewaysPolicy(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := memory(auth.Options{}, append(tc.sets, sharedGateway(listener("*.a.com")), gatewayPolicy(anonymous), prefixed("own", "b.a.com", "/"))...)
+			m := memory(auth.Options{}, append(tc.sets, sharedGateway(listener("*.a.com")), gatewayPolicy(keys), prefixed("own", "b.a.com", "/"))...)
 			m.Settle()
 			// Another team comes last, with a host and a port of its own, and then the platform changes its scheme.
 			put(m, listenerSet("zoo", "late", 1, "*.zoo.org", onPort(8443))...)
@@ -92,11 +92,11 @@ func TestNoListenerSetGetsPastTheGatewaysPolicy(t *testing.T) {
 
 func TestAGapStaysDeniedUntilItIsCovered(t *testing.T) {
 	hostless := listenerSet("app", "s", 1, "", onPort(80))
-	m := memory(auth.Options{}, append(hostless, sharedGateway(listener("*.a.com")), gatewayPolicy(anonymous), policy("own", "s", "rules: [{hosts: [b.org]}], "+anonymous))...)
+	m := memory(auth.Options{}, append(hostless, sharedGateway(listener("*.a.com")), gatewayPolicy(keys), policy("own", "s", "rules: [{hosts: [b.org]}], "+anonymous))...)
 	if reason, _ := enforcedOf(m, "app/own"); reason != index.ReasonUncovered {
 		t.Errorf("the policy of a route that is denied has the reason %s", reason)
 	}
-	m = memory(auth.Options{}, append(hostless, sharedGateway(listener("*.a.com")), gatewayPolicy(anonymous))...)
+	m = memory(auth.Options{}, append(hostless, sharedGateway(listener("*.a.com")), gatewayPolicy(keys))...)
 	if exposed := m.Picture().Exposures(); len(exposed) != 1 || !exposed[0].Denied {
 		t.Errorf("the Gateway exposes %+v, want one route that is denied", exposed)
 	}
@@ -111,7 +111,7 @@ func TestAGapStaysDeniedUntilItIsCovered(t *testing.T) {
 	put(m, append(listenerSet("app", "s", 1, "b.org", onPort(80)), &valid)...)
 	for plan := planFor(m.Resolver(), &valid); len(plan.Writes) > 0; plan = planFor(m.Resolver(), &valid) {
 		m.write(plan.Writes[0])
-		passage := m.picture(nil).Trace(Request{"GET", "b.org", "/"}, 80)[0]
+		passage := m.picture(nil, m.Resolver(), &m.generated).Trace(Request{"GET", "b.org", "/"}, 80)[0]
 		if passage.Denied == "" && len(passage.Judges) == 0 {
 			t.Fatalf("the request is open after a write of %s", plan.Writes[0].Header().Name)
 		}

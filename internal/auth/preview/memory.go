@@ -27,13 +27,22 @@ type Memory struct {
 	classes                store.Table[index.GatewayClass]
 	namespaces             store.Table[index.Namespace]
 	grants                 store.Table[domains.Grant]
-	configs                store.Table[generated.AuthConfig]
-	authorizations         store.Table[generated.AuthorizationPolicy]
-	filters                store.Table[generated.EnvoyFilter]
+	// stored has the generated objects as they were put, and generated what they have come to.
+	stored, generated generatedTables
 
 	// resolver is nil after a change to what it remembers.
 	resolver *auth.Resolver
 	writes   int
+}
+
+type generatedTables struct {
+	configs        store.Table[generated.AuthConfig]
+	authorizations store.Table[generated.AuthorizationPolicy]
+	filters        store.Table[generated.EnvoyFilter]
+}
+
+func (t *generatedTables) readers() generated.Stored {
+	return generated.Stored{AuthConfigs: &t.configs, AuthorizationPolicies: &t.authorizations, EnvoyFilters: &t.filters}
 }
 
 // NewMemory returns an empty cluster.
@@ -45,7 +54,7 @@ func (m *Memory) Objects() auth.Objects {
 		Objects: routing.Objects{
 			HTTPRoutes: &m.httpRoutes, GRPCRoutes: &m.grpcRoutes, Gateways: &m.gateways, ListenerSets: &m.listenerSets, Namespaces: &m.namespaces,
 		},
-		Stored:   generated.Stored{AuthConfigs: &m.configs, AuthorizationPolicies: &m.authorizations, EnvoyFilters: &m.filters},
+		Stored:   m.generated.readers(),
 		Policies: &m.policies, GatewayClasses: &m.classes, Grants: &m.grants,
 	}
 }
@@ -60,7 +69,7 @@ func (m *Memory) Resolver() *auth.Resolver {
 
 // PutPolicy stores an AuthPolicy in place of the one of its name, as do the next for their kinds.
 func (m *Memory) PutPolicy(p *index.AuthPolicy) {
-	m.given.Put(p.NamespacedName(), p, nil)
+	m.given.Put(p.NamespacedName(), p, auth.PolicyKeys(p))
 	m.policies.Put(p.NamespacedName(), p, auth.PolicyKeys(p))
 }
 
@@ -102,8 +111,9 @@ func (m *Memory) PutGrant(g *domains.Grant) {
 	m.grants.Put(types.NamespacedName{Name: g.Name}, g, domains.Keys(g))
 }
 
-// PutAuthConfig stores one of ours, from which a lost status can be recovered. Authorino's report is left out.
+// PutAuthConfig stores a live one. A lost status can be recovered from those that are ours.
 func (m *Memory) PutAuthConfig(c *generated.AuthConfig) {
+	m.stored.configs.Put(c.NamespacedName(), c, generated.AuthConfigKeys(c))
 	if c.Owner.Name != "" {
 		stored := *c
 		stored.Notes.Seal = "" // so that it is generated afresh, without the CRD's defaults
@@ -113,14 +123,23 @@ func (m *Memory) PutAuthConfig(c *generated.AuthConfig) {
 
 func (m *Memory) putLoaded(c *generated.AuthConfig) {
 	c.Report = generated.Report{Ready: true, HostsReady: c.Hosts}
-	m.configs.Put(c.NamespacedName(), c, generated.AuthConfigKeys(c))
+	m.generated.configs.Put(c.NamespacedName(), c, generated.AuthConfigKeys(c))
 }
 
-// PutAuthorizationPolicy stores one of ours, for the same purpose, or a foreign one.
+// PutAuthorizationPolicy stores a live one, ours or not.
 func (m *Memory) PutAuthorizationPolicy(a *generated.AuthorizationPolicy) {
 	m.resolver = nil
-	m.authorizations.Put(a.NamespacedName(), a, generated.AuthorizationPolicyKeys(a))
+	m.stored.authorizations.Put(a.NamespacedName(), a, generated.AuthorizationPolicyKeys(a))
+	m.generated.authorizations.Put(a.NamespacedName(), a, generated.AuthorizationPolicyKeys(a))
 }
+
+// PutEnvoyFilter stores a live one, which only StoredPicture reads.
+func (m *Memory) PutEnvoyFilter(f *generated.EnvoyFilter) {
+	m.stored.filters.Put(f.NamespacedName(), f, generated.EnvoyFilterKeys(f))
+}
+
+// StoredConfigs returns the AuthConfigs that have been put, in no order.
+func (m *Memory) StoredConfigs() []*generated.AuthConfig { return m.stored.configs.All() }
 
 // Given returns the policies as they were put, oldest first.
 func (m *Memory) Given() []*index.AuthPolicy {

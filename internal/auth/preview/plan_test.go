@@ -18,7 +18,7 @@ func denies(a *generated.AuthorizationPolicy) bool { return a.Notes.Denies }
 func failToLoad(m *Memory, owner types.NamespacedName) *generated.AuthConfig {
 	config := *m.Resolver().ConfigOf(owner)
 	config.Report = generated.Report{Reason: "Invalid"}
-	m.configs.Put(config.NamespacedName(), &config, generated.AuthConfigKeys(&config))
+	m.generated.configs.Put(config.NamespacedName(), &config, generated.AuthConfigKeys(&config))
 	return &config
 }
 
@@ -55,7 +55,7 @@ func TestAnEarlierRevisionJudgesNoOtherPolicysRequests(t *testing.T) {
 				}
 				names = append(names, failToLoad(m, owner).Name)
 			}
-			if remains := m.configs.Get(loaded.Namespace, loaded.Name) != nil; remains == tc.renamed || len(slices.Compact(names)) > 2 {
+			if remains := m.generated.configs.Get(loaded.Namespace, loaded.Name) != nil; remains == tc.renamed || len(slices.Compact(names)) > 2 {
 				t.Errorf("the AuthConfig %s came to have the names %q; want it renamed once: %t", loaded.Name, names, tc.renamed)
 			}
 		})

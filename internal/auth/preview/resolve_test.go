@@ -9,6 +9,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/plan"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/domains"
@@ -17,6 +18,7 @@ import (
 
 const (
 	anonymous = "authScheme: {authentication: {all: {anonymous: {}}}}"
+	keys      = "authScheme: {authentication: {staff: {jwt: {issuerUrl: 'https://sso.test'}}}}"
 	open      = "{name: l, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}"
 	onPublic  = "parentRefs: [{namespace: edge, name: public}], "
 )
@@ -44,7 +46,14 @@ func policy(name, route, spec string) *index.AuthPolicy {
 	return parse[index.AuthPolicy]("{metadata: {namespace: app, name: %s}, spec: {targetRef: {kind: HTTPRoute, name: %s}, %s}}", name, route, spec)
 }
 
+// public annotates a route.
+func public(r *index.Route) *index.Route {
+	r.Public = "on purpose"
+	return r
+}
+
 func memory(options auth.Options, objects ...any) *Memory {
+	options.PlainHosts = true
 	m := NewMemory(options)
 	put(m, objects...)
 	return m
@@ -65,6 +74,10 @@ func put(m *Memory, objects ...any) {
 			m.PutPolicy(obj)
 		case *domains.Grant:
 			m.PutGrant(obj)
+		case *index.GatewayClass:
+			m.PutGatewayClass(obj)
+		case *generated.AuthorizationPolicy:
+			m.PutAuthorizationPolicy(obj)
 		}
 	}
 }
@@ -161,7 +174,7 @@ func TestWorkDoesNotGrowWithOtherPolicies(t *testing.T) {
 		},
 	} {
 		among := func(others int) int {
-			m := memory(auth.Options{}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(anonymous),
+			m := memory(auth.Options{}, gatewayOf("public", listener("*.a.com")), gatewayPolicy(keys),
 				route("p1", onPublic+"hostnames: [p1.a.com]"), policy("p1", "p1", anonymous))
 			for i := range others {
 				add(m, fmt.Sprint("q", i))

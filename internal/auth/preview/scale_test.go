@@ -20,7 +20,7 @@ type crowd struct {
 func (c crowd) objects(n int) (rest []any, policies []*index.AuthPolicy) {
 	rest = []any{gatewayOf("public", listener("*.a.com"))}
 	if c.floor {
-		policies = append(policies, gatewayPolicy(anonymous))
+		policies = append(policies, gatewayPolicy(keys))
 	}
 	for i := range n {
 		name := fmt.Sprint("p", i)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -33,14 +34,26 @@ type Settled struct {
 	Policies []*generated.AuthorizationPolicy
 }
 
+// IsCurrent reports whether a live policy's status was written for all that it comes to now.
+func (s *Settled) IsCurrent() bool {
+	return s.Given.Condition(index.Enforced).Reason != index.ReasonPending && equality.Semantic.DeepEqual(rulesOf(s.Given.Status), rulesOf(s.Status))
+}
+
+func rulesOf(status index.AuthPolicyStatus) []index.GatewayRules {
+	if status.LastGood == nil {
+		return nil
+	}
+	return status.LastGood.Gateways
+}
+
 // Settle reconciles until nothing changes, and returns what each policy comes to, by "namespace/name".
 func (m *Memory) Settle() map[string]*Settled {
 	all := map[string]*Settled{}
 	var gone []types.NamespacedName
-	for _, config := range m.configs.All() {
+	for _, config := range m.generated.configs.All() {
 		gone = append(gone, config.Owner)
 	}
-	for _, policy := range m.authorizations.All() {
+	for _, policy := range m.generated.authorizations.All() {
 		gone = append(gone, policy.Owner)
 	}
 	gone = lists.Names(lists.Where(gone, func(name types.NamespacedName) bool {
@@ -103,7 +116,7 @@ func (m *Memory) Sync(name types.NamespacedName) *Settled {
 	}
 	settled := &Settled{
 		Result: res, Given: m.given.Get(name.Namespace, name.Name), Status: written.Status, Shadowed: res.Shadowed(), HandingOver: res.HandingOver(),
-		Config: m.Objects().ConfigOf(name), Policies: m.authorizations.Find(generated.OwnerKey(name)),
+		Config: m.Objects().ConfigOf(name), Policies: m.generated.authorizations.Find(generated.OwnerKey(name)),
 	}
 	slices.SortFunc(settled.Policies, func(a, b *generated.AuthorizationPolicy) int {
 		return cmp.Or(cmp.Compare(a.Gateway().String(), b.Gateway().String()), cmp.Compare(a.Spec.Action, b.Spec.Action))
@@ -115,34 +128,34 @@ func (m *Memory) write(w plan.Write) {
 	m.writes++
 	switch name := w.Header().NamespacedName(); {
 	case w.Delete && w.Config != nil:
-		m.configs.Remove(name)
+		m.generated.configs.Remove(name)
 	case w.Delete:
-		m.authorizations.Remove(name)
+		m.generated.authorizations.Remove(name)
 	case w.Config != nil:
 		w.Config.Seal(w.Config)
 		w.Config.ResourceVersion = strconv.Itoa(m.writes)
 		m.putLoaded(w.Config)
 	default:
-		m.authorizations.Put(name, w.Policy, generated.AuthorizationPolicyKeys(w.Policy))
+		m.generated.authorizations.Put(name, w.Policy, generated.AuthorizationPolicyKeys(w.Policy))
 	}
 }
 
 func (m *Memory) syncFilters() {
 	for _, g := range m.gateways.All() {
 		name := types.NamespacedName{Namespace: g.Namespace, Name: generated.FilterName(g.Name)}
-		switch next := plan.Filter(m.Resolver(), g.NamespacedName(), m.filters.Get(name.Namespace, name.Name)); {
+		switch next := plan.Filter(m.Resolver(), g.NamespacedName(), m.generated.filters.Get(name.Namespace, name.Name)); {
 		case next.Delete:
-			m.filters.Remove(name)
+			m.generated.filters.Remove(name)
 		case next.Put != nil:
 			m.writes++
-			m.filters.Put(name, next.Put, generated.EnvoyFilterKeys(next.Put))
+			m.generated.filters.Put(name, next.Put, generated.EnvoyFilterKeys(next.Put))
 		}
 	}
 }
 
 // Filters returns the EnvoyFilters of the last Settle, sorted.
 func (m *Memory) Filters() []*generated.EnvoyFilter {
-	filters := m.filters.All()
+	filters := m.generated.filters.All()
 	slices.SortFunc(filters, func(a, b *generated.EnvoyFilter) int { return cmp.Compare(a.Gateway().String(), b.Gateway().String()) })
 	return filters
 }

@@ -28,7 +28,7 @@ type Passage struct {
 	Route       *index.Route
 	Conditional bool
 	Senders     []Sender
-	// Judges is empty if the request is not sent, or gets a 404.
+	// Judges has the weakest first. It is empty if the request is not sent, or gets a 404.
 	Judges []Judge
 	// Denied says why the request is denied whatever its credentials, or is empty.
 	Denied string
@@ -62,7 +62,16 @@ func (p *Picture) Trace(req Request, port int32) (passages []Passage) {
 		if len(virtualHosts) == 0 && routing.ListenerHosts(g.Parents()...).Covers(name) {
 			virtualHosts = []*routing.VirtualHost{{}}
 		}
-		onGateway := lists.Map(virtualHosts, func(v *routing.VirtualHost) Passage { return p.pass(g, v, req) })
+		var onGateway []Passage
+		for _, v := range virtualHosts {
+			matches := v.Serve(req.Method, req.Path)
+			if len(matches) == 0 {
+				matches = []routing.Match{{}}
+			}
+			for _, m := range matches {
+				onGateway = append(onGateway, p.pass(g, v, m, req))
+			}
+		}
 		passages = append(passages, slices.CompactFunc(onGateway, func(a, b Passage) bool {
 			return a.Route == b.Route && a.Denied == b.Denied && len(a.Senders) == len(b.Senders)
 		})...)
@@ -70,12 +79,12 @@ func (p *Picture) Trace(req Request, port int32) (passages []Passage) {
 	return passages
 }
 
-func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, req Request) Passage {
+func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, m routing.Match, req Request) Passage {
 	passage := Passage{Gateway: g.NamespacedName(), Unprotected: p.resolver.Unprotected(g)}
 	key, exempt := "", false
-	if match := v.Serve(req.Method, req.Path); match != nil {
-		passage.Route, passage.Conditional = match.Route, match.Conditions != nil
-		key, exempt = p.keyOf(g, v, *match)
+	if m.Route != nil {
+		passage.Route, passage.Conditional = m.Route, m.Conditions != nil
+		key, exempt = p.resolver.FilterOf(passage.Gateway).KeyOf(v.Binding, routing.RuleNames(m.Route)[m.Rule])
 	}
 	if passage.Unprotected != "" {
 		return passage
@@ -88,19 +97,22 @@ func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, req Request) 
 			return passage
 		}
 	}
-	fits := func(r storedRule) bool { return r.HoldsFor(nil) && r.Operation().Has(req.Method, req.Path) }
+	fits := func(r storedRule) bool { return r.HoldsFor(m.Conditions) && r.Operation().Has(req.Method, req.Path) }
 	rules := p.rulesFor(g, req.Host, v.Port)
 	for _, r := range lists.Where(rules.deny, fits) {
 		passage.Denied = "AuthorizationPolicy " + r.policy.NamespacedName().String() + " denies it, since the wrong scheme would judge it"
 		if r.policy.Notes.Gap != "" {
 			passage.Denied += ", or the Gateway's policy cannot cover its ListenerSet"
 		}
+		if r.policy.Notes.Unsent {
+			passage.Denied += ", or its policy is not valid"
+		}
 	}
 	if exempt {
 		return passage
 	}
 	for _, r := range slices.CompactFunc(lists.Where(rules.send, fits), func(a, b storedRule) bool { return a.policy == b.policy }) {
-		passage.Senders = append(passage.Senders, Sender{r.policy, r.Operation(), p.origin(r.policy.Owner, g, req)})
+		passage.Senders = append(passage.Senders, Sender{r.policy, r.Operation(), p.origin(r.policy.Owner, g, v.Port, req)})
 	}
 	if len(passage.Senders) == 0 {
 		name, _, _ := strings.Cut(req.Host, ":")
@@ -111,13 +123,13 @@ func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, req Request) 
 	passage.Judges = judges
 	if passage.Denied == "" && len(judges) == 0 && guard != nil {
 		passage.Denied = "AuthConfig " + guard.NamespacedName().String() +
-			" gets it by an odd spelling of its host, or without its route's key, and denies it"
+			" gets it by an odd spelling of its host, without its route's key, or for a policy that is not valid, and denies it"
 	}
 	return passage
 }
 
 // origin returns the first of a policy's own rules that sends a request, or -1.
-func (p *Picture) origin(owner types.NamespacedName, g *routing.Gateway, req Request) int {
+func (p *Picture) origin(owner types.NamespacedName, g *routing.Gateway, port int32, req Request) int {
 	policy := p.Policies[owner.String()]
 	if policy == nil || policy.Claim.Problem != nil {
 		return -1
@@ -126,8 +138,9 @@ func (p *Picture) origin(owner types.NamespacedName, g *routing.Gateway, req Req
 		if a.Gateway.SameName(&g.Meta) {
 			return slices.IndexFunc(policy.Policy.Spec.Rules, func(rule index.Rule) bool {
 				rule, left := a.Narrow(rule)
-				op := generated.CustomRule(g, a.Ports, rule).Operation()
-				return left && op.Reaches(req.Host, 0) && op.Has(req.Method, req.Path)
+				return left && slices.ContainsFunc(a.CustomRules([]index.Rule{rule}), func(sent generated.Rule) bool {
+					return sent.Operation().Reaches(req.Host, port) && sent.Operation().Has(req.Method, req.Path)
+				})
 			})
 		}
 	}

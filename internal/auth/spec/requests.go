@@ -19,7 +19,7 @@ type Requests struct {
 
 // OfRule returns what a rule selects, as Istio gets it.
 func OfRule(rule index.Rule) Requests {
-	return Requests{Methods: rule.Methods, Paths: istioPaths(rule.Paths), NotPaths: istioPaths(rule.NotPaths)}
+	return Requests{Methods: rule.Methods, NotMethods: rule.NotMethods, Paths: istioPaths(rule.Paths), NotPaths: istioPaths(rule.NotPaths)}
 }
 
 // OfMatch returns at least the requests of a route's match.
@@ -110,6 +110,31 @@ func (r Requests) Minus(others []Requests, most int) (parts []Requests, complete
 		parts = left
 	}
 	return parts, true
+}
+
+// Subtract is Minus for some sets. Where that gives up, it keeps the set whole.
+func Subtract(all, others []Requests) (left []Requests) {
+	const most = 256
+	for _, part := range all {
+		rest, complete := part.Minus(others, most)
+		if !complete {
+			rest = []Requests{part}
+		}
+		left = append(left, rest...)
+	}
+	return left
+}
+
+// Intersections returns at least the requests that are in one of a and in one of b.
+func Intersections(a, b []Requests) (both []Requests) {
+	for _, first := range a {
+		for _, second := range b {
+			if part, some := first.Intersect(second); some {
+				both = append(both, part)
+			}
+		}
+	}
+	return both
 }
 
 func (r Requests) minus(other Requests) (parts []Requests) {

@@ -37,12 +37,17 @@ func Invalid(format string, args ...any) *Problem {
 // Options holds the flags that say which specs are valid.
 type Options struct {
 	AllowCatchAllHost bool
+	// PlatformNamespaces may read every namespace's Secrets.
+	PlatformNamespaces []string
 }
 
 // Validate makes the checks that need no other object, and returns the first problem.
 func Validate(p *index.AuthPolicy, opts Options) *Problem {
 	spec := p.Spec
-	return cmp.Or(CheckTargetRef(spec.TargetRef), checkScheme(spec.AuthScheme), checkRules(spec.Rules, opts), checkOverrides(spec))
+	if problem := cmp.Or(CheckTargetRef(spec.TargetRef), checkScheme(spec.AuthScheme)); problem != nil {
+		return problem
+	}
+	return cmp.Or(opts.checkNeighbours(spec.AuthScheme, p.Namespace), checkRules(spec.Rules, opts), checkOverrides(spec))
 }
 
 // CheckTargetRef refuses a reference that can name no target.
@@ -81,6 +86,7 @@ func checkRules(rules []index.Rule, opts Options) *Problem {
 		if problem := cmp.Or(
 			checkEach(i, "hosts", rule.Hosts, opts.checkHost),
 			checkEach(i, "methods", rule.Methods, checkMethod),
+			checkEach(i, "notMethods", rule.NotMethods, checkExceptMethod),
 			checkEach(i, "paths", rule.Paths, checkPath),
 			checkEach(i, "notPaths", rule.NotPaths, checkPath),
 		); problem != nil {
@@ -133,8 +139,32 @@ func checkMethod(method string) error {
 	return nil
 }
 
-// CheckServed refuses a rule's host that is not wholly among those of its target.
-func CheckServed(rules []index.Rule, target string, served index.Hosts) *Problem {
+func checkExceptMethod(method string) error {
+	if method == anyValue {
+		return errors.New("is every method, so the rule would check nothing; name the methods")
+	}
+	return checkMethod(method)
+}
+
+// Widened returns rules in which each list that is not valid allows any, since nobody can say what it was meant to.
+func Widened(rules []index.Rule) []index.Rule {
+	valid := func(values []string, check func(string) error) []string {
+		if checkEach(0, "", values, check) != nil {
+			return nil
+		}
+		return values
+	}
+	return lists.Map(rules, func(rule index.Rule) index.Rule {
+		return index.Rule{
+			Hosts: valid(rule.Hosts, Options{AllowCatchAllHost: true}.checkHost), Ports: rule.Ports,
+			Methods: valid(rule.Methods, checkMethod), NotMethods: valid(rule.NotMethods, checkExceptMethod),
+			Paths: valid(rule.Paths, checkPath), NotPaths: valid(rule.NotPaths, checkPath),
+		}
+	})
+}
+
+// CheckServed refuses a rule's host or port that is not wholly among those of its target.
+func CheckServed(rules []index.Rule, target string, served index.Hosts, ports []int32) *Problem {
 	check := func(host string) error {
 		if served.Covers(host) {
 			return nil
@@ -144,6 +174,11 @@ func CheckServed(rules []index.Rule, target string, served index.Hosts) *Problem
 	for i, rule := range rules {
 		if problem := checkEach(i, "hosts", rule.Hosts, check); problem != nil {
 			return problem
+		}
+		for j, port := range rule.Ports {
+			if !slices.Contains(ports, port) {
+				return Invalid("spec.rules[%d].ports[%d]: %s is not served on port %d, but on %v; use the ports of its listeners", i, j, target, port, ports)
+			}
 		}
 	}
 	return nil

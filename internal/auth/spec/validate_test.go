@@ -25,10 +25,22 @@ func parse[T any](format string, args ...any) *T {
 	return obj
 }
 
+func issuers(count int, more string) string {
+	var all []string
+	for i := range count {
+		all = append(all, fmt.Sprintf("i%d: {jwt: {issuerUrl: a%s}}", i, more))
+	}
+	return "authScheme: {authentication: {" + strings.Join(all, ", ") + "}}"
+}
+
 func TestValidate(t *testing.T) {
 	rule := func(field, value string) string { return "rules: [{" + field + ": ['" + value + "']}], " + anonymous }
 	scheme := func(fields string) string {
 		return "authScheme: {authentication: {all: {anonymous: {}}}, " + fields + "}"
+	}
+	nested := func(item string) string {
+		const part = "{selector: x, operator: eq, value: a}"
+		return scheme("when: [{all: [" + item + "]}], patterns: {one: [" + part + "], two: [" + part + ", " + part + "]}")
 	}
 	for spec, want := range map[string]string{
 		anonymous:                               "",
@@ -59,9 +71,39 @@ func TestValidate(t *testing.T) {
 		scheme("patterns: {a: {allOf: []}}"):                                                               "make the named pattern the list itself",
 		scheme("authorization: {hostwarden-guard: {}}"):                                                    "choose another",
 		scheme("when: " + strings.Repeat("[{all: ", 24) + "[]" + strings.Repeat("}]", 24)):                 "nested more than 48 deep",
-		scheme("when: " + strings.Repeat("[{all: ", 22) + "[]" + strings.Repeat("}]", 22)):                 "",
+		scheme("when: " + strings.Repeat("[{all: ", 22) + "[{predicate: a}]" + strings.Repeat("}]", 22)):   "",
 		scheme("a: " + strings.Repeat("a", 256<<10)):                                                       "larger than 256 KiB",
 
+		nested("{selector: x, operator: eq, value: true}"):               "all[0].value: is no string",
+		nested("{selector: x, operator: eq, value: null}"):               "all[0].value: is no string",
+		nested("{selector: x, operator: eq}"):                            "",
+		nested("{selector: x, operator: is, value: a}"):                  "all[0].operator: is none of",
+		nested("{operator: eq, value: a}"):                               "all[0].selector: is missing or empty",
+		nested("{predicates: a}"):                                        `has the key "predicates"`,
+		nested("{predicate: ' '}"):                                       "all[0].predicate: is missing or empty",
+		nested("{any: []}"):                                              "all[0].any: is no list, or an empty one",
+		nested("{any: {predicate: a}}"):                                  "all[0].any: is no list",
+		nested("{}"):                                                     "must have exactly one of",
+		nested("a"):                                                      "must have exactly one of",
+		nested("{predicate: a, selector: x, operator: eq}"):              "must have exactly one of",
+		nested("{any: [{patternRef: two}]}"):                             "any[0].patternRef: names a pattern of several items",
+		nested("{any: [{patternRef: one}, {all: [{patternRef: two}]}]}"): "",
+		scheme("patterns: {'': []}"):                                     `patterns[""]`,
+		scheme("patterns: {a: [{predicate: a}]}"):                        "reads only selector, operator and value",
+
+		issuers(1, ", timeout: 0"):     `authentication["i0"].jwt.timeout: lets Authorino wait for ever`,
+		issuers(6, ""):                 "",
+		issuers(7, ""):                 "may wait 35000 ms",
+		issuers(30, ", timeout: 1000"): "",
+		scheme("authorization: {r: {opa: {externalPolicy: {url: a, timeout: 30001}}}}"): "may wait 30001 ms",
+		scheme("callbacks: {r: {http: {url: a, oauth2: {timeout: 0}}}}"):                `callbacks["r"].http.oauth2.timeout`,
+		scheme("callbacks: {r: {http: {url: a, timeout: 60000}}}"):                      "",
+		"authScheme: {authentication: {k: {x509: {allNamespaces: true}}}}":              "--platform-namespaces",
+		"authScheme: {authentication: {k: {apiKey: {allNamespaces: false}}}}":           "",
+
+		rule("notMethods", "OPTIONS"):                   "",
+		rule("notMethods", "*"):                         "is every method",
+		rule("notMethods", "options"):                   `spec.rules[0].notMethods[0]`,
 		"overrides: {from: None}, " + anonymous:         "only a Gateway's policy",
 		rule("notPaths", "health"):                      "spec.rules[0].notPaths[0]",
 		rule("paths", "/a//{*}"):                        "an empty segment",

@@ -16,6 +16,9 @@
 {{- if eq (toString .Values.auth.gatewayFilter) "true" }}
 - --auth-gateway-filter
 {{- end }}
+{{- if eq (toString .Values.auth.plainHosts) "false" }}
+- --auth-plain-hosts=false
+{{- end }}
 {{- if not (has "fqdn" .Values.features) }}
 {{- include "hostwarden.domains.args" . }}
 {{- end }}
@@ -41,13 +44,13 @@
 - apiGroups: [security.istio.io]
   resources: [authorizationpolicies]
   verbs: [get, list, watch, create, update, delete]
-{{- if eq (toString .Values.auth.gatewayFilter) "true" }}
-# The right to write EnvoyFilters is full control of every gateway.
+{{- if or (eq (toString .Values.auth.gatewayFilter) "true") (ne (toString .Values.auth.plainHosts) "false") }}
+# The ValidatingAdmissionPolicy "hostwarden" limits what these may hold.
 - apiGroups: [networking.istio.io]
   resources: [envoyfilters]
   verbs: [get, list, watch, create, update, delete]
 {{- else if include "hostwarden.auth.filtersLeft" . }}
-# The gateway filter has been on, and what it wrote is yet to be removed.
+# What an earlier installation wrote is yet to be removed.
 - apiGroups: [networking.istio.io]
   resources: [envoyfilters]
   verbs: [list, delete]

@@ -80,7 +80,7 @@ clientConfig:
   {{- fail "ports.webhook and ports.ops must differ" }}
 {{- end }}
 {{- range .Values.extraArgs }}
-  {{- if regexMatch "^--?(reservations|features|host-kinds|source-kinds|source-namespaces|auth-gateway-filter|namespace|webhook-config-name|tls-cert-file|tls-key-file|listen|ops-listen)(=|$)" . }}
+  {{- if regexMatch "^--?(reservations|features|host-kinds|source-kinds|source-namespaces|auth-gateway-filter|auth-plain-hosts|namespace|webhook-config-name|tls-cert-file|tls-key-file|listen|ops-listen)(=|$)" . }}
     {{- fail (printf "extraArgs must not hold %q: other objects of the chart depend on that flag, so use its value instead" .) }}
   {{- end }}
 {{- end }}

@@ -101,6 +101,16 @@ spec:
                       type: array
                       maxItems: 128
                       items: {type: string, maxLength: 1024}
+                    notMethods:
+                      description: HTTP methods that the rule leaves out, such as OPTIONS.
+                      type: array
+                      maxItems: 32
+                      items: {type: string, maxLength: 32}
+                    ports:
+                      description: Ports of the Gateway's listeners. The default is all that the target is served on.
+                      type: array
+                      maxItems: 64
+                      items: {type: integer, format: int32, minimum: 1, maximum: 65535}
               overrides:
                 description: For a Gateway's policy, whose route policies may override it on the hosts that it guards.
                 type: object
@@ -160,6 +170,7 @@ spec:
                     route: {description: The route's kind and namespace/name., type: string}
                     host: {description: The host that the two share., type: string}
                     denied: {description: Whether this policy has the host so that the route's requests are denied., type: boolean}
+                    fallback: {description: Whether the route gets the host's requests only in place of another., type: boolean}
               ancestors:
                 description: The status on each of the target's first 16 Gateways, as Gateway API asks of a policy.
                 type: array
@@ -239,6 +250,8 @@ spec:
                               methods: {type: array, items: {type: string}}
                               paths: {type: array, items: {type: string}}
                               notPaths: {type: array, items: {type: string}}
+                              notMethods: {type: array, items: {type: string}}
+                              ports: {type: array, items: {type: integer, format: int32}}
               conditions:
                 description: >-
                   Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says

@@ -13,7 +13,7 @@ spec:
       keys:
         apiKey:
           selector:
-            matchLabels: {app: toystore}
+            matchLabels: {app: toystore, authorino.kuadrant.io/managed-by: authorino}
     authorisation:
       admins:
         patternMatching:

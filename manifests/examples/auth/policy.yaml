@@ -11,4 +11,4 @@ spec:
       keys:
         apiKey:
           selector:
-            matchLabels: {app: toystore}
+            matchLabels: {app: toystore, authorino.kuadrant.io/managed-by: authorino}

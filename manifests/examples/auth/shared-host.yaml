@@ -55,7 +55,7 @@ metadata: {name: v1, namespace: orders}
 spec:
   targetRef: {group: gateway.networking.k8s.io, kind: HTTPRoute, name: v1}
   authScheme:
-    authentication: {keys: {apiKey: {selector: {matchLabels: {app: orders}}}}}
+    authentication: {keys: {apiKey: {selector: {matchLabels: {app: orders, authorino.kuadrant.io/managed-by: authorino}}}}}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute

@@ -1,7 +1,7 @@
 # Makes the Host header plain before any check. Without it, a request for "a.example.com:1234" or
 # "a.example.com:abc" is routed, but matches no rule for "*.example.com". The first patch drops a numeric
 # port, for backends too. The second refuses a header that is still no plain host name.
-# hostwarden does the same by itself with --auth-gateway-filter.
+# hostwarden does this by itself, unless auth.plainHosts is false: then apply this to each Gateway.
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:

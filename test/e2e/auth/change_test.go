@@ -121,7 +121,7 @@ func essence(obj *unstructured.Unstructured) []any {
 
 func TestEditsAndDeletionsAreRepaired(t *testing.T) {
 	serve(t, "--auth-config-labels=shard=edge")
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
 	wantObjects(t, policy, plain("a.com"))

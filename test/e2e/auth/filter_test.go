@@ -16,8 +16,10 @@ import (
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
-func withFilter(t *testing.T, value string) *cluster.Deployment {
-	return serveWith(t, cluster.Options{Features: "auth", Proxied: true, Values: []string{"auth.gatewayFilter=" + value}})
+const noPlainHosts = "auth.plainHosts=false"
+
+func withFilter(t *testing.T, value string, more ...string) *cluster.Deployment {
+	return serveWith(t, cluster.Options{Features: "auth", Proxied: true, Values: append(more, "auth.gatewayFilter="+value)})
 }
 
 func keyOf(policy *unstructured.Unstructured) string {
@@ -50,7 +52,7 @@ func (s site) wantKeys(want map[string]string) {
 
 func TestTeamsShareAHost(t *testing.T) {
 	d := withFilter(t, "true")
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	health, all := platform(t)
 	shop := health.team()
 	health.path("probe", "/health")
@@ -79,7 +81,7 @@ func TestTeamsShareAHost(t *testing.T) {
 
 	t.Log("the flag goes off, and with it at first the permission")
 	e2e.Must(t, d.Remove(t.Context()))
-	d = withFilter(t, "false")
+	d = withFilter(t, "false", noPlainHosts)
 	wantDenied(t, v1, onAPI+"[/v1 /v1/*]")
 	wantCondition(t, v1, "Accepted", "Conflicted")
 	wantDenied(t, probe, onAPI+"[/new /new/*]", onAPI+"[/v1 /v1/*]")
@@ -90,8 +92,20 @@ func TestTeamsShareAHost(t *testing.T) {
 		return nil
 	})
 	e2e.Must(t, d.Remove(t.Context()))
-	withFilter(t, "remove")
+	withFilter(t, "remove", noPlainHosts)
 	health.wantKeys(nil)
+}
+
+func TestPlainHostsOutlastTheKeys(t *testing.T) {
+	d := withFilter(t, "true")
+	s, all := platform(t)
+	s.path("docs", "/docs")
+	s.path("v1", "/v1")
+	v1 := suite.Create(t, s.policy("v1", "v1", keys)).Admitted(t)
+	s.wantKeys(map[string]string{s.app + ".docs.0": keyOf(all), s.app + ".v1.0": keyOf(v1)})
+	e2e.Must(t, d.Remove(t.Context()))
+	withFilter(t, "false")
+	s.wantKeys(map[string]string{})
 }
 
 func TestARouteWithNoPolicyIsNotCaught(t *testing.T) {

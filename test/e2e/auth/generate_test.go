@@ -26,7 +26,7 @@ func TestHostsAndRules(t *testing.T) {
 			objects{"api.toystore.com", []string{"public [api.toystore.com api.toystore.com:*] [GET] [/toy*]"}},
 		},
 		{
-			"a rule without hosts", "hostnames: ['*.petstore.com']", "{hosts: [api.petstore.com], methods: [GET]}, {methods: [POST]}", []string{portGap},
+			"a rule without hosts", "hostnames: ['*.petstore.com']", "{hosts: [api.petstore.com], methods: [GET]}, {methods: [POST]}", nil,
 			objects{"*.petstore.com", []string{"public [api.petstore.com api.petstore.com:*] [GET] []", "public [*.petstore.com *.petstore.com:80] [POST] []"}},
 		},
 		{
@@ -72,7 +72,7 @@ func TestObjectsAsAWhole(t *testing.T) {
 	}
 	unstructured.RemoveNestedField(config.Object, "spec", "hosts")
 	want := e2e.Object(t, `{kind: Any, config: %s, sender: {action: CUSTOM, provider: {name: authorino},
-		targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: public}], rules: [{to: [{operation: {hosts: [a.com, "a.com:*"]}}]}]}}`, scheme)
+		targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: public}], rules: [{to: [{operation: {hosts: [a.com, "a.com:*"], ports: ["80"]}}]}]}}`, scheme)
 	if diff := cmp.Diff(want.Object, map[string]any{"kind": "Any", "config": config.Object["spec"], "sender": sender.Object["spec"]}); diff != "" {
 		t.Errorf("specs (-want +got):\n%s", diff)
 	}
@@ -89,15 +89,15 @@ func TestGatewayPolicyWithARoutePolicyUnderIt(t *testing.T) {
 	s.gateway("public", `{name: a, protocol: HTTP, port: 8080, hostname: '*.a.com', allowedRoutes: {namespaces: {from: All}}},
 		{name: b, protocol: HTTPS, port: 443, hostname: b.com, tls: {certificateRefs: [{name: b}]}},
 		{name: c, protocol: TLS, port: 8443, hostname: c.com, tls: {mode: Passthrough}}`)
-	wide := suite.Create(t, s.policy("wide", "Gateway/public", keys)).Admitted(t, portGap)
+	wide := suite.Create(t, s.policy("wide", "Gateway/public", keys)).Admitted(t)
 	specific := s.guard("specific", "x.a.com")
 	wantObjects(t, wide, objects{"*.a.com b.com", []string{"public [*.a.com *.a.com:443 *.a.com:8080 b.com b.com:*] [] []"}})
 	wantObjects(t, specific, plain("x.a.com"))
 	wantCondition(t, specific, "Accepted", "Accepted")
 
 	rules, _, _ := unstructured.NestedSlice(senderOf(t, specific).Object, "spec", "rules")
-	if ports := stringsAt(rules[0].(map[string]any)["to"].([]any)[0], "operation", "ports"); !slices.Equal(ports, []string{"443", "8080"}) {
-		t.Errorf("beside a TLS listener, a rule has the ports %q", ports)
+	if ports := stringsAt(rules[0].(map[string]any)["to"].([]any)[0], "operation", "ports"); !slices.Equal(ports, []string{"8080"}) {
+		t.Errorf("for a route on one listener, a rule has the ports %q", ports)
 	}
 
 	// Without its flag, Authorino refuses the specific host, and tries again only if the AuthConfig changes.
@@ -105,7 +105,7 @@ func TestGatewayPolicyWithARoutePolicyUnderIt(t *testing.T) {
 		e2e.Eventually(t, func() error {
 			config := configOf(t, specific)
 			probes := slices.DeleteFunc(stringsAt(config.Object, "spec", "hosts"), func(host string) bool { return host == "x.a.com" })
-			err := report(t.Context(), config, false, "HostsNotLinked", probes)
+			err := suite.ReportConfig(t.Context(), config, false, "HostsNotLinked", probes)
 			if len(probes) > 0 || config.GetAnnotations()["hostwarden.io/contested-hosts"] == "" {
 				err = errors.New("the AuthConfig is still trying")
 			}
@@ -129,7 +129,7 @@ func TestGatewayPolicyWithARoutePolicyUnderIt(t *testing.T) {
 	t.Log("once it has gone, the specific one tries again")
 	suite.Delete(t, wide)
 	wantObjects(t, wide, objects{})
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	wantCondition(t, specific, "Enforced", "Enforced")
 	wantDenied(t, specific)
 }
@@ -163,7 +163,7 @@ func TestEnforcedFollowsAuthorino(t *testing.T) {
 	t.Log("if Authorino cannot load that, the earlier one must not judge")
 	reportReady(t, policy, false, "Invalid")
 	wantDenied(t, policy, "public [a.com a.com:*] [] []", "public [b.com b.com:*] [] []", "public [c.com c.com:*] [] []")
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	wantCondition(t, policy, "Enforced", "Enforced")
 	wantDenied(t, policy)
 	e2e.Eventually(t, func() error {

@@ -51,6 +51,22 @@ func TestPolicyThatARouteMakesInvalid(t *testing.T) {
 	wantObjects(t, policy, good)
 }
 
+func TestWhatARouteGainsWhileItsPolicyIsInvalidIsDenied(t *testing.T) {
+	serve(t)
+	s := newSite(t)
+	s.route("shop", "hostnames: [a.com, b.com]")
+	policy := suite.Create(t, s.policy("shop", "shop", "rules: [{hosts: [a.com]}, {methods: [POST]}], "+keys)).Admitted(t)
+	wantCondition(t, policy, "Accepted", "Accepted")
+	s.route("shop", "hostnames: [b.com, c.com]")
+	wantCondition(t, policy, "Enforced", "NotAccepted", "is denied")
+	wantAnswer(t, "POST http://c.com/", "is denied")
+	wantAnswer(t, "POST http://b.com/", "is checked")
+
+	s.route("shop", "hostnames: [a.com, b.com, c.com]")
+	wantCondition(t, policy, "Accepted", "Accepted")
+	wantDenied(t, policy)
+}
+
 func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
 	s := newSite(t)
 	edited, restored, bare := s.guard("edited", "a.com"), s.guard("restored", "b.com"), s.guard("bare", "d.com")
@@ -88,6 +104,7 @@ func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
 	e2e.Contains(t, fmt.Sprint(configOf(t, restored).Object["spec"]), "apiKey")
 	e2e.Contains(t, fmt.Sprint(configOf(t, bare).Object["spec"]), "deny-until-the-policy-is-valid")
 	e2e.Must(t, compareObjects(t, never, objects{}))
+	wantDenied(t, never, plain("c.com").Rules...)
 	e2e.Must(t, compareObjects(t, heir, plain("c.com")))
 	repaired := configOf(t, edited)
 	for _, config := range []*unstructured.Unstructured{good, repaired} {
@@ -100,7 +117,7 @@ func TestPoliciesThatBypassedTheWebhook(t *testing.T) {
 
 func TestThePolicyThatJudgesAHostKeepsIt(t *testing.T) {
 	serve(t)
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	s := newSite(t)
 	// Within one second, the name decides which is older.
 	older, holder := s.guard("a-older", "a.com"), s.guard("b-holder", "b.com")
@@ -165,7 +182,7 @@ func TestConflictsFromBeforeHostwarden(t *testing.T) {
 	wantCondition(t, third, "Accepted", "Conflicted", s.app+"/b-second")
 }
 
-func TestGatewayPolicyAndRoutePolicyOnOneHost(t *testing.T) {
+func TestARouteOverridesOnAHostThatItsListenerNames(t *testing.T) {
 	serve(t)
 	s := newSite(t)
 	const listener = "{name: http, protocol: HTTP, port: 80, hostname: %q, allowedRoutes: {namespaces: {from: All}}}"
@@ -173,5 +190,6 @@ func TestGatewayPolicyAndRoutePolicyOnOneHost(t *testing.T) {
 	s.route("shop", "")
 	policy := suite.Create(t, s.policy("shop", "shop", keys)).Admitted(t)
 	wantObjects(t, policy, plain("a.com"))
-	suite.Create(t, s.policy("all", "Gateway/public", keys)).Refused(t, `host "a.com" is held by AuthPolicy `+s.app+"/shop")
+	wantCondition(t, suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t), "Accepted", "Accepted")
+	wantObjects(t, policy, plain("a.com"))
 }

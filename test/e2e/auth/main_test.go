@@ -2,22 +2,17 @@ package auth
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
@@ -33,11 +28,9 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	keys    = "authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: toystore}}}}}}"
+	keys    = "authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: toystore, authorino.kuadrant.io/managed-by: authorino}}}}}}"
 	anyHost = "{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}"
-	// portGap is the warning for a wildcard host.
-	portGap = "strip_any_host_port"
-	// pathGap is the one for paths that leave some of the target out.
+	// pathGap is the warning for paths that leave some of the target out.
 	pathGap = "pathNormalization"
 )
 
@@ -252,38 +245,7 @@ func wantCondition(t *testing.T, policy *unstructured.Unstructured, name, reason
 // reportReady plays Authorino, for one report.
 func reportReady(t *testing.T, policy *unstructured.Unstructured, ready bool, reason string, hosts ...string) {
 	t.Helper()
-	e2e.Eventually(t, func() error { return report(t.Context(), configOf(t, policy), ready, reason, hosts) })
-}
-
-func report(ctx context.Context, config *unstructured.Unstructured, ready bool, reason string, hosts []string) error {
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": config.GetResourceVersion()}, "status": map[string]any{
-		"conditions": []map[string]any{{"type": "Ready", "status": map[bool]string{true: "True", false: "False"}[ready], "reason": reason}},
-		"summary": map[string]any{
-			"ready": ready, "hostsReady": append([]string{}, hosts...), "numHostsReady": "", "festivalWristbandEnabled": false,
-			"numAuthorizationPolicies": 0, "numIdentitySources": 1, "numMetadataSources": 0, "numResponseItems": 0,
-		},
-	}})
-	if err == nil {
-		_, err = cluster.ResourceOf(suite.Dynamic, config).Patch(ctx, config.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, "status")
-	}
-	return err
-}
-
-// playAuthorino reports every host of every AuthConfig ready, until the test ends.
-func playAuthorino(t *testing.T) {
-	var wg sync.WaitGroup
-	t.Cleanup(wg.Wait)
-	wg.Go(func() {
-		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			list, err := suite.Dynamic.Resource(generated.AuthConfigResource()).List(ctx, metav1.ListOptions{})
-			for i := 0; err == nil && i < len(list.Items); i++ {
-				config := &list.Items[i]
-				if hosts := stringsAt(config.Object, "spec", "hosts"); !slices.Equal(hosts, stringsAt(config.Object, "status", "summary", "hostsReady")) {
-					_ = report(ctx, config, true, "Reconciled", hosts) // the next round tries again
-				}
-			}
-		}, 50*time.Millisecond)
-	})
+	e2e.Eventually(t, func() error { return suite.ReportConfig(t.Context(), configOf(t, policy), ready, reason, hosts) })
 }
 
 // writes returns a replica's writes for the job, dry runs included, each as "METHOD resource".

@@ -34,10 +34,10 @@ func (s site) path(name, prefix string) *unstructured.Unstructured {
 }
 
 // platform returns a site whose Gateway has a wildcard listener and a policy.
-func platform(t *testing.T, warnings ...string) (site, *unstructured.Unstructured) {
+func platform(t *testing.T) (site, *unstructured.Unstructured) {
 	s := newSite(t)
 	s.gateway("public", wildcard)
-	policy := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t, warnings...)
+	policy := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
 	wantCondition(t, policy, "Accepted", "Accepted")
 	return s, policy
 }
@@ -77,8 +77,8 @@ func wantEvent(t *testing.T, on *unstructured.Unstructured, reason string) {
 
 func TestAPolicyDoesNotJudgeAnotherTeamsRoute(t *testing.T) {
 	serve(t)
-	playAuthorino(t)
-	health, all := platform(t, portGap)
+	suite.PlayAuthorino(t)
+	health, all := platform(t)
 	admin := health.team()
 	health.path("probe", "/health")
 	console := admin.path("console", "/admin")
@@ -107,7 +107,7 @@ func TestATeamsOwnGatewayTakesNoHost(t *testing.T) {
 	serve(t)
 	shop, tenant := newSite(t), newSite(t)
 	shop.route("apps", "hostnames: ['*.corp.test']")
-	apps := suite.Create(t, shop.policy("apps", "apps", keys)).Admitted(t, portGap)
+	apps := suite.Create(t, shop.policy("apps", "apps", keys)).Admitted(t)
 	wantCondition(t, apps, "Accepted", "Accepted")
 
 	t.Log("the policy comes first, and its Gateway afterwards")
@@ -129,7 +129,7 @@ func TestOnlyListedGatewaysCount(t *testing.T) {
 
 func TestAGatewaysPolicyAsAFloor(t *testing.T) {
 	serve(t)
-	s, all := platform(t, portGap)
+	s, all := platform(t)
 	s.path("probe", "/health")
 	probe := suite.Create(t, s.policy("probe", "probe", anonymous)).Admitted(t)
 	ancestors := wantCondition(t, probe, "Accepted", "Accepted").Status.Ancestors
@@ -137,7 +137,7 @@ func TestAGatewaysPolicyAsAFloor(t *testing.T) {
 		t.Errorf("status.ancestors is %+v", ancestors)
 	}
 
-	suite.Patch(t, all, `{"spec": {"overrides": {"from": "Selector", "selector": {"matchLabels": {"own-auth": "yes"}}}}}`).Admitted(t, portGap, s.app+"/probe")
+	suite.Patch(t, all, `{"spec": {"overrides": {"from": "Selector", "selector": {"matchLabels": {"own-auth": "yes"}}}}}`).Admitted(t, s.app+"/probe")
 	wantCondition(t, probe, "Accepted", "Overridden", s.edge+"/all")
 	wantObjects(t, probe, objects{Rules: []string{onAPI + "[/health /health/*]"}})
 	wantDenied(t, probe)
@@ -153,7 +153,7 @@ func TestGRPCRoutesAndListenerSets(t *testing.T) {
 	s := newSite(t)
 	const api = "{apiVersion: gateway.networking.k8s.io/v1, "
 	s.apply(api+"kind: Gateway, metadata: {namespace: %s, name: public}, spec: {gatewayClassName: istio, listeners: [%s], allowedListeners: {namespaces: {from: All}}}}", s.edge, wildcard)
-	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t, portGap)
+	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
 	set := s.apply(api+`kind: ListenerSet, metadata: {namespace: %s, name: extra}, spec: {parentRef: {namespace: %s, name: public},
 		listeners: [{name: http, protocol: HTTP, port: 80, hostname: '*.extra.test'}]}}`, s.app, s.edge)
 	wantObjects(t, all, objects{"*.corp.test *.extra.test", []string{"public [*.corp.test *.corp.test:80 *.extra.test *.extra.test:80] [] []"}})
@@ -172,11 +172,11 @@ func TestGRPCRoutesAndListenerSets(t *testing.T) {
 
 func TestAListenerSetWithoutAHostnameIsDenied(t *testing.T) {
 	serve(t)
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	s := newSite(t)
 	const api = "{apiVersion: gateway.networking.k8s.io/v1, "
 	s.apply(api+"kind: Gateway, metadata: {namespace: %s, name: public}, spec: {gatewayClassName: istio, listeners: [%s], allowedListeners: {namespaces: {from: All}}}}", s.edge, wildcard)
-	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t, portGap)
+	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
 	wantCondition(t, all, "Enforced", "Enforced")
 
 	const set = api + "kind: ListenerSet, metadata: {namespace: %s, name: extra}, spec: {parentRef: {namespace: %s, name: public}, listeners: [{name: http, protocol: HTTP, port: 80%s}]}}"
@@ -195,7 +195,7 @@ func TestAListenerSetWithoutAHostnameIsDenied(t *testing.T) {
 
 func TestGrantsHoldForPolicies(t *testing.T) {
 	serve(t)
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	squatter := newSite(t)
 	owner := squatter.team()
 	squatter.path("first", "/first")
@@ -219,7 +219,7 @@ func TestGrantsHoldForPolicies(t *testing.T) {
 
 func TestARenamedPolicyTakesOver(t *testing.T) {
 	replica := serve(t).Replicas[0]
-	playAuthorino(t)
+	suite.PlayAuthorino(t)
 	s := newSite(t)
 	old := s.guard("shop", "a.com")
 	wantCondition(t, old, "Enforced", "Enforced")

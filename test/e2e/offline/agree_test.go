@@ -72,6 +72,7 @@ func (d dice) judged() string {
 // with no cluster, and then twice more on top of what that has left.
 func TestCheckAgreesWithTheWebhook(t *testing.T) {
 	suite.Serve(t, cluster.Options{Args: []string{classes}})
+	suite.PlayAuthorino(t) // some denials stay until it has spoken
 	var all []string
 	for seed := range uint64(3) {
 		d := dice{rand.New(rand.NewPCG(seed, 1)), suite.Namespace(t)}
@@ -106,6 +107,7 @@ func predicted(checked findings) []string {
 	var verdicts []string
 	for _, f := range checked.Findings {
 		switch {
+		case f.Rule == "auth-accepted": // what a later object does to an admitted policy shows in the generated objects
 		case f.Severity == "error":
 			verdicts = append(verdicts, fmt.Sprintf("%02d refused: %s", f.Object.Line, f.Message))
 		case f.Rule == "admission":
@@ -207,7 +209,7 @@ func awaitGenerated(t *testing.T, shown []json.RawMessage) {
 			wanted, _, _ := unstructured.NestedFieldNoCopy(want.Object, path...)
 			written, _, _ := unstructured.NestedFieldNoCopy(got.Object, path...)
 			if hosts, ok := written.([]any); ok {
-				// With no Authorino to confirm it, the name that marks a revision stays listed.
+				// The name that marks a revision may be listed.
 				written = slices.DeleteFunc(hosts, func(host any) bool { return strings.HasPrefix(host.(string), "probe/") })
 			}
 			if diff := cmp.Diff(wanted, written); diff != "" {

@@ -62,9 +62,8 @@ rules:
 		return hostwarden(t, reader, "", "audit", "--features=auth").stdout
 	}
 	e2e.Contains(t, auditWithEnforced("False"), "AuthPolicy shop/toystore: it is not enforced: Why: words")
-	if out := auditWithEnforced("True"); strings.Contains(out, "not enforced") {
-		t.Errorf("an enforced policy is reported:\n%s", out)
-	}
+	// A status is no evidence against the stored objects.
+	e2e.Contains(t, auditWithEnforced("True"), "AuthPolicy shop/toystore: it is not enforced: hostwarden has not caught up")
 }
 
 func TestUnreachableCluster(t *testing.T) {

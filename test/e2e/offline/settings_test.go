@@ -24,8 +24,8 @@ func TestInstalledSettings(t *testing.T) {
 	e2e.Must(t, suite.Apply(t.Context(), cluster.Proxy(ns, "a", "edge", ns+".example"), cluster.Proxy(ns, "b", "", ns+".example")))
 
 	source := "Settings: from Deployment " + ns + "/hostwarden"
-	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "audit", "-n", ns).stdout, source+".\n", ": 0 errors")
-	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "audit", "-n", ns, "--uniqueness=cluster").stdout, source+", with your --uniqueness.\n", ": 1 error,")
+	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "audit", "-n", ns).stdout, source+".\n", "no replica is ready", "calls it", ": 2 errors")
+	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "audit", "-n", ns, "--uniqueness=cluster").stdout, source+", with your --uniqueness.\n", ": 3 errors")
 	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "explain", "host", ns+".example").stdout, "no reservation is pending in namespace "+ns)
 	e2e.Contains(t, bare(t, suite.Kubeconfig, "", "audit", "-n", ns, "--server-namespace=default", "--features=fqdn").stdout,
 		"Settings: the defaults, with your --features; the cluster has no Deployment hostwarden.", ": 2 errors")

@@ -56,9 +56,10 @@ func TestASnapshotStandsForItsCluster(t *testing.T) {
 	own.Serve(t, cluster.Options{Values: []string{
 		"fqdn.ingressClasses={public,edge}", "readerRole.enabled=true", "readerRole.groups={system:serviceaccounts:readers}",
 	}})
+	own.PlayAuthorino(t)
 	for _, policy := range []string{"orders/api", "orders/admin", "orders/status", "edge/staff", "web/partner"} {
 		namespace, name, _ := strings.Cut(policy, "/")
-		own.MustKubectl(t, "", "wait", "authpolicies.hostwarden.io", name, "-n", namespace, "--for=condition=Accepted")
+		own.MustKubectl(t, "", "wait", "authpolicies.hostwarden.io", name, "-n", namespace, "--for=condition=Enforced")
 	}
 	file := filepath.Join(t.TempDir(), "snapshot.yaml")
 	var snapshot outcome

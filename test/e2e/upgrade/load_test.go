@@ -104,7 +104,7 @@ func (l *load) edit() error {
  spec: {parentRefs: [{name: public, namespace: gateways}], hostnames: [api.corp.test, api%d.corp.test], rules: [{matches: [{path: {value: /v1}}]}]}}
 ---
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: api, namespace: shop},
- spec: {targetRef: {kind: HTTPRoute, name: api}, authScheme: {authentication: {customers: {apiKey: {selector: {matchLabels: {group: v%d}}}}}}}}`, n%3, n))
+ spec: {targetRef: {kind: HTTPRoute, name: api}, authScheme: {authentication: {customers: {apiKey: {selector: {matchLabels: {group: v%d, authorino.kuadrant.io/managed-by: authorino}}}}}}}}`, n%3, n))
 }
 
 // see looks for a duplicate at every revision.

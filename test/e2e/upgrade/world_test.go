@@ -34,7 +34,7 @@ func guard(name, host string) (manifests string, request e2e.Protected) {
  spec: {parentRefs: [{name: public, namespace: gateways}], hostnames: [%[2]s]}}
 ---
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %[1]s, namespace: blog},
- spec: {targetRef: {kind: HTTPRoute, name: %[1]s}, authScheme: {authentication: {%[1]s: {apiKey: {selector: {matchLabels: {group: %[1]s}}}}}}}}
+ spec: {targetRef: {kind: HTTPRoute, name: %[1]s}, authScheme: {authentication: {%[1]s: {apiKey: {selector: {matchLabels: {group: %[1]s, authorino.kuadrant.io/managed-by: authorino}}}}}}}}
 `, name, host), e2e.Protected{Gateway: "gateways/public", Host: host, Path: "/", Authentication: name}
 }
 

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
@@ -162,7 +164,18 @@ func (d *Deployment) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.cluster.WaitForAdmission(ctx)
+	return errors.Join(d.ReportReady(ctx, len(d.Replicas)), d.cluster.WaitForAdmission(ctx))
+}
+
+// ReportReady writes the Deployment's status, as its controller would.
+func (d *Deployment) ReportReady(ctx context.Context, replicas int) error {
+	deployments := d.cluster.Dynamic.Resource(appsv1.SchemeGroupVersion.WithResource("deployments")).Namespace(Namespace)
+	patch := fmt.Appendf(nil, `{"status": {"replicas": %d, "readyReplicas": %[1]d}}`, replicas)
+	_, err := deployments.Patch(ctx, "hostwarden", types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	if apierrors.IsNotFound(err) {
+		return nil // a test may run the replicas without one
+	}
+	return err
 }
 
 // Remove ends the replicas and deletes what helm would. It reports a data race in any log.

@@ -25,7 +25,7 @@ func Policy(name string) string {
 	return fmt.Sprintf(`---
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %[1]s, namespace: default},
  spec: {targetRef: {group: gateway.networking.k8s.io, kind: HTTPRoute, name: %[1]s},
-        authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: %[1]s}}}}}}}}
+        authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: %[1]s, authorino.kuadrant.io/managed-by: authorino}}}}}}}}
 `, name)
 }
 

@@ -16,17 +16,28 @@ import (
 var ShellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
 // Blocks returns the blocks of shell commands in a section of a page, whatever its level.
-func Blocks(t *testing.T, page, heading string) (found []string) {
+func Blocks(t *testing.T, page, heading string) []string {
+	t.Helper()
+	return blocks(t, ShellBlock, page, heading)
+}
+
+// Manifests returns the YAML of a section, but for what is indented into a list.
+func Manifests(t *testing.T, page, heading string) string {
+	t.Helper()
+	return strings.Join(blocks(t, regexp.MustCompile("(?s)\n```yaml\n(.*?)```"), page, heading), "---\n")
+}
+
+func blocks(t *testing.T, form *regexp.Regexp, page, heading string) (found []string) {
 	t.Helper()
 	whole, err := os.ReadFile(tools.Path(page))
 	Must(t, err)
 	_, text, _ := strings.Cut(string(whole), "# "+heading+"\n")
 	text, _, _ = strings.Cut(text, "\n##")
-	for _, block := range ShellBlock.FindAllStringSubmatch(text, -1) {
+	for _, block := range form.FindAllStringSubmatch(text, -1) {
 		found = append(found, block[1])
 	}
 	if found == nil {
-		t.Fatalf("%s has no commands under %q", page, heading)
+		t.Fatalf("%s has no such block under %q", page, heading)
 	}
 	return found
 }

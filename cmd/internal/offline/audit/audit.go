@@ -31,6 +31,9 @@ func Run(ctx context.Context, rules options.Rules, cluster *offline.Cluster) *re
 		if rules.Has(options.SourceSecrets) {
 			a.auditSecrets(ctx, l)
 		}
+		if cluster.Namespace == "" || cluster.Installed != nil && cluster.Installed.Namespace == cluster.Namespace {
+			a.auditInstallation(ctx, l)
+		}
 	})
 	if cluster.Namespace != "" {
 		own := func(obj report.Object) bool { return obj.Namespace == cluster.Namespace }

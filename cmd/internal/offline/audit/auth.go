@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
@@ -17,15 +19,37 @@ func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
 	if !l.LoadAuth(ctx, false) {
 		return
 	}
-	if results := a.Auth.Settle(); len(results) > 0 {
-		a.auditPolicies(results)
-		a.auditAuthConfigs(ctx, l, results)
+	if wanted := a.Auth.Picture(); len(wanted.Policies) > 0 {
+		a.auditPolicies(wanted.Policies)
+		a.auditStored(wanted)
+		a.auditAuthConfigs(l, wanted.Policies)
+	}
+}
+
+// auditStored finds the routes that the stored objects leave more open than the policies mean to.
+func (a auditor) auditStored(wanted *preview.Picture) {
+	if !a.Auth.Stored {
+		return
+	}
+	meant := wanted.Exposures()
+	for i, e := range a.Auth.StoredPicture().Exposures() {
+		if e.Access() >= preview.Unknown || e.Access() >= meant[i].Access() || meant[i].Meant == nil {
+			continue
+		}
+		policy := meant[i].Meant.Policy
+		a.out.Add(report.Failure, "auth-stored", a.Describe(offline.Kind(e.Route.Kind()), &e.Route.Meta), fmt.Sprintf(
+			"requests for host %q on Gateway %s pass without a credential, although AuthPolicy %s is meant to check them: %s",
+			e.Host, e.Gateway, policy.ID(), cmp.Or(e.Why, "its objects are not stored; see whether hostwarden is running")),
+			a.Describe(offline.PolicyKind, &policy.Meta))
 	}
 }
 
 // auditPolicies works acceptance out afresh, so that it needs no running hostwarden.
 func (a auditor) auditPolicies(results map[string]*preview.Settled) {
 	for _, result := range results {
+		if second := cmp.Or(lists.Map(result.Claim.Gateways(), result.Resolver.SecondProvider)...); second != "" {
+			a.out.Add(report.Warning, "auth-enforced", a.Describe(offline.PolicyKind, &result.Policy.Meta), second)
+		}
 		switch policy := a.Standing(result); {
 		case !policy.Accepted:
 			a.out.Add(report.Failure, "auth-accepted", policy.Object, "it is not accepted: "+policy.Problem)
@@ -36,7 +60,7 @@ func (a auditor) auditPolicies(results map[string]*preview.Settled) {
 }
 
 // auditAuthConfigs finds the AuthConfigs of others that Authorino may prefer to ours.
-func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, results map[string]*preview.Settled) {
+func (a auditor) auditAuthConfigs(l *offline.Loader, results map[string]*preview.Settled) {
 	type held struct {
 		host   string
 		policy *index.AuthPolicy
@@ -71,7 +95,7 @@ func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, result
 	}
 	const kind = "AuthConfig"
 	gvr := generated.AuthConfigResource()
-	offline.Each(ctx, l, gvr, func(c *generated.AuthConfig) {
+	for _, c := range a.Auth.StoredConfigs() {
 		obj := report.Object{Kind: kind, Namespace: c.Namespace, Name: c.Name}
 		switch l.Count(kind, gvr); {
 		case !c.Ours():
@@ -82,5 +106,5 @@ func (a auditor) auditAuthConfigs(ctx context.Context, l *offline.Loader, result
 			a.out.Add(report.Failure, "auth-config", obj, "it has hostwarden's label under a name that hostwarden did not give it, so it is never updated, "+
 				"and may keep its hosts from their policy; delete it, or remove the label if it is meant to stay")
 		}
-	})
+	}
 }

@@ -39,11 +39,11 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 		return out, nil
 	}
 	out.Omit("AuthorizationPolicies and AuthConfigs that are not hostwarden's")
-	picture := w.Auth.Picture()
+	picture := w.Auth.Present()
 	results := picture.Policies
 	out.Verdict = report.NotServed
 	// The worst outcome on any Gateway is the verdict.
-	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Open}
+	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Unknown, report.Open}
 	for _, passage := range picture.Trace(req, portOf(address, req)) {
 		out.SkipsByPort = out.SkipsByPort || passage.SkipsByPort
 		if passage.Route == nil {
@@ -54,7 +54,8 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 			out.Senders = append(out.Senders, w.sender(results[sender.AuthorizationPolicy.Owner.String()], sender))
 		}
 		out.Routes = append(out.Routes, served)
-		if slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
+		weaker := served.Verdict == report.Checked && out.Verdict == report.Checked && served.Judge.IsWeaker(out.Guard)
+		if weaker || slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
 			out.Verdict, out.Guard = served.Verdict, served.Judge
 		}
 	}
@@ -93,8 +94,11 @@ func (w explainer) served(p preview.Passage) report.Served {
 		served.Verdict, served.Reason = report.Open, p.Unprotected
 	case len(p.Judges) == 0:
 		served.Verdict = report.NoAuthConfig
+	case w.Access(p.Judges[0]) == preview.Unknown || p.Judges[0].Policy == nil:
+		served.Verdict, served.Judge = report.Unknown, w.Judge(p.Judges[0])
+		served.Reason = "AuthConfig " + p.Judges[0].Config.NamespacedName().String() + " gets it, and is not known to judge by a policy's present scheme"
 	default:
-		served.Verdict, served.Judge = report.Checked, w.judge(p.Judges[0])
+		served.Verdict, served.Judge = report.Checked, w.Judge(p.Judges[0])
 	}
 	return served
 }
@@ -130,14 +134,19 @@ func (w explainer) sender(r *preview.Settled, s preview.Sender) report.Sender {
 	rule := "spec.targetRef"
 	if s.Index >= 0 {
 		rule = fmt.Sprintf("spec.rules[%d]", s.Index)
-	} else if r.FromLastGood() {
+	} else if r != nil && r.FromLastGood() {
 		rule = "status.lastGood"
 	}
+	owner := &index.Meta{Namespace: s.AuthorizationPolicy.Owner.Namespace, Name: s.AuthorizationPolicy.Owner.Name}
+	if r != nil {
+		owner = &r.Policy.Meta
+	}
 	return report.Sender{
-		Policy:              w.Describe(offline.PolicyKind, &r.Policy.Meta),
+		Policy:              w.Describe(offline.PolicyKind, owner),
 		Gateway:             w.DescribeGateway(s.AuthorizationPolicy.Gateway()),
 		AuthorizationPolicy: generatedObject(&s.AuthorizationPolicy.Header),
 		Rule:                rule, Hosts: s.Operation.Hosts, Methods: s.Operation.Methods, Paths: s.Operation.Paths, NotPaths: s.Operation.NotPaths,
+		NotMethods: s.Operation.NotMethods, Ports: s.Operation.Ports,
 	}
 }
 
@@ -145,19 +154,9 @@ func generatedObject(h *generated.Header) report.Object {
 	return report.Object{Kind: h.Kind, Namespace: h.Namespace, Name: h.Name}
 }
 
-// judge describes the policy of an AuthConfig, or returns nil if that has none.
-func (w explainer) judge(judge preview.Judge) *report.Policy {
-	if judge.Policy == nil {
-		return nil
-	}
-	policy := w.Standing(judge.Policy)
-	policy.Host, policy.AuthConfig = judge.Host, new(generatedObject(&judge.Config.Header))
-	return &policy
-}
-
 // guard returns the policy that holds a host, or the narrowest wildcard over it.
 func (w explainer) guard(picture *preview.Picture, host string) *report.Policy {
-	return w.judge(picture.Guard(host))
+	return w.Judge(picture.Guard(host))
 }
 
 // unaccepted returns the policies, but for the guard, that are not accepted and may be meant for a
@@ -198,7 +197,7 @@ func (w explainer) intendedHosts(p *index.AuthPolicy) []string {
 
 // guardOf returns the policy that guards a host, and those that may be meant to and are not accepted.
 func (w explainer) guardOf(host string) (*report.Policy, []report.Policy) {
-	picture := w.Auth.Picture()
+	picture := w.Auth.Present()
 	guard := w.guard(picture, host)
 	return guard, w.unaccepted(host, picture.Policies, guard)
 }

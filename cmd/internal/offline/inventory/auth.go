@@ -13,7 +13,6 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/hosts"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // policies is what the inventory keeps of the auth job's answer.
@@ -30,7 +29,7 @@ type attachment struct {
 
 // attachedRoutes returns the rows of the routes that a listener serves, and where each is attached.
 func (s *surveyor) attachedRoutes() ([]report.Exposure, map[attachment]bool) {
-	picture := s.Auth.Picture()
+	picture := s.Auth.Present()
 	settled := picture.Policies
 	s.aimedAt = map[offline.Identity][]*preview.Settled{}
 	for _, id := range slices.Sorted(maps.Keys(settled)) {
@@ -55,23 +54,25 @@ func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report
 	}
 	row := s.row(s.Describe(id.Kind, &e.Route.Meta), o, e.Host)
 	row.Gateway = new(s.DescribeGateway(e.Gateway))
-	shown := lists.Map(e.Judges, func(judge preview.Judge) *preview.Settled { return judge.Policy })
+	access, shown := e.Access(), []*preview.Settled(nil)
+	for _, judge := range e.Judges {
+		access, shown = min(access, s.Access(judge)), append(shown, judge.Policy)
+		if policy := s.Judge(judge); policy != nil {
+			addPolicy(&row, *policy)
+		} else {
+			row.Problems = append(row.Problems, "AuthConfig "+judge.Config.NamespacedName().String()+" may judge it, and has no AuthPolicy")
+		}
+	}
 	if len(shown) == 0 && e.Meant != nil && e.Denied {
 		shown = append(shown, e.Meant)
+		addPolicy(&row, s.Standing(e.Meant))
 	}
-	for _, p := range shown {
-		s.addPolicy(&row, p)
+	row.Access = accessNames[access]
+	if len(shown) == 0 && e.Meant != nil && s.Auth.Stored && !e.Meant.IsCurrent() {
+		row.Problems = append(row.Problems, "hostwarden has not caught up with AuthPolicy "+e.Meant.Policy.ID()+"; see whether it is running")
 	}
-	switch {
-	case e.Open && len(shown) == 0:
-	case e.Open:
-		row.Access = report.AccessPartly
-	case len(e.Judges) == 0:
-		row.Access = report.AccessDenied
-	case slices.ContainsFunc(row.Policies, func(judge report.Judge) bool { return slices.Contains(judge.Authentication, "anonymous") }):
-		row.Access = report.AccessAnonymous
-	default:
-		row.Access = report.AccessChecked
+	if e.Why != "" {
+		row.Problems = append(row.Problems, e.Why)
 	}
 	// The Gateway's own policy would cover what seems open.
 	if s.unseen[offline.PolicyKind] && e.Gateway.Namespace != s.namespace && e.Open {
@@ -85,11 +86,17 @@ func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report
 	return row
 }
 
-func (s *surveyor) addPolicy(row *report.Exposure, p *preview.Settled) {
-	policy := s.Standing(p)
-	row.Policies = append(row.Policies, report.Judge{Object: policy.Object, Authentication: policy.Authentication, Enforced: policy.Enforced})
-	if policy.Problem != "" {
-		row.Problems = append(row.Problems, fmt.Sprintf("AuthPolicy %s: %s", p.Policy.ID(), policy.Problem))
+var accessNames = map[preview.Access]report.Access{
+	preview.Open: report.AccessOpen, preview.PartlyOpen: report.AccessPartly, preview.Anonymous: report.AccessAnonymous,
+	preview.Unknown: report.AccessUnknown, preview.Checked: report.AccessChecked, preview.Denied: report.AccessDenied,
+}
+
+func addPolicy(row *report.Exposure, policy report.Policy) {
+	row.Policies = append(row.Policies, report.Judge{Object: policy.Object, Scheme: policy.Scheme, Enforced: policy.Enforced})
+	for _, problem := range []string{policy.Caveat, policy.Problem} {
+		if problem != "" {
+			row.Problems = append(row.Problems, fmt.Sprintf("AuthPolicy %s/%s: %s", policy.Object.Namespace, policy.Object.Name, problem))
+		}
 	}
 }
 
@@ -109,7 +116,7 @@ func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host, parent
 	default:
 		row.Access, row.Problems = report.AccessUnknown, append(row.Problems, "whether "+parent+" serves it cannot be told from what was read")
 		for _, p := range s.aimedAt[id] {
-			judge := report.Judge{Object: s.Describe(offline.PolicyKind, &p.Policy.Meta), Authentication: spec.Authentication(p.Policy.Spec.AuthScheme)}
+			judge := report.Judge{Object: s.Describe(offline.PolicyKind, &p.Policy.Meta), Scheme: offline.DescribeScheme(spec.Summarize(p.Policy.Spec.AuthScheme))}
 			row.Policies = append(row.Policies, judge)
 		}
 	}

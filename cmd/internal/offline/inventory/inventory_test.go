@@ -23,7 +23,7 @@ func TestInventoryDoesNotGuess(t *testing.T) {
 		"a route with no policy":             {[]string{offlinetest.Gateway, offlinetest.Route("r", "x, w")}, "w open, x open"},
 		"its Gateway is elsewhere":           {[]string{offlinetest.Route("r", "x"), offlinetest.Policy("p", "r")}, "x unknown p"},
 		"a policy that cannot be read":       {[]string{offlinetest.Gateway, offlinetest.Route("r", "x"), offlinetest.Policy("P!", "r")}, "x unknown"},
-		"an invalid policy guards nothing":   {[]string{offlinetest.Gateway, offlinetest.Route("r", "x"), strings.Replace(offlinetest.Policy("p", "r"), "authentication", "other", 1)}, "x open"},
+		"an invalid policy denies":           {[]string{offlinetest.Gateway, offlinetest.Route("r", "x"), strings.Replace(offlinetest.Policy("p", "r"), "authentication", "other", 1)}, ""},
 		"only the policy that judges counts": {[]string{offlinetest.Gateway, offlinetest.Route("r", "x"), offlinetest.Policy("p", "r"), offlinetest.Policy("late", "r")}, "x anonymous p"},
 		"a TLSRoute":                         {[]string{offlinetest.Gateway, tls}, "x open"},
 		"an Ingress for every host":          {[]string{"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: i}, spec: {defaultBackend: {}}}"}, "* open"},

@@ -1,4 +1,5 @@
-# pay.corp.test on platform/edge, by HTTPRoute platform/cm-acme-http-solver-x: judged by platform/edge; partly open: false; denied: false
+# platform/edge is warned: HTTPRoute platform/cm-acme-http-solver-x answers ACME challenges, which come without credentials, so no certificate will be issued; add notPaths: [/.well-known/acme-challenge/*] to the rules, or keep them to port 443
+# pay.corp.test on platform/edge, by HTTPRoute platform/cm-acme-http-solver-x: checked, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:

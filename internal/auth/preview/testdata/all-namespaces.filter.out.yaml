@@ -1,4 +1,5 @@
-# a.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: false
+# tenant/a is refused: spec.authScheme.authentication["k"].apiKey.allNamespaces: reads other teams' Secrets, which the scheme could then send anywhere; remove it and keep the Secrets in namespace tenant, or have that added to --platform-namespaces
+# a.corp.test on platform/edge, by HTTPRoute tenant/a: denied, judges []
 ---
 policy: "tenant/a"
 status:
@@ -7,68 +8,25 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["a.corp.test"]
-  lastGood:
-    authScheme: {"authentication":{"k":{"apiKey":{"allNamespaces":true,"selector":{}}}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["a.corp.test"]}]}]
-    hosts: ["a.corp.test"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"a"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"tenant/a"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "a-ca978112ca1bbdca"
-  namespace: "tenant"
-spec: {"authentication":{"k":{"apiKey":{"allNamespaces":true,"selector":{}}}},"hosts":["a.corp.test","policy/tenant/a-ca978112ca1bbdca"]}
+    -
+      message: "spec.authScheme.authentication[\"k\"].apiKey.allNamespaces: reads other teams' Secrets, which the scheme could then send anywhere; remove it and keep the Secrets in namespace tenant, or have that added to --platform-namespaces"
+      reason: "Invalid"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"tenant/a"}
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/a","hostwarden.io/unsent":"true"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-a-edge-9937731368dddc42"
+  name: "tenant-a-edge--deny-e04f6b21be9cc283"
   namespace: "platform"
 spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["a.corp.test","a.corp.test:*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "networking.istio.io/v1alpha3"
-kind: "EnvoyFilter"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "hostwarden-edge-c5a6e0c887e7912c"
-  namespace: "platform"
-spec:
-  configPatches:
-    -
-      applyTo: "NETWORK_FILTER"
-      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
-    -
-      applyTo: "HTTP_FILTER"
-      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
-      patch:
-        operation: "INSERT_FIRST"
-        value:
-          name: "hostwarden.plain-host"
-          typed_config:
-            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
-            rules:
-              action: "ALLOW"
-              policies:
-                plain-host:
-                  permissions:
-                    -
-                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
-                  principals: [{"any":true}]
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["a.corp.test","a.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,5 +1,6 @@
-# *.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
-# *.pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: false
+# shop/apps is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# *.corp.test on platform/edge, by HTTPRoute shop/apps: checked, judges [shop/apps]
+# *.pay.corp.test on platform/edge, by HTTPRoute tenant/x: anonymous, judges [tenant/x]
 ---
 policy: "shop/apps"
 status:
@@ -25,7 +26,17 @@ metadata:
   name: "apps-d56f6359d240f69e"
   namespace: "shop"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"shop"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/apps-d56f6359d240f69e"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -49,7 +60,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/x"
@@ -73,24 +84,25 @@ status:
 apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
-  annotations: {"hostwarden.io/policy":"tenant/x","hostwarden.io/policy-scheme-digest":"da9ad48ad892bbe8c3807bdeddab8c20"}
+  annotations:
+    hostwarden.io/policy: "tenant/x"
+    hostwarden.io/policy-scheme-digest: "da9ad48ad892bbe8c3807bdeddab8c20"
+    hostwarden.io/shared-hosts: "*.pay.corp.test"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "x-2d711642b726b044"
   namespace: "tenant"
 spec:
-  authentication: {"everyone":{"anonymous":{}}}
+  authentication:
+    everyone:
+      anonymous: {}
+      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}]}]}]
   authorization:
     hostwarden-guard:
-      patternMatching:
-        patterns:
-          -
-            any:
-              -
-                all:
-                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
-                  - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+pay\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
-              - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}]}
-  callbacks: {"c":{"http":{"body":{"selector":"request.headers"},"method":"POST","url":"http://127.0.0.1:9/seen"}}}
+      patternMatching: {"patterns":[{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}]}]}]}
+  callbacks:
+    c:
+      http: {"body":{"selector":"request.headers"},"method":"POST","url":"http://127.0.0.1:9/seen"}
+      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}]}]}]
   hosts: ["*.pay.corp.test","policy/tenant/x-2d711642b726b044"]
 ---
 apiVersion: "security.istio.io/v1"
@@ -103,7 +115,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.pay.corp.test","*.pay.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.pay.corp.test","*.pay.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -141,7 +153,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.corp.test","route":{"name":"shop.apps.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"*.corp.test","route":{"name":"shop.apps.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -151,7 +166,10 @@ spec:
               check_settings: {"context_extensions":{"host":"policy/shop/apps-d56f6359d240f69e"}}
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.pay.corp.test","route":{"name":"tenant.x.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"*.pay.corp.test","route":{"name":"tenant.x.0"}}}
       patch:
         operation: "MERGE"
         value:

@@ -1,8 +1,7 @@
-# shop/apps is warned: Istio matches *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# tenant/x is warned: Istio matches *.pay.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# tenant/x is warned: spec.targetRef: Authorino looks host "pay.corp.test" up under "*.pay.corp.test" too, which denies the requests that HTTPRoute shop/apps serves for it on Gateway platform/edge and AuthPolicy shop/apps checks; give that host a route and a policy that name it, or run hostwarden with --auth-gateway-filter
-# *.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
-# *.pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: false
+# shop/apps is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# tenant/x is refused: spec.targetRef: HTTPRoute shop/apps may serve host "*.pay.corp.test" too, by "*.corp.test" on Gateway platform/edge, and this policy would then judge it in place of AuthPolicy shop/apps; use a host outside that wildcard, have that route name its hosts or be annotated hostwarden.io/public, or run hostwarden with --auth-gateway-filter
+# *.corp.test on platform/edge, by HTTPRoute shop/apps: checked, judges [shop/apps]
+# *.pay.corp.test on platform/edge, by HTTPRoute tenant/x: denied, judges []
 ---
 policy: "shop/apps"
 status:
@@ -11,7 +10,11 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    -
+      message: "the policy is valid, and its hosts are its own; AuthPolicy tenant/x asks for host \"*.pay.corp.test\" and is kept from it, since it would judge HTTPRoute shop/apps too"
+      reason: "Accepted"
+      status: "True"
+      type: "Accepted"
     - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
   hosts: ["*.corp.test"]
   lastGood:
@@ -28,7 +31,16 @@ metadata:
   name: "apps-d56f6359d240f69e"
   namespace: "shop"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"shop"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -51,7 +63,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/x"
@@ -61,9 +73,17 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["*.pay.corp.test"]
+    -
+      message: "spec.targetRef: HTTPRoute shop/apps may serve host \"*.pay.corp.test\" too, by \"*.corp.test\" on Gateway platform/edge, and this policy would then judge it in place of AuthPolicy shop/apps; use a host outside that wildcard, have that route name its hosts or be annotated hostwarden.io/public, or run hostwarden with --auth-gateway-filter"
+      reason: "Conflicted"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "its scheme judges the hosts in status.hosts; its own requests for *.pay.corp.test are denied meanwhile"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
+  conflictsWith: ["shop/apps"]
   lastGood:
     authScheme:
       authentication: {"everyone":{"anonymous":{}}}
@@ -71,28 +91,7 @@ status:
     gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["*.pay.corp.test"]}]}]
     hosts: ["*.pay.corp.test"]
     targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"x"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"tenant/x","hostwarden.io/policy-scheme-digest":"da9ad48ad892bbe8c3807bdeddab8c20"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "x-2d711642b726b044"
-  namespace: "tenant"
-spec:
-  authentication: {"everyone":{"anonymous":{}}}
-  authorization:
-    hostwarden-guard:
-      patternMatching:
-        patterns:
-          -
-            any:
-              -
-                all:
-                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
-                  - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+pay\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
-  callbacks: {"c":{"http":{"body":{"selector":"request.headers"},"method":"POST","url":"http://127.0.0.1:9/seen"}}}
-  hosts: ["*.pay.corp.test"]
+  shadows: [{"policy":"shop/apps","route":"HTTPRoute shop/apps","host":"*.pay.corp.test","fallback":true}]
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
@@ -104,5 +103,52 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.pay.corp.test","*.pay.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.pay.corp.test","*.pay.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/denied-hosts":"*.pay.corp.test","hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/x"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "tenant-x-edge--deny-08bbf3a7d77ff8cc"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["*.pay.corp.test","*.pay.corp.test:80"],"ports":["80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

@@ -1,6 +1,6 @@
-# tenant/ghost is warned: the rule "a.b.0" of HTTPRoute tenant/ghost has a name of the form that Istio gives to other routes' rules, so its requests for host "pay.corp.test" are denied; rename the rule
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
-# pay.corp.test on platform/edge, by HTTPRoute tenant/ghost: judged by tenant/ghost; partly open: false; denied: true
+# shop/pay is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# tenant/ghost is warned: spec.targetRef: no Gateway admits HTTPRoute tenant/ghost; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [shop/pay]
 ---
 policy: "shop/pay"
 status:
@@ -21,21 +21,12 @@ status:
 apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
-  annotations:
-    hostwarden.io/policy: "shop/pay"
-    hostwarden.io/policy-scheme-digest: "5753a3d5be900a4048ef9d3c21b4fa79"
-    hostwarden.io/shared-hosts: "pay.corp.test"
+  annotations: {"hostwarden.io/policy":"shop/pay"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "pay-9350872d712a127c"
   namespace: "shop"
 spec:
-  authentication:
-    keys:
-      apiKey: {"selector":{"matchLabels":{"group":"shop"}}}
-      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/pay-9350872d712a127c"}]}]}]
-  authorization:
-    hostwarden-guard:
-      patternMatching: {"patterns":[{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/pay-9350872d712a127c"}]}]}]}
+  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}
   hosts: ["pay.corp.test","policy/shop/pay-9350872d712a127c"]
 ---
 apiVersion: "security.istio.io/v1"
@@ -48,76 +39,18 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/ghost"
 status:
-  ancestors:
-    -
-      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
-      controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
     -
-      message: "the rule \"a.b.0\" of HTTPRoute tenant/ghost has a name of the form that Istio gives to other routes' rules, so its requests for host \"pay.corp.test\" are denied; rename the rule"
-      reason: "FilterNotReady"
+      message: "spec.targetRef: no Gateway admits HTTPRoute tenant/ghost; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts"
+      reason: "TargetNotAttached"
       status: "False"
-      type: "Enforced"
-  hosts: ["pay.corp.test"]
-  keyedHosts: ["pay.corp.test"]
-  lastGood:
-    authScheme: {"authentication":{"everyone":{"anonymous":{}}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"],"paths":["/pay","/pay/*"]}]}]
-    hosts: ["pay.corp.test"]
-    listenerSets: ["tenant/mine"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"ghost"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"tenant/ghost","hostwarden.io/policy-scheme-digest":"cab386fefc0c02a8daf702527ee4a3cd"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "ghost-ead6ef03d61ee60c"
-  namespace: "tenant"
-spec:
-  authentication: {"everyone":{"anonymous":{}}}
-  authorization:
-    hostwarden-guard:
-      patternMatching:
-        patterns:
-          -
-            any:
-              -
-                all:
-                  - {"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/ghost-ead6ef03d61ee60c"}
-                  - {"predicate":"request.path.matches(\"^(?:/pay(?:/.*)?)(?:[?#].*)?$\")"}
-  hosts: ["policy/tenant/ghost-ead6ef03d61ee60c"]
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"tenant/ghost"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-ghost-edge-4f30b9d538f53400"
-  namespace: "platform"
-spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/ghost"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-ghost-edge--deny-8f07abf5851cbc58"
-  namespace: "platform"
-spec:
-  action: "DENY"
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"],"ports":["80"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+      type: "Accepted"
+    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is checked until the policy is accepted"}
 ---
 apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
@@ -152,14 +85,4 @@ spec:
                     -
                       header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
                   principals: [{"any":true}]
-    -
-      applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"pay.corp.test","route":{"name":"shop.pay.0"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_per_filter_config:
-            envoy.filters.http.ext_authz:
-              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/shop/pay-9350872d712a127c"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,6 +1,6 @@
-# tenant/ghost is refused: spec.targetRef: host "pay.corp.test" is held by AuthPolicy shop/pay, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
-# pay.corp.test on platform/edge, by HTTPRoute tenant/ghost: judged by tenant/ghost; partly open: false; denied: true
+# shop/pay is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# tenant/ghost is warned: spec.targetRef: no Gateway admits HTTPRoute tenant/ghost; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [shop/pay]
 ---
 policy: "shop/pay"
 status:
@@ -37,55 +37,15 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/ghost"
 status:
-  ancestors:
-    -
-      ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
-      controllerName: "hostwarden.io/authpolicy"
   conditions:
     -
-      message: "spec.targetRef: host \"pay.corp.test\" is held by AuthPolicy shop/pay, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first"
-      reason: "Conflicted"
+      message: "spec.targetRef: no Gateway admits HTTPRoute tenant/ghost; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts"
+      reason: "TargetNotAttached"
       status: "False"
       type: "Accepted"
-    -
-      message: "its scheme judges the hosts in status.hosts; its own requests for pay.corp.test are denied meanwhile"
-      reason: "NotAccepted"
-      status: "False"
-      type: "Enforced"
-  conflictsWith: ["shop/pay"]
-  lastGood:
-    authScheme: {"authentication":{"everyone":{"anonymous":{}}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"],"paths":["/pay","/pay/*"]}]}]
-    hosts: ["pay.corp.test"]
-    listenerSets: ["tenant/mine"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"ghost"}
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"tenant/ghost"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-ghost-edge-4f30b9d538f53400"
-  namespace: "platform"
-spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/denied-hosts":"pay.corp.test","hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/ghost"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-ghost-edge--deny-8f07abf5851cbc58"
-  namespace: "platform"
-spec:
-  action: "DENY"
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/pay","/pay/*"],"ports":["80"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is checked until the policy is accepted"}

@@ -1,4 +1,5 @@
-# *.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
+# shop/apps is refused: spec.authScheme.patterns[""]: Authorino would put it in place of every pattern that has no patternRef; give it a name
+# *.corp.test on platform/edge, by HTTPRoute shop/apps: denied, judges []
 ---
 policy: "shop/apps"
 status:
@@ -7,49 +8,27 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["*.corp.test"]
-  lastGood:
-    authScheme: {"authentication":{"everyone":{"anonymous":{}}},"patterns":{"":[]}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["*.corp.test"]}]}]
-    hosts: ["*.corp.test"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"apps"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"shop/apps","hostwarden.io/policy-scheme-digest":"8ffbc607d6bdca26dd33cbdf7d7fda33"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "apps-d56f6359d240f69e"
-  namespace: "shop"
-spec:
-  authentication: {"everyone":{"anonymous":{}}}
-  authorization:
-    hostwarden-guard:
-      patternMatching:
-        patterns:
-          -
-            any:
-              -
-                all:
-                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
-                  - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
-              - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/apps-d56f6359d240f69e"}]}
-  hosts: ["*.corp.test","policy/shop/apps-d56f6359d240f69e"]
-  patterns: {"":[]}
+    -
+      message: "spec.authScheme.patterns[\"\"]: Authorino would put it in place of every pattern that has no patternRef; give it a name"
+      reason: "Invalid"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"shop/apps"}
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/apps","hostwarden.io/unsent":"true"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "shop-apps-edge-f79b0146f5ea6aec"
+  name: "shop-apps-edge--deny-bb3f8f64953f91c7"
   namespace: "platform"
 spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"]}}]}]
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -85,14 +64,4 @@ spec:
                     -
                       header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
                   principals: [{"any":true}]
-    -
-      applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.corp.test","route":{"name":"shop.apps.0"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_per_filter_config:
-            envoy.filters.http.ext_authz:
-              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/shop/apps-d56f6359d240f69e"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

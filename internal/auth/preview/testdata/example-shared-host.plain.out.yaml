@@ -1,9 +1,9 @@
 # status/health is refused: spec.targetRef: AuthPolicy platform/floor guards host "api.corp.example" on Gateway platform/shared, and its spec.overrides does not let namespace status override it; ask its owner to allow that, or delete this policy
 # orders/v1 is refused: spec.targetRef: AuthPolicy platform/floor guards host "api.corp.example" on Gateway platform/shared, and its spec.overrides does not let namespace orders override it; ask its owner to allow that, or delete this policy
 # backoffice/admin is refused: spec.targetRef: AuthPolicy platform/floor guards host "api.corp.example" on Gateway platform/shared, and its spec.overrides does not let namespace backoffice override it; ask its owner to allow that, or delete this policy
-# api.corp.example on platform/shared, by HTTPRoute status/health: judged by platform/floor; partly open: false; denied: false
-# api.corp.example on platform/shared, by HTTPRoute orders/v1: judged by platform/floor; partly open: false; denied: false
-# api.corp.example on platform/shared, by HTTPRoute backoffice/admin: judged by platform/floor; partly open: false; denied: false
+# api.corp.example on platform/shared, by HTTPRoute status/health: checked, judges [platform/floor]
+# api.corp.example on platform/shared, by HTTPRoute orders/v1: checked, judges [platform/floor]
+# api.corp.example on platform/shared, by HTTPRoute backoffice/admin: checked, judges [platform/floor]
 ---
 policy: "platform/floor"
 status:
@@ -73,7 +73,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/health","/health/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/health","/health/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
 ---
 policy: "orders/v1"
@@ -91,7 +91,7 @@ status:
     - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"its requests go to Authorino, where the Gateway's policy judges them"}
   conflictsWith: ["platform/floor"]
   lastGood:
-    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"app":"orders"}}}}}}
+    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"app":"orders","authorino.kuadrant.io/managed-by":"authorino"}}}}}}
     gateways: [{"namespace":"platform","name":"shared","rules":[{"hosts":["api.corp.example"],"paths":["/v1","/v1/*"]}]}]
     hosts: ["api.corp.example"]
     targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"v1"}
@@ -106,7 +106,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/v1","/v1/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/v1","/v1/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
 ---
 policy: "backoffice/admin"
@@ -139,5 +139,5 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/admin","/admin/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/admin","/admin/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]

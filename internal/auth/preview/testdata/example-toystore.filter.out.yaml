@@ -1,4 +1,4 @@
-# api.toystore.com on gateways/public, by HTTPRoute toystore/toystore: judged by toystore/toystore; partly open: false; denied: false
+# api.toystore.com on gateways/public, by HTTPRoute toystore/toystore: checked, judges [toystore/toystore]
 ---
 policy: "toystore/toystore"
 status:
@@ -11,7 +11,7 @@ status:
     - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
   hosts: ["api.toystore.com"]
   lastGood:
-    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"app":"toystore"}}}}}}
+    authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"app":"toystore","authorino.kuadrant.io/managed-by":"authorino"}}}}}}
     gateways: [{"namespace":"gateways","name":"public","rules":[{"hosts":["api.toystore.com"],"paths":["/toys","/toys/*"]}]}]
     hosts: ["api.toystore.com"]
     targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"toystore"}
@@ -24,7 +24,7 @@ metadata:
   name: "toystore-7518ce67ee48edc5"
   namespace: "toystore"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"app":"toystore"}}}}}
+  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"app":"toystore","authorino.kuadrant.io/managed-by":"authorino"}}}}}
   hosts: ["api.toystore.com","policy/toystore/toystore-7518ce67ee48edc5"]
 ---
 apiVersion: "security.istio.io/v1"
@@ -37,7 +37,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.toystore.com","api.toystore.com:*"],"paths":["/toys","/toys/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.toystore.com","api.toystore.com:*"],"paths":["/toys","/toys/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"public"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

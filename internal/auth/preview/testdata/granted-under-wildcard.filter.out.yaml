@@ -1,5 +1,6 @@
-# *.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
-# www.corp.test on platform/edge, by HTTPRoute tenant/www: judged by tenant/www; partly open: false; denied: false
+# shop/apps is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# *.corp.test on platform/edge, by HTTPRoute shop/apps: checked, judges [shop/apps]
+# www.corp.test on platform/edge, by HTTPRoute tenant/www: anonymous, judges [tenant/www]
 ---
 policy: "shop/apps"
 status:
@@ -25,7 +26,17 @@ metadata:
   name: "apps-d56f6359d240f69e"
   namespace: "shop"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/apps-d56f6359d240f69e"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -49,7 +60,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/www"
@@ -71,23 +82,22 @@ status:
 apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
-  annotations: {"hostwarden.io/policy":"tenant/www","hostwarden.io/policy-scheme-digest":"cab386fefc0c02a8daf702527ee4a3cd"}
+  annotations:
+    hostwarden.io/policy: "tenant/www"
+    hostwarden.io/policy-scheme-digest: "cab386fefc0c02a8daf702527ee4a3cd"
+    hostwarden.io/shared-hosts: "www.corp.test"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "www-7c2ecd07f1556484"
   namespace: "tenant"
 spec:
-  authentication: {"everyone":{"anonymous":{}}}
+  authentication:
+    everyone:
+      anonymous: {}
+      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/www-7c2ecd07f1556484"}]}]}]
   authorization:
     hostwarden-guard:
       patternMatching:
-        patterns:
-          -
-            any:
-              -
-                all:
-                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
-                  - {"predicate":"request.host.matches(\"^(?:www\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
-              - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/www-7c2ecd07f1556484"}]}
+        patterns: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/www-7c2ecd07f1556484"}]}]}]
   hosts: ["policy/tenant/www-7c2ecd07f1556484","www.corp.test"]
 ---
 apiVersion: "security.istio.io/v1"
@@ -100,7 +110,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -138,7 +148,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.corp.test","route":{"name":"shop.apps.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"*.corp.test","route":{"name":"shop.apps.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -146,4 +159,17 @@ spec:
             envoy.filters.http.ext_authz:
               @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
               check_settings: {"context_extensions":{"host":"policy/shop/apps-d56f6359d240f69e"}}
+    -
+      applyTo: "HTTP_ROUTE"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"www.corp.test","route":{"name":"tenant.www.0"}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/tenant/www-7c2ecd07f1556484"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

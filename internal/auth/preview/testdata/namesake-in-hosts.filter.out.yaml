@@ -1,7 +1,9 @@
+# platform/floor is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
 # tenant/a is warned: HTTPRoute tenant/a and HTTPRoute shop/admin both have a rule that Envoy knows as "default" on host "api.corp.test", so they cannot be told apart and their requests are denied; rename one of the rules
-# api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by platform/floor; partly open: false; denied: true
-# api.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: true
-# api.corp.test on platform/edge, by HTTPRoute tenant/b: judged by tenant/b; partly open: false; denied: false
+# tenant/a is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# api.corp.test on platform/edge, by HTTPRoute shop/admin: denied, judges []
+# api.corp.test on platform/edge, by HTTPRoute tenant/a: denied, judges []
+# api.corp.test on platform/edge, by HTTPRoute tenant/b: anonymous, judges [tenant/b]
 ---
 policy: "platform/floor"
 status:
@@ -27,7 +29,17 @@ metadata:
   name: "floor-a3e1f4935b0919b3"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -100,7 +112,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/b","/b/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/b","/b/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/a"
@@ -132,7 +144,16 @@ metadata:
   name: "a-ca978112ca1bbdca"
   namespace: "tenant"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"a"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"a"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/a-ca978112ca1bbdca"}
+                - {"predicate":"request.path.matches(\"^(?:/a(?:/.*)?)(?:[?#].*)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -155,7 +176,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/a","/a/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/a","/a/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -205,7 +226,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"tenant.b.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.test","route":{"name":"tenant.b.0"}}}
       patch:
         operation: "MERGE"
         value:

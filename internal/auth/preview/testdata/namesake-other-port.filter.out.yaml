@@ -1,6 +1,7 @@
+# shop/pay is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
 # tenant/x is warned: the rule "shop.pay.0" of HTTPRoute tenant/x has a name of the form that Istio gives to other routes' rules, so its requests for host "pay.corp.test" are denied; rename the rule
-# pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: true
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: true
+# pay.corp.test on platform/edge, by HTTPRoute tenant/x: denied, judges []
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [shop/pay]
 ---
 policy: "shop/pay"
 status:
@@ -10,11 +11,7 @@ status:
       controllerName: "hostwarden.io/authpolicy"
   conditions:
     - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    -
-      message: "HTTPRoute shop/pay and HTTPRoute tenant/x both have a rule that Envoy knows as \"shop.pay.0\" on host \"pay.corp.test\", so they cannot be told apart and their requests are denied; rename one of the rules"
-      reason: "FilterNotReady"
-      status: "False"
-      type: "Enforced"
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
   hosts: ["pay.corp.test"]
   lastGood:
     authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"shop"}}}}}}
@@ -52,18 +49,6 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/pay"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "shop-pay-edge--deny-1a15d044dd2c0619"
-  namespace: "platform"
-spec:
-  action: "DENY"
   rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
@@ -96,7 +81,16 @@ metadata:
   name: "x-2d711642b726b044"
   namespace: "tenant"
 spec:
-  authentication: {"everyone":{"anonymous":{}}}
+  authentication:
+    everyone:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":"policy/tenant/x-2d711642b726b044"}
+                - {"predicate":"request.path.matches(\"^(?:/nothing(?:/.*)?)(?:[?#].*)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -119,7 +113,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -167,4 +161,17 @@ spec:
                     -
                       header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
                   principals: [{"any":true}]
+    -
+      applyTo: "HTTP_ROUTE"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"portNumber":443,"vhost":{"domainName":"pay.corp.test","route":{"name":"shop.pay.0"}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/shop/pay-9350872d712a127c"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

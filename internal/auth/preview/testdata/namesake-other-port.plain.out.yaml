@@ -1,6 +1,7 @@
+# shop/pay is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
 # tenant/x is refused: spec.targetRef: host "pay.corp.test" is held by AuthPolicy shop/pay, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first
-# pay.corp.test on platform/edge, by HTTPRoute tenant/x: judged by tenant/x; partly open: false; denied: true
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# pay.corp.test on platform/edge, by HTTPRoute tenant/x: denied, judges []
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [shop/pay]
 ---
 policy: "shop/pay"
 status:
@@ -37,7 +38,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/x"
@@ -74,7 +75,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"paths":["/nothing","/nothing/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"

@@ -1,5 +1,6 @@
-# admin.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
-# www.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+# platform/floor is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# admin.corp.test on platform/edge, by HTTPRoute shop/web: checked, judges [platform/floor]
+# www.corp.test on platform/edge, by HTTPRoute shop/web: anonymous, judges [shop/web]
 ---
 policy: "platform/floor"
 status:
@@ -25,7 +26,17 @@ metadata:
   name: "floor-a3e1f4935b0919b3"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -76,7 +87,17 @@ metadata:
   name: "web-4b5e57f6eb2f42b9"
   namespace: "shop"
 spec:
-  authentication: {"everyone":{"anonymous":{}}}
+  authentication:
+    everyone:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:www\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -100,7 +121,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -136,14 +157,4 @@ spec:
                     -
                       header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
                   principals: [{"any":true}]
-    -
-      applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"admin.corp.test","route":{"name":"shop.web.0"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_per_filter_config:
-            envoy.filters.http.ext_authz:
-              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/shop/web-4b5e57f6eb2f42b9"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

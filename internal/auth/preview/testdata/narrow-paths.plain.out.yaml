@@ -1,6 +1,6 @@
-# platform/floor is warned: Istio matches *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# shop/web is warned: spec.rules[0].paths: the target serves other paths too, and a backend may read one with //, %2F, ;x or other case as one of these; set Istio's meshConfig.pathNormalization to DECODE_AND_MERGE_SLASHES for the first two, or check everything and list exceptions in notPaths
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+# platform/floor is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop/web is refused: spec.rules: the scheme needs no credential, and would also judge the other requests of HTTPRoute shop/web for host "shop.corp.test", which another policy sends to Authorino; remove the rules, or give the public paths a route of their own
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: anonymous, judges [shop/web]
 ---
 policy: "platform/floor"
 status:
@@ -26,7 +26,16 @@ metadata:
   name: "floor-a3e1f4935b0919b3"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -59,8 +68,16 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+    -
+      message: "spec.rules: the scheme needs no credential, and would also judge the other requests of HTTPRoute shop/web for host \"shop.corp.test\", which another policy sends to Authorino; remove the rules, or give the public paths a route of their own"
+      reason: "ExceedsRules"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "its scheme judges what its rules name, and the route's other checked requests are denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
   hosts: ["shop.corp.test"]
   lastGood:
     authScheme: {"authentication":{"everyone":{"anonymous":{}}}}
@@ -76,7 +93,16 @@ metadata:
   name: "web-4b5e57f6eb2f42b9"
   namespace: "shop"
 spec:
-  authentication: {"everyone":{"anonymous":{}}}
+  authentication:
+    everyone:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -99,5 +125,52 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"paths":["/health"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"paths":["/health"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/excess":"true","hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/web"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-web-edge--deny-65ec512751e6c8da"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"notPaths":["/health"],"ports":["80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

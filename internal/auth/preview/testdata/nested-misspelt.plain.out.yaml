@@ -1,4 +1,5 @@
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# shop/pay is refused: spec.authScheme.authorization["admins"].patternMatching.patterns[0].all[0]: has the key "predicates", which Authorino would skip, and so take the pattern for true; use selector with operator and value, predicate, patternRef, all or any
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: denied, judges []
 ---
 policy: "shop/pay"
 status:
@@ -7,38 +8,25 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["pay.corp.test"]
-  lastGood:
-    authScheme:
-      authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
-      authorization: {"admins":{"patternMatching":{"patterns":[{"all":[{"predicates":"auth.identity.admin"}]}]}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"]}]}]
-    hosts: ["pay.corp.test"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"pay"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"shop/pay"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "pay-9350872d712a127c"
-  namespace: "shop"
-spec:
-  authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
-  authorization: {"admins":{"patternMatching":{"patterns":[{"all":[{"predicates":"auth.identity.admin"}]}]}}}
-  hosts: ["pay.corp.test"]
+    -
+      message: "spec.authScheme.authorization[\"admins\"].patternMatching.patterns[0].all[0]: has the key \"predicates\", which Authorino would skip, and so take the pattern for true; use selector with operator and value, predicate, patternRef, all or any"
+      reason: "Invalid"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"shop/pay"}
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/pay","hostwarden.io/unsent":"true"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "shop-pay-edge-32db648ffd65301b"
+  name: "shop-pay-edge--deny-1a15d044dd2c0619"
   namespace: "platform"
 spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,4 +1,5 @@
-# a.corp.test on platform/edge, by HTTPRoute tenant/a: judged by tenant/a; partly open: false; denied: false
+# tenant/a is refused: spec.authScheme.authentication["j"].jwt.timeout: lets Authorino wait for ever, and load no other team's scheme meanwhile; give it some milliseconds, or leave it out for 5000
+# a.corp.test on platform/edge, by HTTPRoute tenant/a: denied, judges []
 ---
 policy: "tenant/a"
 status:
@@ -7,33 +8,25 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["a.corp.test"]
-  lastGood:
-    authScheme: {"authentication":{"j":{"jwt":{"issuerUrl":"http://127.0.0.1:9","timeout":0}}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["a.corp.test"]}]}]
-    hosts: ["a.corp.test"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"a"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"tenant/a"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "a-ca978112ca1bbdca"
-  namespace: "tenant"
-spec: {"authentication":{"j":{"jwt":{"issuerUrl":"http://127.0.0.1:9","timeout":0}}},"hosts":["a.corp.test"]}
+    -
+      message: "spec.authScheme.authentication[\"j\"].jwt.timeout: lets Authorino wait for ever, and load no other team's scheme meanwhile; give it some milliseconds, or leave it out for 5000"
+      reason: "Invalid"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"tenant/a"}
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"tenant/a","hostwarden.io/unsent":"true"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "tenant-a-edge-9937731368dddc42"
+  name: "tenant-a-edge--deny-e04f6b21be9cc283"
   namespace: "platform"
 spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["a.corp.test","a.corp.test:*"]}}]}]
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["a.corp.test","a.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

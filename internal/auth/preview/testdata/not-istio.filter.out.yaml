@@ -1,5 +1,6 @@
-# shop/web is warned: Gateway platform/edge has the class "eg", which Istio does not seem to run, so nothing may be checked there; use one of Istio's classes
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+# shop/web is warned: Gateway platform/edge has the class "eg", which Istio does not run on Envoy, so nothing is checked there; use one of Istio's classes
+# shop/web is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: open, judges []
 ---
 policy: "shop/web"
 status:
@@ -9,7 +10,11 @@ status:
       controllerName: "hostwarden.io/authpolicy"
   conditions:
     - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+    -
+      message: "Gateway platform/edge has the class \"eg\", which Istio does not run on Envoy, so nothing is checked there; use one of Istio's classes"
+      reason: "GatewayUnsupported"
+      status: "False"
+      type: "Enforced"
   hosts: ["shop.corp.test"]
   lastGood:
     authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}}
@@ -38,7 +43,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

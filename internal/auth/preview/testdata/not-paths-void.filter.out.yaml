@@ -1,4 +1,7 @@
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+# platform/edge is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop/web is warned: spec.rules: notPaths and notMethods open nothing where AuthPolicy platform/edge sends the request to Authorino, and this scheme then judges it; have that policy leave it out too, or add an anonymous method with a when to the scheme
+# shop/web is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: checked, judges [shop/web]
 ---
 policy: "platform/edge"
 status:
@@ -24,7 +27,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -75,7 +88,17 @@ metadata:
   name: "web-4b5e57f6eb2f42b9"
   namespace: "shop"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -99,7 +122,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"notPaths":["/health"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"notPaths":["/health"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

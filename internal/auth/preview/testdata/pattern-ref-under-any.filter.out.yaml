@@ -1,4 +1,5 @@
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# shop/pay is refused: spec.authScheme.authorization["admin-or-read"].patternMatching.patterns[0].any[0].patternRef: names a pattern of several items, which Authorino would join with OR here; write {all: [{patternRef: ...}]}
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: denied, judges []
 ---
 policy: "shop/pay"
 status:
@@ -7,83 +8,25 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
-  hosts: ["pay.corp.test"]
-  lastGood:
-    authScheme:
-      authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
-      authorization:
-        admin-or-read: {"patternMatching":{"patterns":[{"any":[{"patternRef":"admin"},{"operator":"eq","selector":"request.method","value":"GET"}]}]}}
-      patterns:
-        admin:
-          - {"operator":"eq","selector":"auth.identity.email_verified","value":"true"}
-          - {"operator":"incl","selector":"auth.identity.roles","value":"admin"}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["pay.corp.test"]}]}]
-    hosts: ["pay.corp.test"]
-    targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"pay"}
----
-apiVersion: "authorino.kuadrant.io/v1beta3"
-kind: "AuthConfig"
-metadata:
-  annotations: {"hostwarden.io/policy":"shop/pay"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "pay-9350872d712a127c"
-  namespace: "shop"
-spec:
-  authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
-  authorization:
-    admin-or-read: {"patternMatching":{"patterns":[{"any":[{"patternRef":"admin"},{"operator":"eq","selector":"request.method","value":"GET"}]}]}}
-  hosts: ["pay.corp.test","policy/shop/pay-9350872d712a127c"]
-  patterns:
-    admin:
-      - {"operator":"eq","selector":"auth.identity.email_verified","value":"true"}
-      - {"operator":"incl","selector":"auth.identity.roles","value":"admin"}
+    -
+      message: "spec.authScheme.authorization[\"admin-or-read\"].patternMatching.patterns[0].any[0].patternRef: names a pattern of several items, which Authorino would join with OR here; write {all: [{patternRef: ...}]}"
+      reason: "Invalid"
+      status: "False"
+      type: "Accepted"
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"shop/pay"}
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/pay","hostwarden.io/unsent":"true"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "shop-pay-edge-32db648ffd65301b"
+  name: "shop-pay-edge--deny-1a15d044dd2c0619"
   namespace: "platform"
 spec:
-  action: "CUSTOM"
-  provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "networking.istio.io/v1alpha3"
-kind: "EnvoyFilter"
-metadata:
-  annotations: {"hostwarden.io/gateway":"edge"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "hostwarden-edge-c5a6e0c887e7912c"
-  namespace: "platform"
-spec:
-  configPatches:
-    -
-      applyTo: "NETWORK_FILTER"
-      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
-    -
-      applyTo: "HTTP_FILTER"
-      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
-      patch:
-        operation: "INSERT_FIRST"
-        value:
-          name: "hostwarden.plain-host"
-          typed_config:
-            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
-            rules:
-              action: "ALLOW"
-              policies:
-                plain-host:
-                  permissions:
-                    -
-                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
-                  principals: [{"any":true}]
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["pay.corp.test","pay.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,8 +1,9 @@
-# platform/floor is warned: AuthPolicy platform/floor has no room for the hosts or ports of ListenerSet shop/ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway
-# a.payments.corp.test on platform/edge, by HTTPRoute shop/pay: judged by platform/floor; partly open: false; denied: true
-# b.payments.corp.test on platform/edge, by HTTPRoute shop/pay: judged by platform/floor; partly open: false; denied: true
-# c.payments.corp.test on platform/edge, by HTTPRoute shop/pay: judged by platform/floor; partly open: false; denied: true
-# d.payments.corp.test on platform/edge, by HTTPRoute shop/pay: judged by platform/floor; partly open: false; denied: true
+# platform/floor is warned: AuthPolicy platform/floor has no room for the hosts or ports of ListenerSet tenant/ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway
+# platform/floor is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# a.payments.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [platform/floor]
+# b.payments.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [platform/floor]
+# c.payments.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [platform/floor]
+# d.payments.corp.test on platform/edge, by HTTPRoute shop/pay: checked, judges [platform/floor]
 ---
 policy: "platform/floor"
 status:
@@ -13,16 +14,20 @@ status:
   conditions:
     - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
     -
-      message: "AuthPolicy platform/floor has no room for the hosts or ports of ListenerSet shop/ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway"
+      message: "AuthPolicy platform/floor has no room for the hosts or ports of ListenerSet tenant/ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway"
       reason: "ListenerUncovered"
       status: "False"
       type: "Enforced"
-  hosts: ["*.corp.test","t.corp.test"]
+  hosts: ["*.corp.test","a.payments.corp.test","b.payments.corp.test","c.payments.corp.test","d.payments.corp.test"]
   lastGood:
     authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}}
-    gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["*.corp.test","t.corp.test"]}]}]
-    hosts: ["*.corp.test","t.corp.test"]
-    listenerSets: ["tenant/ports"]
+    gateways:
+      -
+        name: "edge"
+        namespace: "platform"
+        rules: [{"hosts":["*.corp.test","a.payments.corp.test","b.payments.corp.test","c.payments.corp.test","d.payments.corp.test"]}]
+    hosts: ["*.corp.test","a.payments.corp.test","b.payments.corp.test","c.payments.corp.test","d.payments.corp.test"]
+    listenerSets: ["shop/ports"]
     targetRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}
 ---
 apiVersion: "authorino.kuadrant.io/v1beta3"
@@ -33,7 +38,18 @@ metadata:
   name: "floor-a3e1f4935b0919b3"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                -
+                  predicate: "request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|a\\\\.payments\\\\.corp\\\\.test|b\\\\.payments\\\\.corp\\\\.test|c\\\\.payments\\\\.corp\\\\.test|d\\\\.payments\\\\.corp\\\\.test)(?::[0-9]+)?$\")"
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -43,18 +59,21 @@ spec:
               -
                 all:
                   - {"operator":"eq","selector":"context.context_extensions.host","value":""}
-                  - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|t\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+                  -
+                    predicate: "request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|a\\\\.payments\\\\.corp\\\\.test|b\\\\.payments\\\\.corp\\\\.test|c\\\\.payments\\\\.corp\\\\.test|d\\\\.payments\\\\.corp\\\\.test)(?::[0-9]+)?$\")"
               - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
-  hosts: ["*.corp.test","policy/platform/floor-a3e1f4935b0919b3","t.corp.test"]
+  hosts:
+    - "*.corp.test"
+    - "a.payments.corp.test"
+    - "b.payments.corp.test"
+    - "c.payments.corp.test"
+    - "d.payments.corp.test"
+    - "policy/platform/floor-a3e1f4935b0919b3"
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations:
-    hostwarden.io/gateway: "edge"
-    hostwarden.io/gateway-filter: "true"
-    hostwarden.io/listener-ports: "80,9000,9001,9002,9003,9004,9005,9006,9007,9008,9009,9010,9011,9012,9013,9014,9015"
-    hostwarden.io/policy: "platform/floor"
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"platform/floor"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "platform-floor-edge-c2ce59a8eef3dbf1"
   namespace: "platform"
@@ -69,24 +88,15 @@ spec:
             hosts:
               - "*.corp.test"
               - "*.corp.test:80"
-              - "*.corp.test:9000"
-              - "*.corp.test:9001"
-              - "*.corp.test:9002"
-              - "*.corp.test:9003"
-              - "*.corp.test:9004"
-              - "*.corp.test:9005"
-              - "*.corp.test:9006"
-              - "*.corp.test:9007"
-              - "*.corp.test:9008"
-              - "*.corp.test:9009"
-              - "*.corp.test:9010"
-              - "*.corp.test:9011"
-              - "*.corp.test:9012"
-              - "*.corp.test:9013"
-              - "*.corp.test:9014"
-              - "*.corp.test:9015"
-              - "t.corp.test"
-              - "t.corp.test:*"
+              - "*.corp.test:8443"
+              - "a.payments.corp.test"
+              - "a.payments.corp.test:*"
+              - "b.payments.corp.test"
+              - "b.payments.corp.test:*"
+              - "c.payments.corp.test"
+              - "c.payments.corp.test:*"
+              - "d.payments.corp.test"
+              - "d.payments.corp.test:*"
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -98,7 +108,9 @@ metadata:
   namespace: "platform"
 spec:
   action: "DENY"
-  rules: [{"to":[{"operation":{"ports":["8443"]}}]}]
+  rules:
+    -
+      to: [{"operation":{"ports":["9000","9001","9002","9003","9004","9005","9006","9007","9008","9009","9010","9011","9012","9013","9014","9015"]}}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

@@ -1,5 +1,7 @@
-# shop.corp.test on platform/edge, by HTTPRoute platform/redirect: judged by platform/edge; partly open: false; denied: false
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: false
+# platform/edge is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop/web is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop.corp.test on platform/edge, by HTTPRoute platform/redirect: checked, judges [platform/edge]
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: checked, judges [shop/web]
 ---
 policy: "platform/edge"
 status:
@@ -25,7 +27,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -71,10 +83,7 @@ status:
 apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
-  annotations:
-    hostwarden.io/policy: "shop/web"
-    hostwarden.io/policy-scheme-digest: "9c8230850aca7e7417ca5ba11c41dc53"
-    hostwarden.io/shared-hosts: "shop.corp.test"
+  annotations: {"hostwarden.io/policy":"shop/web","hostwarden.io/policy-scheme-digest":"9c8230850aca7e7417ca5ba11c41dc53"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "web-4b5e57f6eb2f42b9"
   namespace: "shop"
@@ -82,10 +91,25 @@ spec:
   authentication:
     keys:
       apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
-      when: [{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}]}]
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}
   authorization:
     hostwarden-guard:
-      patternMatching: {"patterns":[{"any":[{"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}]}]}
+      patternMatching:
+        patterns:
+          -
+            any:
+              -
+                all:
+                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                  - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+              - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/web-4b5e57f6eb2f42b9"}]}
   hosts: ["policy/shop/web-4b5e57f6eb2f42b9","shop.corp.test"]
 ---
 apiVersion: "security.istio.io/v1"
@@ -98,7 +122,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"ports":["443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -136,17 +160,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"shop.corp.test","route":{"name":"shop.web.0"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_per_filter_config:
-            envoy.filters.http.ext_authz:
-              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/shop/web-4b5e57f6eb2f42b9"}}
-    -
-      applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"shop.corp.test","route":{"name":"platform.redirect.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"shop.corp.test","route":{"name":"platform.redirect.0"}}}
       patch:
         operation: "MERGE"
         value:

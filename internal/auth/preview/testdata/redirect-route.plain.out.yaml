@@ -1,7 +1,7 @@
-# platform/edge is warned: Istio matches *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# shop/web is refused: spec.targetRef: HTTPRoute platform/redirect also serves host "shop.corp.test" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
-# shop.corp.test on platform/edge, by HTTPRoute platform/redirect: judged by platform/edge; partly open: false; denied: false
-# shop.corp.test on platform/edge, by HTTPRoute shop/web: judged by shop/web; partly open: false; denied: true
+# platform/edge is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop/web is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# shop.corp.test on platform/edge, by HTTPRoute platform/redirect: checked, judges [shop/web]
+# shop.corp.test on platform/edge, by HTTPRoute shop/web: checked, judges [shop/web]
 ---
 policy: "platform/edge"
 status:
@@ -10,11 +10,7 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    -
-      message: "the policy is valid, and its hosts are its own; AuthPolicy shop/web asks for host \"shop.corp.test\" and is kept from it, since it would judge HTTPRoute platform/redirect too"
-      reason: "Accepted"
-      status: "True"
-      type: "Accepted"
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
     - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
   hosts: ["*.corp.test"]
   lastGood:
@@ -31,7 +27,16 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -64,23 +69,44 @@ status:
       ancestorRef: {"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge","namespace":"platform"}
       controllerName: "hostwarden.io/authpolicy"
   conditions:
-    -
-      message: "spec.targetRef: HTTPRoute platform/redirect also serves host \"shop.corp.test\" on Gateway platform/edge, where AuthPolicy platform/edge covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter"
-      reason: "Conflicted"
-      status: "False"
-      type: "Accepted"
-    -
-      message: "its scheme judges the hosts in status.hosts; its own requests for shop.corp.test are denied meanwhile"
-      reason: "NotAccepted"
-      status: "False"
-      type: "Enforced"
-  conflictsWith: ["platform/edge"]
+    - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
+    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+  hosts: ["shop.corp.test"]
   lastGood:
     authScheme: {"authentication":{"keys":{"apiKey":{"selector":{"matchLabels":{"group":"staff"}}}}}}
     gateways: [{"namespace":"platform","name":"edge","rules":[{"hosts":["shop.corp.test"]}]}]
     hosts: ["shop.corp.test"]
     targetRef: {"group":"gateway.networking.k8s.io","kind":"HTTPRoute","name":"web"}
-  shadows: [{"policy":"platform/edge","route":"HTTPRoute platform/redirect","host":"shop.corp.test"}]
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/policy":"shop/web","hostwarden.io/policy-scheme-digest":"9c8230850aca7e7417ca5ba11c41dc53"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "web-4b5e57f6eb2f42b9"
+  namespace: "shop"
+spec:
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"group":"staff"}}}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+  authorization:
+    hostwarden-guard:
+      patternMatching:
+        patterns:
+          -
+            any:
+              -
+                all:
+                  - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                  - {"predicate":"request.host.matches(\"^(?:shop\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+  hosts: ["shop.corp.test"]
 ---
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
@@ -92,17 +118,40 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"]}}]}]
-  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
----
-apiVersion: "security.istio.io/v1"
-kind: "AuthorizationPolicy"
-metadata:
-  annotations: {"hostwarden.io/denied-hosts":"shop.corp.test","hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/web"}
-  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
-  name: "shop-web-edge--deny-65ec512751e6c8da"
-  namespace: "platform"
-spec:
-  action: "DENY"
   rules: [{"to":[{"operation":{"hosts":["shop.corp.test","shop.corp.test:*"],"ports":["443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

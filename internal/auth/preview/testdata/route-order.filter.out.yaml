@@ -1,5 +1,6 @@
-# api.corp.test on platform/edge, by HTTPRoute shop/v1: judged by nobody; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute shop/admin: judged by shop/admin; partly open: false; denied: false
+# shop/admin is warned: spec.authScheme.authentication["keys"].apiKey.selector: Authorino watches only the Secrets with the label authorino.kuadrant.io/managed-by=authorino, so one without keeps working after it is deleted; add that label to matchLabels and to the Secrets
+# api.corp.test on platform/edge, by HTTPRoute shop/v1: partly open, judges [shop/admin]
+# api.corp.test on platform/edge, by HTTPRoute shop/admin: checked, judges [shop/admin]
 ---
 policy: "shop/admin"
 status:
@@ -38,7 +39,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/v1/admin","/v1/admin/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/v1/admin","/v1/admin/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -74,11 +75,4 @@ spec:
                     -
                       header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
                   principals: [{"any":true}]
-    -
-      applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"shop.v1.0"}}}}
-      patch:
-        operation: "MERGE"
-        value:
-          typed_per_filter_config: {"envoy.filters.http.ext_authz":{"@type":"type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute","disabled":true}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

@@ -1,4 +1,5 @@
-# pay.corp.test on platform/edge, by HTTPRoute shop/pay: judged by shop/pay; partly open: false; denied: false
+# shop/pay is warned: Istio does not deploy Gateway platform/edge, and checks its requests only if its pods have the label gateway.networking.k8s.io/gateway-name=edge; once they have, annotate the Gateway with hostwarden.io/pods-labelled=true
+# pay.corp.test on platform/edge, by HTTPRoute shop/pay: open, judges []
 ---
 policy: "shop/pay"
 status:
@@ -8,7 +9,11 @@ status:
       controllerName: "hostwarden.io/authpolicy"
   conditions:
     - {"type":"Accepted","status":"True","reason":"Accepted","message":"the policy is valid, and its hosts are its own"}
-    - {"type":"Enforced","status":"True","reason":"Enforced","message":"Authorino reports every host ready"}
+    -
+      message: "Istio does not deploy Gateway platform/edge, and checks its requests only if its pods have the label gateway.networking.k8s.io/gateway-name=edge; once they have, annotate the Gateway with hostwarden.io/pods-labelled=true"
+      reason: "GatewayUnsupported"
+      status: "False"
+      type: "Enforced"
   hosts: ["pay.corp.test"]
   lastGood:
     authScheme: {"authentication":{"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}}

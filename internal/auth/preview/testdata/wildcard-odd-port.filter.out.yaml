@@ -1,4 +1,4 @@
-# wiki.corp.test on platform/edge, by HTTPRoute web/wiki: judged by platform/edge; partly open: false; denied: false
+# wiki.corp.test on platform/edge, by HTTPRoute web/wiki: checked, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -24,7 +24,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
+  authentication:
+    staff:
+      jwt: {"issuerUrl":"https://sso.corp.test"}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:

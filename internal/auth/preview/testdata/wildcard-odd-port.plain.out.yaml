@@ -1,5 +1,4 @@
-# platform/edge is warned: Istio matches *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# wiki.corp.test on platform/edge, by HTTPRoute web/wiki: judged by platform/edge; partly open: false; denied: false
+# wiki.corp.test on platform/edge, by HTTPRoute web/wiki: checked, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -25,7 +24,16 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"staff":{"jwt":{"issuerUrl":"https://sso.corp.test"}}}
+  authentication:
+    staff:
+      jwt: {"issuerUrl":"https://sso.corp.test"}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -50,3 +58,38 @@ spec:
   provider: {"name":"authorino"}
   rules: [{"to":[{"operation":{"hosts":["*.corp.test","*.corp.test:80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

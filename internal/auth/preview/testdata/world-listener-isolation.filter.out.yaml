@@ -1,5 +1,5 @@
 # tenant/demo is warned: spec.targetRef: no Gateway admits HTTPRoute tenant/demo; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts
-# *.billing.corp.test on platform/edge, by HTTPRoute platform/billing: judged by platform/billing; partly open: false; denied: false
+# *.billing.corp.test on platform/edge, by HTTPRoute platform/billing: anonymous, judges [platform/billing]
 ---
 policy: "platform/billing"
 status:
@@ -25,7 +25,17 @@ metadata:
   name: "billing-0c95c7ece1ce1a97"
   namespace: "platform"
 spec:
-  authentication: {"billing":{"anonymous":{}}}
+  authentication:
+    billing:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+billing\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/billing-0c95c7ece1ce1a97"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -49,7 +59,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.billing.corp.test","*.billing.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.billing.corp.test","*.billing.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/demo"
@@ -60,7 +70,7 @@ status:
       reason: "TargetNotAttached"
       status: "False"
       type: "Accepted"
-    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is generated until the policy is accepted"}
+    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is checked until the policy is accepted"}
 ---
 apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
@@ -97,7 +107,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.billing.corp.test","route":{"name":"platform.billing.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"*.billing.corp.test","route":{"name":"platform.billing.0"}}}
       patch:
         operation: "MERGE"
         value:

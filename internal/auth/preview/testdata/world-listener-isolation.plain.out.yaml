@@ -1,6 +1,5 @@
-# platform/billing is warned: Istio matches *.billing.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
 # tenant/demo is warned: spec.targetRef: no Gateway admits HTTPRoute tenant/demo; check its parentRefs and hostnames, the listeners' allowedRoutes, and that no more specific listener has its hosts
-# *.billing.corp.test on platform/edge, by HTTPRoute platform/billing: judged by platform/billing; partly open: false; denied: false
+# *.billing.corp.test on platform/edge, by HTTPRoute platform/billing: anonymous, judges [platform/billing]
 ---
 policy: "platform/billing"
 status:
@@ -26,7 +25,16 @@ metadata:
   name: "billing-0c95c7ece1ce1a97"
   namespace: "platform"
 spec:
-  authentication: {"billing":{"anonymous":{}}}
+  authentication:
+    billing:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+billing\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -49,7 +57,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.billing.corp.test","*.billing.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.billing.corp.test","*.billing.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/demo"
@@ -60,4 +68,39 @@ status:
       reason: "TargetNotAttached"
       status: "False"
       type: "Accepted"
-    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is generated until the policy is accepted"}
+    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is checked until the policy is accepted"}
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

@@ -1,6 +1,6 @@
-# api.shop.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
-# rpc.shop.test on platform/edge, by GRPCRoute shop/cart: judged by shop/cart; partly open: false; denied: false
-# www.shop.test on platform/edge, by HTTPRoute shop/www: judged by platform/edge; partly open: false; denied: false
+# api.shop.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
+# rpc.shop.test on platform/edge, by GRPCRoute shop/cart: anonymous, judges [shop/cart]
+# www.shop.test on platform/edge, by HTTPRoute shop/www: anonymous, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -27,7 +27,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|(?:[a-z0-9_-]+\\\\.)+shop\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -44,11 +54,7 @@ spec:
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations:
-    hostwarden.io/gateway: "edge"
-    hostwarden.io/gateway-filter: "true"
-    hostwarden.io/listener-ports: "80,8080"
-    hostwarden.io/policy: "platform/edge"
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"platform/edge"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "platform-edge-edge-d0725bdeaee70e6a"
   namespace: "platform"
@@ -83,7 +89,17 @@ metadata:
   name: "api-14c2529eb4498c5d"
   namespace: "shop"
 spec:
-  authentication: {"api":{"anonymous":{}}}
+  authentication:
+    api:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:api\\\\.shop\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/api-14c2529eb4498c5d"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -107,7 +123,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.shop.test","api.shop.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.shop.test","api.shop.test:*"],"ports":["8080"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "shop/cart"
@@ -135,7 +151,17 @@ metadata:
   name: "cart-1c42ddc0285b9c25"
   namespace: "shop"
 spec:
-  authentication: {"cart":{"anonymous":{}}}
+  authentication:
+    cart:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:rpc\\\\.shop\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/cart-1c42ddc0285b9c25"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -159,7 +185,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["rpc.shop.test","rpc.shop.test:*"],"paths":["/shop.Cart","/shop.Cart/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["rpc.shop.test","rpc.shop.test:*"],"paths":["/shop.Cart","/shop.Cart/*"],"ports":["8080"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

@@ -1,7 +1,6 @@
-# platform/edge is warned: Istio matches *.corp.test, *.shop.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
-# api.shop.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
-# rpc.shop.test on platform/edge, by GRPCRoute shop/cart: judged by shop/cart; partly open: false; denied: false
-# www.shop.test on platform/edge, by HTTPRoute shop/www: judged by platform/edge; partly open: false; denied: false
+# api.shop.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
+# rpc.shop.test on platform/edge, by GRPCRoute shop/cart: anonymous, judges [shop/cart]
+# www.shop.test on platform/edge, by HTTPRoute shop/www: anonymous, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -28,7 +27,16 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|(?:[a-z0-9_-]+\\\\.)+shop\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -44,7 +52,7 @@ spec:
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/listener-ports":"80,8080","hostwarden.io/policy":"platform/edge"}
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"platform/edge"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "platform-edge-edge-d0725bdeaee70e6a"
   namespace: "platform"
@@ -79,7 +87,16 @@ metadata:
   name: "api-14c2529eb4498c5d"
   namespace: "shop"
 spec:
-  authentication: {"api":{"anonymous":{}}}
+  authentication:
+    api:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:api\\\\.shop\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -102,7 +119,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.shop.test","api.shop.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.shop.test","api.shop.test:*"],"ports":["8080"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "shop/cart"
@@ -130,7 +147,16 @@ metadata:
   name: "cart-1c42ddc0285b9c25"
   namespace: "shop"
 spec:
-  authentication: {"cart":{"anonymous":{}}}
+  authentication:
+    cart:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:rpc\\\\.shop\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -153,5 +179,40 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["rpc.shop.test","rpc.shop.test:*"],"paths":["/shop.Cart","/shop.Cart/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["rpc.shop.test","rpc.shop.test:*"],"paths":["/shop.Cart","/shop.Cart/*"],"ports":["8080"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

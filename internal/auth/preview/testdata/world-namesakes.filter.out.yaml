@@ -1,7 +1,7 @@
 # health/probe is warned: HTTPRoute health/probe and HTTPRoute shop/console both have a rule that Envoy knows as "main" on host "api.corp.test", so they cannot be told apart and their requests are denied; rename one of the rules
-# api.corp.test on platform/edge, by HTTPRoute shop/console: judged by shop/console; partly open: false; denied: true
-# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: true
-# www.corp.test on platform/edge, by HTTPRoute shop/www: judged by shop/www; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/console: denied, judges []
+# api.corp.test on platform/edge, by HTTPRoute health/probe: denied, judges []
+# www.corp.test on platform/edge, by HTTPRoute shop/www: anonymous, judges [shop/www]
 ---
 policy: "shop/console"
 status:
@@ -66,7 +66,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -110,7 +110,16 @@ metadata:
   name: "probe-ba9c736f19e7f60b"
   namespace: "health"
 spec:
-  authentication: {"probe":{"anonymous":{}}}
+  authentication:
+    probe:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":"policy/health/probe-ba9c736f19e7f60b"}
+                - {"predicate":"request.path.matches(\"^(?:/health(?:/.*)?)(?:[?#].*)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -133,7 +142,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -183,7 +192,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

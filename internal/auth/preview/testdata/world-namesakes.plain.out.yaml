@@ -1,7 +1,7 @@
 # health/probe is refused: spec.targetRef: host "api.corp.test" is held by AuthPolicy shop/console, and Authorino allows one scheme a host; give every rule hosts other than this one, or remove it there first
-# api.corp.test on platform/edge, by HTTPRoute shop/console: judged by shop/console; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: true
-# www.corp.test on platform/edge, by HTTPRoute shop/www: judged by shop/www; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/console: anonymous, judges [shop/console]
+# api.corp.test on platform/edge, by HTTPRoute health/probe: denied, judges []
+# www.corp.test on platform/edge, by HTTPRoute shop/www: anonymous, judges [shop/www]
 ---
 policy: "shop/console"
 status:
@@ -38,7 +38,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "health/probe"
@@ -75,7 +75,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "security.istio.io/v1"
@@ -125,5 +125,5 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]

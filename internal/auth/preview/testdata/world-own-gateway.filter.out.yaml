@@ -1,5 +1,5 @@
-# *.apps.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
-# admin.apps.corp.test on tenant/own, by HTTPRoute tenant/site: judged by tenant/own; partly open: false; denied: false
+# *.apps.corp.test on platform/edge, by HTTPRoute shop/apps: anonymous, judges [shop/apps]
+# admin.apps.corp.test on tenant/own, by HTTPRoute tenant/site: anonymous, judges [tenant/own]
 ---
 policy: "shop/apps"
 status:
@@ -25,7 +25,17 @@ metadata:
   name: "apps-d56f6359d240f69e"
   namespace: "shop"
 spec:
-  authentication: {"apps":{"anonymous":{}}}
+  authentication:
+    apps:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+apps\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/apps-d56f6359d240f69e"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -49,7 +59,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.apps.corp.test","*.apps.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.apps.corp.test","*.apps.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/own"
@@ -137,7 +147,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"*.apps.corp.test","route":{"name":"shop.apps.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"*.apps.corp.test","route":{"name":"shop.apps.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -182,7 +195,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"admin.apps.corp.test","route":{"name":"tenant.site.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"admin.apps.corp.test","route":{"name":"tenant.site.0"}}}
       patch:
         operation: "MERGE"
         value:

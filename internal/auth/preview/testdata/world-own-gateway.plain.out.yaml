@@ -1,7 +1,6 @@
-# shop/apps is warned: Istio matches *.apps.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
 # tenant/own is refused: spec.targetRef: HTTPRoute shop/apps also serves host "admin.apps.corp.test" on Gateway platform/edge, where AuthPolicy shop/apps covers it, and Authorino allows one scheme a host, so this policy would judge that route too; use another host, or run hostwarden with --auth-gateway-filter
-# *.apps.corp.test on platform/edge, by HTTPRoute shop/apps: judged by shop/apps; partly open: false; denied: false
-# admin.apps.corp.test on tenant/own, by HTTPRoute tenant/site: judged by tenant/own; partly open: false; denied: true
+# *.apps.corp.test on platform/edge, by HTTPRoute shop/apps: anonymous, judges [shop/apps]
+# admin.apps.corp.test on tenant/own, by HTTPRoute tenant/site: denied, judges []
 ---
 policy: "shop/apps"
 status:
@@ -31,7 +30,16 @@ metadata:
   name: "apps-d56f6359d240f69e"
   namespace: "shop"
 spec:
-  authentication: {"apps":{"anonymous":{}}}
+  authentication:
+    apps:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+apps\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -54,7 +62,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["*.apps.corp.test","*.apps.corp.test:80"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["*.apps.corp.test","*.apps.corp.test:80"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "tenant/own"
@@ -106,3 +114,38 @@ spec:
   action: "DENY"
   rules: [{"to":[{"operation":{"hosts":["admin.apps.corp.test","admin.apps.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"own"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

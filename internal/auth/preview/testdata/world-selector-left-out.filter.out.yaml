@@ -1,4 +1,4 @@
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
 ---
 policy: "shop/api"
 status:
@@ -35,7 +35,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

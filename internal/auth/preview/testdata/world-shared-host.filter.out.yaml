@@ -1,7 +1,7 @@
-# api.corp.test on platform/edge, by HTTPRoute health/probe: judged by health/probe; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute admin/console: judged by admin/console; partly open: false; denied: false
-# api.corp.test on platform/edge, by HTTPRoute shop/tomorrow: judged by platform/edge; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute health/probe: anonymous, judges [health/probe]
+# api.corp.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
+# api.corp.test on platform/edge, by HTTPRoute admin/console: anonymous, judges [admin/console]
+# api.corp.test on platform/edge, by HTTPRoute shop/tomorrow: anonymous, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -27,7 +27,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -101,7 +111,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/health","/health/*"],"ports":["80","443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "shop/api"
@@ -140,7 +150,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/v1","/v1/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/v1","/v1/*"],"ports":["80","443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "admin/console"
@@ -179,7 +189,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin","/admin/*"],"ports":["80","443"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
@@ -217,7 +227,10 @@ spec:
                   principals: [{"any":true}]
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"admin.console.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.test","route":{"name":"admin.console.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -227,7 +240,10 @@ spec:
               check_settings: {"context_extensions":{"host":"policy/admin/console-93d8874c8c86f0fc"}}
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"health.probe.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.test","route":{"name":"health.probe.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -237,7 +253,10 @@ spec:
               check_settings: {"context_extensions":{"host":"policy/health/probe-ba9c736f19e7f60b"}}
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"shop.api.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.test","route":{"name":"shop.api.0"}}}
       patch:
         operation: "MERGE"
         value:
@@ -247,7 +266,10 @@ spec:
               check_settings: {"context_extensions":{"host":"policy/shop/api-14c2529eb4498c5d"}}
     -
       applyTo: "HTTP_ROUTE"
-      match: {"context":"GATEWAY","routeConfiguration":{"vhost":{"domainName":"api.corp.test","route":{"name":"shop.tomorrow.0"}}}}
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.test","route":{"name":"shop.tomorrow.0"}}}
       patch:
         operation: "MERGE"
         value:

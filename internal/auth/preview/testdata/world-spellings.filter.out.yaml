@@ -1,5 +1,5 @@
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
-# www.corp.test on platform/edge, by HTTPRoute shop/www: judged by platform/edge; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
+# www.corp.test on platform/edge, by HTTPRoute shop/www: anonymous, judges [platform/edge]
 ---
 policy: "platform/edge"
 status:
@@ -25,7 +25,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+corp\\\\.test|(?:[a-z0-9_-]+\\\\.)+other\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -76,7 +86,17 @@ metadata:
   name: "api-14c2529eb4498c5d"
   namespace: "shop"
 spec:
-  authentication: {"api":{"anonymous":{}}}
+  authentication:
+    api:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:api\\\\.corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/shop/api-14c2529eb4498c5d"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -100,7 +120,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"

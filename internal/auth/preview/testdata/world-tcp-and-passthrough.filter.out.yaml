@@ -1,4 +1,4 @@
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/api: anonymous, judges [shop/api]
 ---
 policy: "shop/api"
 status:

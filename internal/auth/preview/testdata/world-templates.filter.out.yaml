@@ -1,7 +1,7 @@
 # shop/api is warned: spec.rules[0].paths: the target serves other paths too, and a backend may read one with //, %2F, ;x or other case as one of these; set Istio's meshConfig.pathNormalization to DECODE_AND_MERGE_SLASHES for the first two, or check everything and list exceptions in notPaths
 # shop/www is refused: spec.rules[0].paths[0]: "/a//{*}" is a template with an empty segment, which Istio refuses; remove one of the slashes
-# api.corp.test on platform/edge, by HTTPRoute shop/api: judged by shop/api; partly open: true; denied: false
-# www.corp.test on platform/edge, by HTTPRoute shop/www: judged by nobody; partly open: false; denied: false
+# api.corp.test on platform/edge, by HTTPRoute shop/api: partly open, judges [shop/api]
+# www.corp.test on platform/edge, by HTTPRoute shop/www: denied, judges []
 ---
 policy: "shop/api"
 status:
@@ -38,7 +38,7 @@ metadata:
 spec:
   action: "CUSTOM"
   provider: {"name":"authorino"}
-  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin/*","/v1/toys/{*}/parts"]}}]}]
+  rules: [{"to":[{"operation":{"hosts":["api.corp.test","api.corp.test:*"],"paths":["/admin/*","/v1/toys/{*}/parts"],"ports":["80"]}}]}]
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 policy: "shop/www"
@@ -53,7 +53,23 @@ status:
       reason: "Invalid"
       status: "False"
       type: "Accepted"
-    - {"type":"Enforced","status":"False","reason":"NotAccepted","message":"nothing is generated until the policy is accepted"}
+    -
+      message: "nothing is checked until the policy is accepted; what its spec covers beyond that is denied"
+      reason: "NotAccepted"
+      status: "False"
+      type: "Enforced"
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge..deny","hostwarden.io/policy":"shop/www","hostwarden.io/unsent":"true"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "shop-www-edge--deny-7513f1184e80265a"
+  namespace: "platform"
+spec:
+  action: "DENY"
+  rules: [{"to":[{"operation":{"hosts":["www.corp.test","www.corp.test:*"],"ports":["80"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"

@@ -1,8 +1,8 @@
 # platform/edge is warned: AuthPolicy platform/edge has no room for the hosts or ports of ListenerSet shop/many-ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway
-# many.shop.test on platform/edge, by HTTPRoute shop/shop: judged by platform/edge; partly open: false; denied: true
-# www.blog.test on platform/edge, by HTTPRoute blog/blog: judged by platform/edge; partly open: false; denied: false
-# www.corp.test on platform/edge, by HTTPRoute platform/corp: judged by platform/edge; partly open: false; denied: false
-# www.shop.test on platform/edge, by HTTPRoute shop/shop: judged by platform/edge; partly open: false; denied: true
+# many.shop.test on platform/edge, by HTTPRoute shop/shop: denied, judges []
+# www.blog.test on platform/edge, by HTTPRoute blog/blog: anonymous, judges [platform/edge]
+# www.corp.test on platform/edge, by HTTPRoute platform/corp: anonymous, judges [platform/edge]
+# www.shop.test on platform/edge, by HTTPRoute shop/shop: denied, judges []
 ---
 policy: "platform/edge"
 status:
@@ -33,7 +33,17 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+blog\\\\.test|(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
+            - {"all":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/edge-a1cb100f57e971ca"}]}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -50,11 +60,7 @@ spec:
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations:
-    hostwarden.io/gateway: "edge"
-    hostwarden.io/gateway-filter: "true"
-    hostwarden.io/listener-ports: "80,8080"
-    hostwarden.io/policy: "platform/edge"
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/gateway-filter":"true","hostwarden.io/policy":"platform/edge"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "platform-edge-edge-d0725bdeaee70e6a"
   namespace: "platform"

@@ -1,9 +1,8 @@
-# platform/edge is warned: Istio matches *.blog.test, *.corp.test only with no port or a listener's port in the Host header, so any other port skips the check; set strip_any_host_port on the gateway as in strip-host-port.yaml, or run hostwarden with --auth-gateway-filter
 # platform/edge is warned: AuthPolicy platform/edge has no room for the hosts or ports of ListenerSet shop/many-ports, so it denies them; it takes 256 KiB of rules and 16 ports beside the Gateway's own, so use fewer listeners or rules, or another Gateway
-# many.shop.test on platform/edge, by HTTPRoute shop/shop: judged by platform/edge; partly open: false; denied: true
-# www.blog.test on platform/edge, by HTTPRoute blog/blog: judged by platform/edge; partly open: false; denied: false
-# www.corp.test on platform/edge, by HTTPRoute platform/corp: judged by platform/edge; partly open: false; denied: false
-# www.shop.test on platform/edge, by HTTPRoute shop/shop: judged by platform/edge; partly open: false; denied: true
+# many.shop.test on platform/edge, by HTTPRoute shop/shop: denied, judges []
+# www.blog.test on platform/edge, by HTTPRoute blog/blog: anonymous, judges [platform/edge]
+# www.corp.test on platform/edge, by HTTPRoute platform/corp: anonymous, judges [platform/edge]
+# www.shop.test on platform/edge, by HTTPRoute shop/shop: denied, judges []
 ---
 policy: "platform/edge"
 status:
@@ -34,7 +33,16 @@ metadata:
   name: "edge-a1cb100f57e971ca"
   namespace: "platform"
 spec:
-  authentication: {"edge":{"anonymous":{}}}
+  authentication:
+    edge:
+      anonymous: {}
+      when:
+        -
+          any:
+            -
+              all:
+                - {"operator":"eq","selector":"context.context_extensions.host","value":""}
+                - {"predicate":"request.host.matches(\"^(?:(?:[a-z0-9_-]+\\\\.)+blog\\\\.test|(?:[a-z0-9_-]+\\\\.)+corp\\\\.test)(?::[0-9]+)?$\")"}
   authorization:
     hostwarden-guard:
       patternMatching:
@@ -50,7 +58,7 @@ spec:
 apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
-  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/listener-ports":"80,8080","hostwarden.io/policy":"platform/edge"}
+  annotations: {"hostwarden.io/gateway":"edge","hostwarden.io/policy":"platform/edge"}
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "platform-edge-edge-d0725bdeaee70e6a"
   namespace: "platform"
@@ -86,3 +94,38 @@ spec:
         -
           operation: {"ports":["9001","9002","9003","9004","9005","9006","9007","9008","9009","9010","9011","9012","9013","9014","9015","9016","9017"]}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"edge"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations: {"hostwarden.io/gateway":"edge"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-edge-c5a6e0c887e7912c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "NETWORK_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_config: {"@type":"type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager","strip_any_host_port":true}
+    -
+      applyTo: "HTTP_FILTER"
+      match: {"context":"GATEWAY","listener":{"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager"}}}}
+      patch:
+        operation: "INSERT_FIRST"
+        value:
+          name: "hostwarden.plain-host"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "ALLOW"
+              policies:
+                plain-host:
+                  permissions:
+                    -
+                      header: {"name":":authority","string_match":{"safe_regex":{"regex":"^(?:(?:[A-Za-z0-9_-]+\\.)*[A-Za-z0-9_-]+\\.?|\\[[0-9A-Fa-f:.]+\\])$"}}}
+                  principals: [{"any":true}]
+  workloadSelector: {"labels":{"gateway.networking.k8s.io/gateway-name":"edge"}}

@@ -24,7 +24,7 @@ spec:
 --- {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: api, namespace: orders}, spec: {parentRefs: [{name: public, namespace: edge}], hostnames: [orders.corp.example]}}
 --- {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: status, namespace: orders}, spec: {parentRefs: [{name: public, namespace: edge}], hostnames: [status.orders.corp.example]}}
 --- {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: shop, namespace: orders}, spec: {parentRefs: [{name: public, namespace: edge}], hostnames: [shop.orders.corp.example]}}
---- {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: api, namespace: orders}, spec: {targetRef: {kind: HTTPRoute, name: api}, authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: orders}}}}}}}}
+--- {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: api, namespace: orders}, spec: {targetRef: {kind: HTTPRoute, name: api}, authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: orders, authorino.kuadrant.io/managed-by: authorino}}}}}}}}
 --- {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: status, namespace: orders}, spec: {targetRef: {kind: HTTPRoute, name: status}, authScheme: {authentication: {all: {anonymous: {}}}}}}
 --- {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: admin, namespace: orders}, spec: {targetRef: {kind: HTTPRoute, name: shop}, rules: [{paths: [/admin*]}], authScheme: {authentication: {sso: {jwt: {issuerUrl: "https://sso.corp.example"}}}}}}
 # The Ingress is first by age and by namespace, so the order of holders does not depend on the clock.
