@@ -98,19 +98,38 @@ func fitsPath(m index.RouteMatch, path string) bool {
 	return fits
 }
 
-// Serve returns the matches that may get a request without headers or a query, the likely one first. Failing
-// those, it returns the ones that would with the right headers.
-func (v *VirtualHost) Serve(method, path string) []Match {
+// Serve returns the matches that may get a request with some headers and no query, the likely one first. others
+// are those that would get it with more headers or a query.
+func (v *VirtualHost) Serve(method, path string, headers map[string]string) (serving, others []Match) {
 	fitting := lists.Where(v.AllMatches(), func(m Match) bool { return cmp.Or(m.Method, method) == method && fitsPath(m.RouteMatch, path) })
-	if plain := lists.Where(fitting, func(m Match) bool { return m.Conditions == nil }); plain != nil {
-		fitting = plain
-	}
 	slices.SortStableFunc(fitting, func(a, b Match) int { return comparePrecedence(b.RouteMatch, a.RouteMatch) })
-	var serving []Match
+	behind := func(firsts []Match, m Match) bool {
+		return slices.ContainsFunc(firsts, func(first Match) bool { return first.Route == m.Route || v.SurelyBefore(first, m) })
+	}
 	for _, m := range fitting {
-		if !slices.ContainsFunc(serving, func(first Match) bool { return first.Route == m.Route || v.SurelyBefore(first, m) }) {
+		switch fits, could := fitsHeaders(m.Conditions, headers); {
+		case behind(serving, m):
+		case fits:
 			serving = append(serving, m)
+		case could && !slices.ContainsFunc(others, func(other Match) bool { return other.Route == m.Route }):
+			others = append(others, m)
 		}
 	}
-	return serving
+	return serving, others
+}
+
+// fitsHeaders reports whether some headers are sure to meet the conditions, and whether they could with more.
+func fitsHeaders(c *index.MatchConditions, headers map[string]string) (fits, could bool) {
+	if c == nil {
+		return true, true
+	}
+	fits = c.QueryParams == 0
+	for name, wanted := range c.Headers {
+		value, given := headers[name]
+		if given && wanted != "" && value != wanted {
+			return false, false
+		}
+		fits = fits && given && wanted != "" // of a regular expression, only the name is kept
+	}
+	return fits, true
 }

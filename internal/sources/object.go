@@ -14,7 +14,7 @@ import (
 const (
 	// recordAnnotation says on an object which Secret it was given, as "NAME matches PATTERN".
 	recordAnnotation = "hostwarden.io/source-secret"
-	// ChooseAnnotation, if "true", has the Secret chosen again at every write.
+	// ChooseAnnotation has the Secret chosen again at every write, if it is "true".
 	ChooseAnnotation = "hostwarden.io/choose-source-secret"
 )
 

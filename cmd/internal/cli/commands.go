@@ -5,6 +5,7 @@ func commands() []command {
 		serveCommand(),
 		hostsCommand(),
 		checkCommand(),
+		diffCommand(),
 		auditCommand(),
 		explainCommand(),
 		grantsCommand(),

@@ -29,6 +29,11 @@ func explainCommand() command {
 			common.bindFiles("to read in place of the cluster")
 			common.bindLive("read the cluster too, and lay the files over it")
 			common.bindAllNamespaces()
+			var headers []string
+			flags.Func("H", "for request: a `header`, as 'name: value'; may be repeated", func(header string) error {
+				headers = append(headers, header)
+				return nil
+			})
 			buildKind := flags.String("build-kind", "BuildConfig",
 				"for repo: the `kind` that fetches it; unless this is given, the first in --source-kinds that can")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {
@@ -43,7 +48,7 @@ func explainCommand() command {
 					}
 				case len(args) == 3 && args[0] == "request":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return explain.Request(ctx, src, args[1], args[2])
+						return explain.Request(ctx, src, args[1], args[2], headers...)
 					}
 				case len(args) == 2 && args[0] == "repo":
 					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/informers"
@@ -24,14 +25,14 @@ import (
 
 // offlineFlags are what the commands that only read have in common.
 type offlineFlags struct {
-	flags                                     *flag.FlagSet
-	kubeconfig, context                       string
-	namespace, serverNamespace                string
-	timeout                                   time.Duration
-	output                                    choice
-	files, base                               []string
-	excludes                                  manifest.Excludes
-	strict, allNamespaces, noHeaders, cluster bool
+	flags                                                  *flag.FlagSet
+	kubeconfig, context                                    string
+	namespace, serverNamespace                             string
+	timeout                                                time.Duration
+	output                                                 choice
+	files, base                                            []string
+	excludes                                               manifest.Excludes
+	strict, allNamespaces, noHeaders, cluster, requireAuth bool
 	// settings are those that settle has come to.
 	settings options.Settings
 }
@@ -104,6 +105,10 @@ func (o *offlineFlags) bindFiles(purpose string) {
 		o.files = append(o.files, path)
 		return nil
 	})
+	o.bindExclude()
+}
+
+func (o *offlineFlags) bindExclude() {
 	o.flags.Func("exclude",
 		"a `pattern` for files and folders to leave out, such as charts or 'test/*.yaml'; may be repeated", o.excludes.Add)
 }
@@ -115,6 +120,8 @@ func (o *offlineFlags) bindAllNamespaces() {
 
 func (o *offlineFlags) bindStrict() {
 	o.flags.BoolVar(&o.strict, "strict", false, "exit with 1 on warnings too")
+	o.flags.BoolVar(&o.requireAuth, "require-auth", false,
+		"fail each route that needs no credential, unless it has the annotation hostwarden.io/public or only redirects")
 }
 
 // memoryGoal has garbage collected early enough for a job in CI that may take 512 MiB.
@@ -199,11 +206,18 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 	}
 	header := report.HeaderOf(r)
 	header.Settings = settings
-	if findings, ok := r.(*report.Findings); ok && src.Guessed {
+	findings, _ := r.(*report.Findings)
+	guessed := src.Cluster != nil && src.Cluster.Guessed
+	if findings != nil && guessed {
 		o.dropGuesses(findings)
 	}
+	if findings != nil && o.requireAuth {
+		if err := inventory.RequireAuth(ctx, src, findings); err != nil {
+			return nil, err
+		}
+	}
 	forbidden := slices.ContainsFunc(header.NotChecked, func(note report.Note) bool { return note.Cause == report.Forbidden })
-	if src.Base == nil && (src.Guessed || forbidden) {
+	if src.Base == nil && (guessed || forbidden) {
 		header.Omit("what needs the ClusterRole hostwarden-reader, or a snapshot for --base; ask your platform team for both")
 	}
 	return r, nil

@@ -54,7 +54,10 @@ func (o *offlineFlags) settle(ctx context.Context, src *offline.Source) (*report
 		}
 	}
 	rules, err := o.overlay(base, &said)
-	src.Rules, src.Guessed, o.settings = rules, forbidden && base == nil, said.Values
+	src.Rules, o.settings = rules, said.Values
+	if forbidden && base == nil {
+		cluster.Guessed = true
+	}
 	if said.Source+said.Fallback == "" {
 		return nil, err
 	}

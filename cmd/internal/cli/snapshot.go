@@ -20,7 +20,7 @@ func snapshotCommand() command {
 			common.bindOutput()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
 				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
-					if src.Guessed {
+					if src.Cluster.Guessed {
 						return nil, errors.New("you may not read the Deployment hostwarden, whose settings a snapshot holds")
 					}
 					return snapshot.Run(ctx, src, common.settings), nil

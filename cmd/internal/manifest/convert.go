@@ -23,8 +23,8 @@ const (
 	maxKinds = 1000
 )
 
-// OtherKinds stands in Input.Skipped for all that are beyond the first thousand.
-var OtherKinds = metav1.TypeMeta{Kind: "of other kinds"}
+// otherKinds stands in Input.Skipped for all that are beyond the first thousand.
+var otherKinds = metav1.TypeMeta{Kind: "of other kinds"}
 
 // limits bound what one file may cost.
 type limits struct{ objects, keptBytes, addedBytes int }
@@ -56,7 +56,7 @@ func (c *contents) add(obj Object) {
 func countKind(counts map[metav1.TypeMeta]int, meta metav1.TypeMeta, n int) {
 	tooLong := len(meta.APIVersion)+len(meta.Kind) > 2*validation.DNS1123SubdomainMaxLength
 	if tooLong || counts[meta] == 0 && len(counts) >= maxKinds {
-		meta = OtherKinds
+		meta = otherKinds
 	}
 	counts[meta] += n
 }

@@ -228,7 +228,7 @@ func TestOnlyWhatIsKeptCounts(t *testing.T) {
 	stream.WriteString("---\r\nkind: A\r\n---\r\nkind: A")
 	keep := func(meta metav1.TypeMeta) bool { return meta.Kind == "A" }
 	found, problem := parse(strings.NewReader(stream.String()), keep, limits{2, 100, 0})
-	if problem != nil || len(found.objects) != 2 || found.objects[1].Line != 3*maxKinds+4 || found.skipped[OtherKinds] != 2*maxKinds {
+	if problem != nil || len(found.objects) != 2 || found.objects[1].Line != 3*maxKinds+4 || found.skipped[otherKinds] != 2*maxKinds {
 		t.Errorf("got %v, %d kinds and error %v", found.objects, len(found.skipped), problem)
 	}
 	for want, most := range map[string]limits{"more than 1 objects": {1, 100, 0}, "take more than": {2, 20, 0}} {

@@ -112,7 +112,7 @@ func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
 			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) }),
 			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) }),
 			l.IfAllowed(func() bool { return Each(ctx, l, generated.EnvoyFilterResource(), s.PutEnvoyFilter) }),
-		}, func(read bool) bool { return read })
+		}, func(read bool) bool { return read }) && !l.World.predicts
 	})
 	return complete
 }
@@ -175,13 +175,13 @@ func (w *World) Standing(r *preview.Settled) report.Policy {
 	enforced, wouldBe := r.Given.Condition(index.Enforced), meta.FindStatusCondition(r.Status.Conditions, index.Enforced)
 	// What could not be read may be the very thing that the status rests on.
 	current := r.IsCurrent() || w.Auth.Partial && r.Problem != nil
-	if !policy.Object.Created.IsZero() {
+	if !w.predicts && policy.Object.File == "" {
 		policy.Enforced = new(enforced.Status == metav1.ConditionTrue && current && (wouldBe.Status == metav1.ConditionTrue || w.Auth.Partial))
 	}
 	const unreported = "hostwarden has not reported on its current spec; see whether it is running"
 	accepted := r.Given.Condition(index.Accepted)
-	// Its Gateway may be one that could not be read, so hostwarden's own word counts.
-	unseen := w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
+	// Its Gateway may be one that could not be read, or the settings be others, so hostwarden's own word counts.
+	unseen := w.guessed && policy.Enforced != nil || w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
 	switch {
 	case unseen && accepted.Reason == index.ReasonPending:
 		policy.Accepted, policy.Problem = true, unreported

@@ -26,6 +26,8 @@ type Cluster struct {
 	Unsettled error
 	// Installed is nil unless hostwarden's Deployment has been found.
 	Installed *Installation
+	// Guessed says that the installed settings could not be read, and nothing stands in for them.
+	Guessed bool
 	// Progress hears how many objects of a resource have been read so far.
 	Progress func(resource string, read int)
 }
@@ -54,6 +56,7 @@ type Loader struct {
 // Loader returns one that fills w.
 func (c *Cluster) Loader(w *World, out *report.Header) *Loader {
 	l := &Loader{Cluster: c, World: w, out: out, Counts: map[string]int{}, complete: map[Identity]bool{}, Partial: map[Kind]bool{}}
+	w.guessed = c.Guessed
 	if c.Unsettled != nil {
 		l.Read(appsv1.SchemeGroupVersion.WithResource("deployments"), func() error { return c.Unsettled })
 	}

@@ -30,7 +30,9 @@ type Condition struct {
 	Exact  string `json:"exact"`
 	Regex  string `json:"regex"`
 	Header *struct {
-		Name string `json:"name"`
+		Name    string `json:"name"`
+		Exact   string `json:"exact"`
+		Present bool   `json:"present"`
 	} `json:"header"`
 	QueryParameter *struct{} `json:"queryParameter"`
 }

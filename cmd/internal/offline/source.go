@@ -21,13 +21,14 @@ type Source struct {
 	// Cluster and Base are what is live. With both, Base stands in for what the user may not read. Either may be nil.
 	Cluster *Cluster
 	Base    *Base
-	// Guessed says that the installed settings could not be read, and nothing stands in for them.
-	Guessed bool
+	// Predict asks what the objects would come to, also of a cluster with no files on top.
+	Predict bool
 }
 
 // Open fills a world from the base, or returns the loader with which to fill it from the cluster.
 func (src Source) Open(w *World, out *report.Header) *Loader {
 	w.HasLive = src.Cluster != nil || src.Base != nil
+	w.predicts = src.Predict || src.Base != nil || len(src.Files.Objects) > 0
 	switch {
 	case src.Cluster != nil:
 		l := src.Cluster.Loader(w, out)

@@ -41,6 +41,10 @@ type World struct {
 	// HasLive says that it has what is live, from a cluster or a base, and allNamespaces that none of those is missing.
 	HasLive, allNamespaces bool
 	hostsInFiles           int
+	// guessed is that of the Cluster.
+	guessed bool
+	// predicts says that it shows what the policies would come to, and not what is stored or reported of them.
+	predicts bool
 	// Listen, if set, hears of each object that is stored.
 	Listen func(Identity, []byte)
 }

@@ -65,3 +65,11 @@ func TestSARIF(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestUsersTextStaysTextInMarkdown(t *testing.T) {
+	d := &Diff{Changes: List[Change]{{Kind: Opens, Host: "x.test", Request: "/a|b`[c](d)\n@team", Before: "jwt", After: "open"}}}
+	want := "| OPENS | `x.test /a\\u007cb\\u0060[c](d)\\u000a@team` |  | `jwt -> open` |\n"
+	if got := written(t, d, Markdown); !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want it to end in %q", got, want)
+	}
+}

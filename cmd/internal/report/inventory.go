@@ -7,6 +7,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Inventory is the report of hosts.
@@ -29,6 +32,9 @@ type Exposure struct {
 	Access Access       `json:"access"`
 	// Policies are those whose schemes may judge its requests, the weakest first.
 	Policies List[Judge] `json:"policies"`
+	// Public is a route's reason for being open, and Redirects says that it does nothing else.
+	Public    string `json:"public,omitempty"`
+	Redirects bool   `json:"onlyRedirects,omitempty"`
 	// Problems are what keeps it from being served or guarded as its manifests say.
 	Problems List[string] `json:"problems"`
 }
@@ -61,6 +67,27 @@ const (
 // MayBeOpen reports whether a request without a credential may get through.
 func (a Access) MayBeOpen() bool {
 	return a != AccessChecked && a != AccessDenied && a != AccessNotServed
+}
+
+// IsRoute reports whether its object is of a kind that a policy can guard.
+func (e Exposure) IsRoute() bool {
+	return e.Object.Kind == index.RouteKind || e.Object.Kind == index.GRPCRouteKind
+}
+
+// IsOpenUnmarked reports whether it is a route that is known to need no credential, and does not say that this is meant.
+func (e Exposure) IsOpenUnmarked() bool {
+	return e.IsRoute() && e.Access.MayBeOpen() && e.Access != AccessUnknown && e.Public == "" && !e.Redirects
+}
+
+// NeedsCredential reports whether it is checked, or as far as is known would be.
+func (e Exposure) NeedsCredential() bool {
+	always := func(judge Judge) bool { return judge.NeedsCredential == CredentialAlways }
+	return e.Access == AccessChecked || e.Access == AccessUnknown && len(e.Policies) > 0 && lists.All(e.Policies, always)
+}
+
+// Judges is Auth with the names of the policies.
+func (e Exposure) Judges() string {
+	return e.Auth() + " by " + cmp.Or(strings.Join(e.policyNames(), ","), "none")
 }
 
 // Sort orders the rows by host, class or Gateway, and object.
@@ -138,7 +165,11 @@ func (inv *Inventory) table(p *printer, format Format) {
 	}
 	problems := 0
 	for _, e := range inv.Hosts {
-		row([]string{e.Host, e.Via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), e.Auth()},
+		auth := e.Auth()
+		if wide && e.Public != "" {
+			auth += ", on purpose: " + e.Public
+		}
+		row([]string{e.Host, e.Via(), e.Object.String(), strings.Join(e.Grants, ","), strings.Join(e.policyNames(), ","), auth},
 			[]string{e.Object.origin(), strings.Join(e.Problems, "; ")})
 		if len(e.Problems) > 0 {
 			problems++

@@ -99,7 +99,9 @@ type Request struct {
 	Path    string  `json:"path"`
 	Verdict Verdict `json:"verdict"`
 	// Routes has the route that serves it on each Gateway. The most open of them gives the verdict.
-	Routes  List[Served] `json:"routes"`
+	Routes List[Served] `json:"routes"`
+	// Others would serve it with more headers, or a query.
+	Others  List[Served] `json:"others"`
 	Senders List[Sender] `json:"senders"`
 	// SkipsByPort says that it would be sent to Authorino but for the port in its Host header.
 	SkipsByPort bool `json:"skipsByPort"`
@@ -139,7 +141,8 @@ func (r *Request) text(p *printer) {
 	verdict, why := red(string(r.Verdict)), ""
 	switch r.Verdict {
 	case Checked:
-		if verdict = green("checked"); r.Guard.anonymous() {
+		verdict = green("checked")
+		if r.Guard.anonymous() {
 			verdict, why = yellow("checked"), ", but anonymously"
 		} else if r.Guard.NeedsCredential == CredentialSometimes {
 			verdict, why = yellow("checked"), ", and may pass without a credential"
@@ -190,6 +193,15 @@ func (r *Request) text(p *printer) {
 		r.Guard.text(p, "its host is guarded by")
 	case r.Verdict == Open:
 		r.Guard.text(p, "it matches no rule, on that Gateway, of")
+	}
+	for _, s := range r.Others {
+		p.line("  with other headers or a query, %s serves it, on %s", s.Route.described(), s.Gateway)
+		if s.Judge == nil {
+			p.line("    it is %s there", s.Verdict)
+		} else {
+			p.line("    it is %s there, by %s, which authenticates by %s", s.Verdict, s.Judge.Object,
+				strings.Join(s.Judge.Authentication, " or "))
+		}
 	}
 	p.unaccepted(r.Unaccepted)
 	p.footer(&r.Header)

@@ -20,14 +20,15 @@ type Output string
 
 // The values of Output. Every report has Text, JSON and YAML.
 const (
-	Text    Output = "text"
-	JSON    Output = "json"
-	YAML    Output = "yaml"
-	GitHub  Output = "github"
-	SARIF   Output = "sarif"
-	Wide    Output = "wide"
-	CSV     Output = "csv"
-	Mermaid Output = "mermaid"
+	Text     Output = "text"
+	JSON     Output = "json"
+	YAML     Output = "yaml"
+	GitHub   Output = "github"
+	SARIF    Output = "sarif"
+	Wide     Output = "wide"
+	CSV      Output = "csv"
+	Mermaid  Output = "mermaid"
+	Markdown Output = "markdown"
 )
 
 // Format says how a report is written. The zero value is plain text.
@@ -45,6 +46,7 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 	p, aside := &printer{out: bufio.NewWriter(out), colour: format.Colour}, &printer{out: bufio.NewWriter(errOut)}
 	findings, _ := r.(*Findings)
 	inventory, _ := r.(*Inventory)
+	diff, _ := r.(*Diff)
 	_, textIsYAML := r.(interface{ isYAML() })
 	var err error
 	switch {
@@ -58,6 +60,8 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 		err = p.json(findings.sarif())
 	case format.Output == GitHub && findings != nil:
 		findings.github(p)
+	case format.Output == Markdown && diff != nil:
+		diff.markdown(p)
 	case format.Output == CSV && inventory != nil:
 		inventory.csv(p, format)
 		aside.remarks(h)

@@ -22,6 +22,7 @@ func fates(m *Memory, request string) string {
 	var all []string
 	for _, p := range m.Picture().Trace(Request{method, host, "/" + path}, port) {
 		switch {
+		case p.Conditional && all != nil: // it takes another request
 		case p.Route == nil:
 			all = append(all, "not served")
 		case p.Denied != "":

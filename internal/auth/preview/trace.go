@@ -24,7 +24,7 @@ type Request struct {
 // Passage is what becomes of a request on one Gateway that has a listener for it.
 type Passage struct {
 	Gateway types.NamespacedName
-	// Route is nil if none serves the request. Conditional says that it takes headers or a query too.
+	// Route is nil if none serves the request. Conditional says that it would with more headers, or a query.
 	Route       *index.Route
 	Conditional bool
 	Senders     []Sender
@@ -49,7 +49,10 @@ type Sender struct {
 
 // Trace follows a request: first to its route, as Envoy does, and then to its scheme. It arrives on port
 // if a Gateway listens there, and else on each that might be behind it.
-func (p *Picture) Trace(req Request, port int32) (passages []Passage) {
+func (p *Picture) Trace(req Request, port int32) []Passage { return p.TraceWith(req, nil, port) }
+
+// TraceWith is Trace for a request with more headers than Host, by their lower-cased names.
+func (p *Picture) TraceWith(req Request, headers map[string]string, port int32) (passages []Passage) {
 	name := strings.ToLower(req.Host)
 	if i := strings.LastIndexByte(name, ':'); i >= 0 {
 		name = name[:i]
@@ -64,26 +67,36 @@ func (p *Picture) Trace(req Request, port int32) (passages []Passage) {
 		}
 		var onGateway []Passage
 		for _, v := range virtualHosts {
-			matches := v.Serve(req.Method, req.Path)
-			if len(matches) == 0 {
+			matches, others := v.Serve(req.Method, req.Path, headers)
+			if len(matches)+len(others) == 0 {
 				matches = []routing.Match{{}}
 			}
-			for _, m := range matches {
-				onGateway = append(onGateway, p.pass(g, v, m, req))
+			for i, m := range slices.Concat(matches, others) {
+				passage := p.pass(g, v, m, req)
+				passage.Conditional = i >= len(matches)
+				onGateway = append(onGateway, passage)
 			}
 		}
 		passages = append(passages, slices.CompactFunc(onGateway, func(a, b Passage) bool {
-			return a.Route == b.Route && a.Denied == b.Denied && len(a.Senders) == len(b.Senders)
+			return a.Route == b.Route && a.Conditional == b.Conditional && a.Denied == b.Denied && len(a.Senders) == len(b.Senders)
 		})...)
 	}
 	return passages
+}
+
+// Ports returns those on which some Gateway has routes for a host.
+func (p *Picture) Ports(host string) (ports []int32) {
+	for _, g := range p.gateways {
+		ports = append(ports, lists.Map(g.LikelyVirtualHosts(host), func(v *routing.VirtualHost) int32 { return v.Port })...)
+	}
+	return lists.Set(ports)
 }
 
 func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, m routing.Match, req Request) Passage {
 	passage := Passage{Gateway: g.NamespacedName(), Unprotected: p.resolver.Unprotected(g)}
 	key, exempt := "", false
 	if m.Route != nil {
-		passage.Route, passage.Conditional = m.Route, m.Conditions != nil
+		passage.Route = m.Route
 		key, exempt = p.resolver.FilterOf(passage.Gateway).KeyOf(v.Binding, routing.RuleNames(m.Route)[m.Rule])
 	}
 	if passage.Unprotected != "" {

@@ -95,7 +95,7 @@ func golden(t *testing.T, name, kubeconfig string) {
 }
 
 func TestFromFiles(t *testing.T) {
-	for _, name := range []string{"check", "check-json", "explain", "explain-json", "hosts"} {
+	for _, name := range []string{"check", "check-json", "explain", "explain-json", "hosts", "diff"} {
 		t.Run(name, func(t *testing.T) { golden(t, name, "") })
 	}
 }

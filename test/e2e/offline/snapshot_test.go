@@ -74,8 +74,8 @@ func TestASnapshotStandsForItsCluster(t *testing.T) {
 		if _, after, found := strings.Cut(snapshot.stdout, "hunter2"); found {
 			t.Errorf("a credential got out, before:%.500s", after)
 		}
-		out, _ := own.Kubectl(t.Context(), "", "apply", "-f", file)
-		if strings.Contains(out, "configured\n") {
+		out, _ := own.Kubectl(t.Context(), "", "apply", "--server-side", "--force-conflicts", "-f", file)
+		if strings.Contains(out, "serverside-applied") || !strings.Contains(out, "the object has been modified") {
 			t.Errorf("kubectl took a part of it:\n%s", out)
 		}
 	})
@@ -109,6 +109,20 @@ func TestASnapshotStandsForItsCluster(t *testing.T) {
 				}
 				return nil
 			})
+		}
+	})
+
+	t.Run("diff and audit find what is open", func(t *testing.T) {
+		const change = "{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: api, namespace: orders}, " +
+			"spec: {targetRef: {kind: HTTPRoute, name: api}, authScheme: {authentication: {all: {anonymous: {}}}}}}"
+		if out := bare(t, own.Kubeconfig, change, "diff", "--cluster", "-"); out.code != 1 {
+			t.Errorf("got %+v", out)
+		} else {
+			e2e.Contains(t, out.stdout, "OPENS  orders.corp.example", "apiKey -> anonymous", "1 change, 1 to review")
+		}
+		audit := bare(t, own.Kubeconfig, "", "audit", "--require-auth", "-n", "web").stdout
+		if e2e.Contains(t, audit, "HTTPRoute web/blog: blog.corp.example is open"); strings.Contains(audit, "HTTPRoute orders/") {
+			t.Errorf("it went beyond the namespace:\n%s", audit)
 		}
 	})
 

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -60,22 +59,25 @@ func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Adm
 		old = a.Auth.Objects().Policies.Get(old.Namespace, old.Name) // with the status that it has come to
 	}
 	admission := a.Auth.Resolver().Admit(p, old)
-	if res := admission.Result; res != nil && res.MissingGateways() != nil {
-		admission.Warnings[0] = a.problemOf(res) // a policy's own problem is its first warning
+	if res := admission.Result; res != nil && a.unseenTarget(res) != "" {
+		admission.Warnings = admission.Warnings[1:] // a policy's own problem is its first warning
 	}
 	return admission, nil
 }
 
-// problemOf does not claim that a Gateway does not exist, when only the files were looked at.
-func (a *authCheck) problemOf(res *auth.Result) string {
-	gateways := fmt.Sprintf("spec.targetRef: Gateway %s, which %s names, ", lists.Brief(res.MissingGateways()), res.Claim.Target.Name)
-	switch {
+// unseenTarget says what a policy needs that may well exist, where we have not looked. It is empty if there is nothing.
+func (a *authCheck) unseenTarget(res *auth.Result) string {
+	const elsewhere = " is not in the files (needs --base or --cluster)"
+	switch ref := res.Policy.Spec.TargetRef; {
 	case res.MissingGateways() != nil && a.Auth.Partial:
-		return gateways + "could not be read, so the policy's hosts are not checked"
-	case res.MissingGateways() != nil && !a.live:
-		return gateways + "is not in the files, so the policy's hosts are not checked; add it, or use --cluster"
+		return "Gateway " + lists.Brief(res.MissingGateways()) + " could not be read"
+	case a.live:
+	case res.MissingGateways() != nil:
+		return "Gateway " + lists.Brief(res.MissingGateways()) + elsewhere
+	case res.Problem != nil && res.Problem.Reason == index.ReasonTargetNotFound:
+		return ref.Kind + " " + res.Policy.Namespace + "/" + ref.Name + elsewhere
 	}
-	return res.Problem.Message
+	return ""
 }
 
 // reconcile does what the reconciler would once the files are applied. It covers the policies in the
@@ -89,14 +91,16 @@ func (a *authCheck) reconcile() {
 	for _, finding := range a.out.Findings {
 		said[remark{finding.Object, finding.Message}] = true
 	}
-	after := a.Auth.Settle()
+	after, unseen := a.Auth.Settle(), map[string][]string{}
 	for _, id := range slices.Sorted(maps.Keys(after)) {
 		result, was := after[id], a.before[id]
 		obj := a.Describe(offline.PolicyKind, &result.Policy.Meta)
 		inFiles := obj.File != ""
-		if problem := result.Problem; problem != nil && !said[remark{obj, a.problemOf(result.Result)}] {
+		if target := a.unseenTarget(result.Result); target != "" {
+			unseen[target] = append(unseen[target], id)
+		} else if problem := result.Problem; problem != nil && !said[remark{obj, problem.Message}] {
 			// A live policy that lacks its target, or was at fault already, does not fail these files.
-			message, related := "it would not be accepted: "+a.problemOf(result.Result), a.targetInFiles(result.Policy)
+			message, related := "it would not be accepted: "+problem.Message, a.targetInFiles(result.Policy)
 			switch worse := was == nil || was.Problem == nil || was.Problem.Reason != problem.Reason; {
 			case worse && !result.HandingOver && problem.Reason != index.ReasonTargetNotFound && problem.Reason != index.ReasonTargetNotAttached:
 				a.out.Add(report.Failure, "auth-accepted", obj, message, related...)
@@ -110,6 +114,9 @@ func (a *authCheck) reconcile() {
 		if objects := result.Manifests(); inFiles || !a.generatedBefore[id+string(offline.Encode(objects))] {
 			a.generated.Objects = append(a.generated.Objects, objects...)
 		}
+	}
+	for _, target := range slices.Sorted(maps.Keys(unseen)) {
+		a.out.Omit("the hosts of AuthPolicy " + lists.Brief(unseen[target]) + ", since " + target)
 	}
 	for _, filter := range a.Auth.Filters() {
 		if object := offline.Encode(filter); !a.generatedBefore[string(object)] {

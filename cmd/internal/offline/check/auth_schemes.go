@@ -33,7 +33,8 @@ func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader, base *offl
 
 func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (string, error) {
 	var scheme map[string]any
-	if json.Unmarshal(p.Spec.AuthScheme, &scheme) != nil || scheme == nil {
+	_ = json.Unmarshal(p.Spec.AuthScheme, &scheme) // what is no object leaves it nil
+	if scheme == nil {
 		return "", nil // the rule before has refused it
 	}
 	scheme["hosts"] = []any{"trial.invalid"}

@@ -22,11 +22,17 @@ import (
 )
 
 // Request says whether a request is sent to Authorino, and whose scheme judges it there.
-func Request(ctx context.Context, src offline.Source, method, address string) (*report.Request, error) {
+func Request(ctx context.Context, src offline.Source, method, address string, headerLines ...string) (*report.Request, error) {
 	req, err := parseRequest(method, address)
 	if err != nil {
 		return nil, err
 	}
+	headers, err := parseHeaders(headerLines)
+	if err != nil {
+		return nil, err
+	}
+	port := portOf(address, req)
+	req.Host = cmp.Or(headers["host"], req.Host)
 	if !src.Rules.Has(options.Auth) {
 		return nil, errors.New("--features leaves out auth, the job that checks requests")
 	}
@@ -44,12 +50,18 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 	out.Verdict = report.NotServed
 	// The worst outcome on any Gateway is the verdict.
 	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Unknown, report.Open}
-	for _, passage := range picture.Trace(req, portOf(address, req)) {
+	passages := picture.TraceWith(req, headers, port)
+	servedAsItIs := slices.ContainsFunc(passages, func(p preview.Passage) bool { return p.Route != nil && !p.Conditional })
+	for _, passage := range passages {
 		out.SkipsByPort = out.SkipsByPort || passage.SkipsByPort
 		if passage.Route == nil {
 			continue
 		}
 		served := w.served(passage)
+		if passage.Conditional && servedAsItIs {
+			out.Others = append(out.Others, served)
+			continue
+		}
 		for _, sender := range passage.Senders {
 			out.Senders = append(out.Senders, w.sender(results[sender.AuthorizationPolicy.Owner.String()], sender))
 		}
@@ -63,12 +75,29 @@ func Request(ctx context.Context, src offline.Source, method, address string) (*
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
 		out.Guard = w.guard(picture, name)
 	}
-	w.addClassed(out, name)
+	w.addClassed(out, name, headers)
 	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
 	}
 	out.Unaccepted = w.unaccepted(name, results, out.Guard)
 	return out, nil
+}
+
+// parseHeaders reads them as curl does. No error quotes one, since it may hold a credential.
+func parseHeaders(lines []string) (map[string]string, error) {
+	headers := map[string]string{}
+	for _, line := range lines {
+		name, value, found := strings.Cut(line, ":")
+		if !found || name == "" || strings.ContainsAny(name, " \t") {
+			return nil, errors.New("-H: write a header as 'name: value'")
+		}
+		name, value = strings.ToLower(name), strings.TrimSpace(value)
+		if earlier, repeated := headers[name]; repeated {
+			value = earlier + "," + value
+		}
+		headers[name] = value
+	}
+	return headers, nil
 }
 
 // portOf returns the port that a client would connect to.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func TestParseRequest(t *testing.T) {
@@ -67,5 +68,23 @@ func TestWhichPolicyGuardsAHost(t *testing.T) {
 		if got := fmt.Sprintf("%s, and %d unaccepted", out.Guard.Object.Name, len(out.Unaccepted)); got != want {
 			t.Errorf("%s: got %q, want %q", host, got, want)
 		}
+	}
+}
+
+func TestAHeaderBringsInAnotherRoute(t *testing.T) {
+	canary := strings.Replace(offlinetest.Route("canary", "x"), "spec: {", "spec: {rules: [{matches: [{headers: [{name: x-canary, value: '1'}]}]}], ", 1)
+	src := offlinetest.Files(t, offlinetest.Gateway, offlinetest.Route("api", "x"), canary)
+	for header, want := range map[string]string{"accept: */*": "[api] [canary]", "X-Canary: 1": "[canary] []", "x-canary:2": "[api] []", "Host: w": "[] []"} {
+		out, err := Request(t.Context(), src, "GET", "http://x/", header)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := func(s report.Served) string { return s.Route.Name }
+		if got := fmt.Sprint(lists.Map(out.Routes, name), lists.Map(out.Others, name)); got != want {
+			t.Errorf("%s: got %s, want %s", header, got, want)
+		}
+	}
+	if _, err := Request(t.Context(), src, "GET", "http://x/", "Bearer hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got error %v", err)
 	}
 }

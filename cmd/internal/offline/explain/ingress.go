@@ -18,8 +18,8 @@ import (
 // candidate is a route of an HTTPProxy or an Ingress that fits a request.
 type candidate struct {
 	offline.Route
-	// rank orders the candidates of one class, the best last: by host, then by the kind of match, then by its length.
-	rank [3]int
+	// rank orders the candidates of one class, the best last: by host, by the kind of match, its length, and its headers.
+	rank [4]int
 	// asksMore says that it also looks at headers or query parameters.
 	asksMore bool
 }
@@ -33,27 +33,31 @@ func loadClassed(ctx context.Context, l *offline.Loader) {
 
 // addClassed adds the HTTPProxies and Ingresses that serve a request. DNS decides whether it goes to one of them or
 // to a Gateway, so it may be open whatever the Gateway does.
-func (w explainer) addClassed(out *report.Request, host string) {
+func (w explainer) addClassed(out *report.Request, host string, headers map[string]string) {
 	if !w.Rules.Has(options.FQDN) {
 		out.Omit("HTTPProxies and Ingresses, since --features leaves out fqdn")
 		return
 	}
-	served := w.inClasses(host, out.Path, false)
+	served := w.inClasses(host, out.Path, headers, false)
 	if len(served)+len(out.Routes) == 0 {
-		served = w.inClasses(host, out.Path, true)
+		served = w.inClasses(host, out.Path, headers, true)
 	}
-	if len(served) > 0 {
-		out.Routes, out.Verdict, out.Guard = append(out.Routes, served...), report.Open, nil
+	for _, s := range served {
+		if s.Conditional {
+			out.Others = append(out.Others, s)
+		} else {
+			out.Routes, out.Verdict, out.Guard = append(out.Routes, s), report.Open, nil
+		}
 	}
 }
 
 // inClasses returns, for each ingress class, the object that serves a request, after those that a header or a query
 // would bring in. What is for every host counts only as a last resort.
-func (w explainer) inClasses(host, path string, lastResort bool) (served []report.Served) {
+func (w explainer) inClasses(host, path string, headers map[string]string, lastResort bool) (served []report.Served) {
 	byClass := map[string][]candidate{}
 	consider := func(route offline.Route, routeHost, class string) {
 		c := candidate{Route: route}
-		if c.fitsHost(routeHost, host) && c.fitsPath(path) && (routeHost == index.AnyHost) == lastResort {
+		if c.fitsHost(routeHost, host) && c.fitsPath(path) && c.fitsHeaders(headers) && (routeHost == index.AnyHost) == lastResort {
 			byClass[class] = append(byClass[class], c)
 		}
 	}
@@ -95,6 +99,25 @@ func (c *candidate) fitsHost(routeHost, host string) bool {
 	return c.rank[0] >= 0
 }
 
+// fitsHeaders is true also if that takes more headers, or turns on a kind of condition that we do not read.
+func (c *candidate) fitsHeaders(headers map[string]string) bool {
+	for _, condition := range c.Conditions {
+		c.asksMore = c.asksMore || condition.QueryParameter != nil
+		header := condition.Header
+		if header == nil {
+			continue
+		}
+		c.rank[3]++
+		switch value, given := headers[strings.ToLower(header.Name)]; {
+		case given && header.Exact != "" && value != header.Exact:
+			return false
+		case !given || header.Exact == "" && !header.Present:
+			c.asksMore = true
+		}
+	}
+	return true
+}
+
 // fitsPath joins the prefixes of an include and of its route, as Contour does.
 func (c *candidate) fitsPath(path string) bool {
 	var prefix, exact, pattern string
@@ -103,7 +126,6 @@ func (c *candidate) fitsPath(path string) bool {
 			prefix = strings.TrimSuffix(prefix, "/") + condition.Prefix
 		}
 		exact, pattern = cmp.Or(condition.Exact, exact), cmp.Or(condition.Regex, pattern)
-		c.asksMore = c.asksMore || condition.Header != nil || condition.QueryParameter != nil
 	}
 	head := strings.TrimSuffix(prefix, "/")
 	switch {

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
@@ -23,23 +25,25 @@ func TestRequestsOfProxiesAndIngresses(t *testing.T) {
 		ingress("wide", "*.blog.test", "Prefix", "/"), ingress("debug", "", "Prefix", "/debug"),
 		offlinetest.Gateway, offlinetest.Route("api", "api.test"), offlinetest.Policy("api", "api"))
 	for address, want := range map[string]string{
-		"shop.test/":               "open root",
-		"shop.test/cart/items/7":   "open cart",
-		"shop.test/cart/items/new": "open canary? cart",
-		"blog.test/posts/7":        "open posts",
-		"blog.test/postscript":     "open blog",
-		"blog.test/posts/feed":     "open feed",
-		"a.blog.test/":             "open wide",
-		"a.b.blog.test/":           "not-served",
-		"other.test/debug":         "open debug",
-		"http://api.test/debug":    "checked api",
+		"shop.test/":                          "open root",
+		"shop.test/cart/items/7":              "open cart",
+		"shop.test/cart/items/new":            "open cart canary?",
+		"shop.test/cart/items/new X-Canary:1": "open canary",
+		"blog.test/posts/7":                   "open posts",
+		"blog.test/postscript":                "open blog",
+		"blog.test/posts/feed":                "open feed",
+		"a.blog.test/":                        "open wide",
+		"a.b.blog.test/":                      "not-served",
+		"other.test/debug":                    "open debug",
+		"http://api.test/debug":               "checked api",
 	} {
-		out, err := Request(t.Context(), src, "GET", address)
+		words := strings.Fields(address)
+		out, err := Request(t.Context(), src, "GET", words[0], words[1:]...)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got := string(out.Verdict)
-		for _, served := range out.Routes {
+		for _, served := range slices.Concat(out.Routes, out.Others) {
 			got += " " + served.Route.Name + map[bool]string{true: "?"}[served.Conditional]
 		}
 		if got != want {

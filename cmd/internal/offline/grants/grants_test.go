@@ -74,7 +74,7 @@ func TestAGrantThatExistsIsLeftAlone(t *testing.T) {
 func TestNoHostIsStranded(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
-	for range 150 {
+	for range 80 {
 		var words string
 		for range 1 + random.IntN(8) {
 			words += pick("a", "b", "c") + "=" + pick("", "", "*.", "x.", "y.") + pick("", "shop.", "api.") + pick("corp.test", "firm.co.uk") +

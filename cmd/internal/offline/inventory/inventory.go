@@ -52,6 +52,9 @@ func Run(ctx context.Context, src offline.Source, filter Filter) *report.Invento
 	if slices.ContainsFunc(out.Hosts, func(row report.Exposure) bool { return slices.ContainsFunc(row.Policies, unenforced) }) {
 		out.Omit("whether the policies that are not reported as enforced protect their routes; see hostwarden audit")
 	}
+	if src.Base != nil {
+		out.Omit("whether hostwarden and Authorino have carried the policies out, which --base cannot tell")
+	}
 	if filter.Open {
 		out.Hosts = slices.DeleteFunc(out.Hosts, func(row report.Exposure) bool { return !row.Access.MayBeOpen() })
 	}
@@ -198,6 +201,7 @@ func (s *surveyor) onParent(o *hosts.Object, host string, parent hosts.Parent) r
 // row fills in what all rows have. o is nil if the fqdn job does not know the object.
 func (s *surveyor) row(obj report.Object, o *hosts.Object, host string) report.Exposure {
 	row := report.Exposure{Host: host, Object: obj, Access: report.AccessOpen}
+	s.addMarks(&row)
 	for _, grant := range s.Hosts.Domains().Deciding(host) {
 		row.Grants = append(row.Grants, grant.Name)
 	}

@@ -143,3 +143,32 @@ func TestTooManyHostsAreRefused(t *testing.T) {
 		t.Errorf("got %v", out.Errors)
 	}
 }
+
+func TestRequireAuth(t *testing.T) {
+	route := offlinetest.Route("r", "x")
+	keyed := strings.Replace(offlinetest.Policy("p", "r"), "anonymous: {}", "jwt: {issuerUrl: 'https://sso.test'}", 1)
+	marked := func(reason string) string {
+		return strings.Replace(route, "name: r", "name: r, annotations: {hostwarden.io/public: "+reason+"}", 1)
+	}
+	for name, c := range map[string]struct {
+		documents []string
+		want      string
+	}{
+		"open":         {[]string{route}, "x is open"},
+		"anonymous":    {[]string{route, offlinetest.Policy("p", "r")}, "x is anonymous"},
+		"partly open":  {[]string{route, strings.Replace(keyed, "spec: {", "spec: {rules: [{methods: [PUT]}], ", 1)}, "x is partly-open"},
+		"no reason":    {[]string{marked("' '")}, "x is open"},
+		"checked":      {[]string{route, keyed}, ""},
+		"on purpose":   {[]string{marked("the shop front")}, ""},
+		"a redirect":   {[]string{strings.Replace(route, "spec: {", "spec: {rules: [{filters: [{type: RequestRedirect}]}], ", 1)}, ""},
+		"an HTTPProxy": {[]string{offlinetest.Proxy("a", "x")}, ""},
+	} {
+		out := report.NewFindings("check")
+		src := offlinetest.Over(t, offlinetest.Files(t, c.documents...), offlinetest.Gateway, offlinetest.Route("live", "w"))
+		err := RequireAuth(t.Context(), src, out)
+		got := lists.Map(out.Findings, func(f report.Finding) string { return strings.Split(f.Message, ";")[0] })
+		if strings.Join(got, ", ") != c.want || err != nil {
+			t.Errorf("%s: got %q and error %v, want %q", name, got, err, c.want)
+		}
+	}
+}
