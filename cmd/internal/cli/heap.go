@@ -19,11 +19,25 @@ func growthPercent(live uint64) int {
 
 // paceCollector sets the growth now, and again after each collection.
 func paceCollector(current int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	next := growthPercent(live[0].Value.Uint64())
+	next := growthPercent(liveHeap())
 	if next != current {
 		debug.SetGCPercent(next)
 	}
 	runtime.AddCleanup(new(*byte), paceCollector, next)
+}
+
+func liveHeap() uint64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64()
+}
+
+// memoryGoal has garbage collected early enough for a job in CI that may take 512 MiB.
+const memoryGoal = 440 << 20
+
+// limitMemory sets the goal now, and again after each collection. It gives way to a heap that is nearly all
+// in use, which the collector would otherwise scan without end.
+func limitMemory() {
+	debug.SetMemoryLimit(int64(max(memoryGoal, liveHeap()/2*3)))
+	runtime.AddCleanup(new(*byte), func(struct{}) { limitMemory() }, struct{}{})
 }

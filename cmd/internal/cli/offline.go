@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -124,9 +123,6 @@ func (o *offlineFlags) bindStrict() {
 		"fail each route that needs no credential, unless it has the annotation hostwarden.io/public or only redirects")
 }
 
-// memoryGoal has garbage collected early enough for a job in CI that may take 512 MiB.
-const memoryGoal = 440 << 20
-
 // question is what a command wants to know, and from where.
 type question struct {
 	cluster bool
@@ -175,7 +171,7 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		o.namespace = ""
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryGoal)
+		limitMemory()
 	}
 	if q.cluster {
 		cluster, own, err := o.connect()
