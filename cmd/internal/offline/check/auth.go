@@ -65,17 +65,14 @@ func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Adm
 	return admission, nil
 }
 
-// unseenTarget says what a policy needs that may well exist, where we have not looked. It is empty if there is nothing.
+// unseenTarget names the Gateways that a policy needs, and that may well exist where we have not looked. Its own
+// target is in its own namespace, and so belongs in its files.
 func (a *authCheck) unseenTarget(res *auth.Result) string {
-	const elsewhere = " is not in the files (needs --base or --cluster)"
-	switch ref := res.Policy.Spec.TargetRef; {
-	case res.MissingGateways() != nil && a.Auth.Partial:
-		return "Gateway " + lists.Brief(res.MissingGateways()) + " could not be read"
-	case a.live:
-	case res.MissingGateways() != nil:
-		return "Gateway " + lists.Brief(res.MissingGateways()) + elsewhere
-	case res.Problem != nil && res.Problem.Reason == index.ReasonTargetNotFound:
-		return ref.Kind + " " + res.Policy.Namespace + "/" + ref.Name + elsewhere
+	switch missing := res.MissingGateways(); {
+	case missing != nil && a.Auth.Partial:
+		return "Gateway " + lists.Brief(missing) + " could not be read"
+	case missing != nil && !a.live:
+		return "Gateway " + lists.Brief(missing) + " is not in the files (needs --base or --cluster)"
 	}
 	return ""
 }
