@@ -99,7 +99,7 @@ func TestCheckAgreesWithTheWebhook(t *testing.T) {
 		}
 	}
 	e2e.Contains(t, strings.Join(all, "\n"), "is held by HTTPProxy", "is not allowed", "is ignored", "is already the target",
-		"is held by AuthPolicy", "is not served by", "does not exist", "admitted late", "gets s", "cannot be matched")
+		"Authorino allows one scheme a host", "is not served by", "does not exist", "admitted late", "gets s", "cannot be matched")
 }
 
 // predicted words a report as applyAll words what happens.
@@ -200,7 +200,7 @@ func awaitGenerated(t *testing.T, shown []json.RawMessage) {
 	for _, data := range shown {
 		want := e2e.Object(t, "%s", data)
 		// The AuthConfig CRD adds defaults to the scheme.
-		path := map[string][]string{"AuthConfig": {"spec", "hosts"}, "AuthorizationPolicy": {"spec"}}[want.GetKind()]
+		path := map[string][]string{"AuthConfig": {"spec", "hosts"}, "AuthorizationPolicy": {"spec"}, "EnvoyFilter": {"spec"}}[want.GetKind()]
 		e2e.Eventually(t, func() error {
 			got, err := suite.Get(t, want)
 			if err != nil {

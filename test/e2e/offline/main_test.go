@@ -29,7 +29,7 @@ var (
 
 func allCRDs() []cluster.CRD { return append(cluster.NeighbourCRDs(), cluster.AuthPolicies) }
 
-func TestMain(m *testing.M) { os.Exit(suite.Main(m, allCRDs()...)) }
+func TestMain(m *testing.M) { os.Exit(suite.Main(m, append(allCRDs(), cluster.EnvoyFilters)...)) }
 
 const classes = "--ingress-classes=public,internal"
 
