@@ -40,7 +40,8 @@ func LoadConfig(kubeconfig, context string) (config *rest.Config, namespace stri
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
 	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context})
-	if config, err = loaded.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+	config, err = loaded.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("found no cluster to read; set KUBECONFIG or --kubeconfig")
 	} else if err != nil {
 		return nil, "", fmt.Errorf("--kubeconfig: %w", err)

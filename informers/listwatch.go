@@ -69,7 +69,8 @@ func (lw *listWatcher[T]) list(ctx context.Context, _ metav1.ListOptions) (runti
 		list.Items = nil
 		unreadable := map[cache.ObjectName]string{}
 		version, err := lw.resource.each(ctx, lw.sel, func(obj *T, problem string) {
-			if list.Items = append(list.Items, entry[T]{obj}); problem != "" {
+			list.Items = append(list.Items, entry[T]{obj})
+			if problem != "" {
 				unreadable[cache.MetaObjectToName(metaOf(obj))] = problem
 			}
 		})
@@ -79,7 +80,8 @@ func (lw *listWatcher[T]) list(ctx context.Context, _ metav1.ListOptions) (runti
 		wentBack := lw.noteVersion(version, cached)
 		lw.mu.Lock()
 		defer lw.mu.Unlock()
-		if lw.listed = wanted; wentBack {
+		lw.listed = wanted
+		if wentBack {
 			lw.listed = lw.wanted // this list is from after the restore, whenever that was reported
 		}
 		for name, problem := range unreadable {
@@ -98,10 +100,12 @@ func (lw *listWatcher[T]) watch(ctx context.Context, opts metav1.ListOptions) (w
 	lw.justListed = false
 	var watcher watch.Interface
 	err := lw.retry(ctx, IsMissingPermission, func() (err error) {
-		if err = lw.verify(ctx, opts.ResourceVersion, justListed); err == nil {
+		err = lw.verify(ctx, opts.ResourceVersion, justListed)
+		if err == nil {
 			watcher, err = lw.openWatch(ctx, opts)
 		}
-		if justListed = false; err != nil {
+		justListed = false
+		if err != nil {
 			lw.watchEnded()
 		}
 		return err

@@ -79,7 +79,8 @@ func (r Resource[T]) each(ctx context.Context, sel Selection, visit func(obj *T,
 func (r Resource[T]) eachPage(ctx context.Context, sel Selection, visit func(obj *T, problem string)) (string, error) {
 	for next := ""; ; {
 		meta, err := r.page(ctx, sel, pageSize, next, visit)
-		if next = meta.Continue; err != nil || next == "" {
+		next = meta.Continue
+		if err != nil || next == "" {
 			return meta.ResourceVersion, err
 		}
 	}

@@ -106,11 +106,13 @@ func (c chain[T]) decodeRequest(req *admissionv1.AdmissionRequest) (*request[T],
 		return decoded, nil
 	}
 	var err error
-	if decoded.object, err = c.decodeObject("request.object", req.Object.Raw); err != nil {
+	decoded.object, err = c.decodeObject("request.object", req.Object.Raw)
+	if err != nil {
 		return nil, err
 	}
 	if req.Operation == admissionv1.Update {
-		if decoded.old, err = c.decodeObject("request.oldObject", req.OldObject.Raw); err != nil {
+		decoded.old, err = c.decodeObject("request.oldObject", req.OldObject.Raw)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -105,7 +105,8 @@ func (r *request[T]) rawObjects() (object, old []byte) {
 	req := r.AdmissionRequest
 	if p, ok := req.Object.Object.(*parsed[T]); ok {
 		var err error
-		if req, err = decodeReview(p.body); err != nil {
+		req, err = decodeReview(p.body)
+		if err != nil {
 			return nil, nil
 		}
 	}

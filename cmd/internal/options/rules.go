@@ -42,16 +42,20 @@ func BindRules(flags *flag.FlagSet) func() (Rules, error) {
 	platform := flags.String("platform-namespaces", "", "the `namespaces` of the platform team, which may act on every team's hosts")
 	hosts, auth, secrets := bindHostRules(flags), bindAuthRules(flags), bindSecretRules(flags)
 	return func() (r Rules, err error) {
-		if r.Features, err = parseFeatures(*features); err != nil {
+		r.Features, err = parseFeatures(*features)
+		if err != nil {
 			return r, flagError("features", err)
 		}
-		if r.PlatformNamespaces, err = parsePlatformNamespaces(*platform); err != nil {
+		r.PlatformNamespaces, err = parsePlatformNamespaces(*platform)
+		if err != nil {
 			return r, flagError("platform-namespaces", err)
 		}
-		if r.HostRules, err = hosts(); err != nil {
+		r.HostRules, err = hosts()
+		if err != nil {
 			return r, err
 		}
-		if r.AuthRules, err = auth(); err != nil {
+		r.AuthRules, err = auth()
+		if err != nil {
 			return r, err
 		}
 		r.SecretRules, err = secrets()
@@ -98,7 +102,8 @@ func parsePlatformNamespaces(list string) ([]string, error) {
 func splitList(list string) []string {
 	var items []string
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

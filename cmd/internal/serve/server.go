@@ -49,7 +49,8 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.client, err = informers.NewClient(config); err != nil {
+	s.client, err = informers.NewClient(config)
+	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	s.events = informers.NewEvents(s.client)
@@ -80,10 +81,12 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 
 func (s *Server) listen(ctx context.Context) (err error) {
 	var config net.ListenConfig
-	if s.webhookListener, err = config.Listen(ctx, "tcp", s.opts.Listen); err != nil {
+	s.webhookListener, err = config.Listen(ctx, "tcp", s.opts.Listen)
+	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	if s.opsListener, err = config.Listen(ctx, "tcp", s.opts.OpsListen); err != nil {
+	s.opsListener, err = config.Listen(ctx, "tcp", s.opts.OpsListen)
+	if err != nil {
 		return errors.Join(fmt.Errorf("--ops-listen: %w", err), s.webhookListener.Close())
 	}
 	return nil
