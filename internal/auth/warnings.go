@@ -3,7 +3,6 @@ package auth
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -127,7 +126,7 @@ func (res *Result) firstChecked(want func(*index.Route) []index.RouteMatch) *ind
 func (res *Result) warnOfPreflights() string {
 	route := res.firstChecked(func(route *index.Route) []index.RouteMatch {
 		return lists.Map(lists.Where(route.Matches, func(m index.RouteMatch) bool { return m.CORS }), func(m index.RouteMatch) index.RouteMatch {
-			m.Method = http.MethodOptions
+			m.Method = "OPTIONS"
 			return m
 		})
 	})
