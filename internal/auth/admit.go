@@ -23,6 +23,9 @@ type Admission struct {
 
 // Admit judges a policy against its target and the other policies. old is nil for a new one.
 func (b *basis) Admit(p, old *index.AuthPolicy) Admission {
+	if problem := b.For(nil).checkBudget(p, old); problem != nil {
+		return Admission{Refusal: problem}
+	}
 	// Whatever it has not got yet, it asks for as the youngest.
 	next := *p
 	next.Status, next.SchemeProblem, next.Created = index.AuthPolicyStatus{}, "", 0

@@ -9,6 +9,9 @@ import (
 // PolicyKeys is the index function for AuthPolicies.
 func PolicyKeys(p *index.AuthPolicy) []string {
 	keys := []string{routing.NamespaceKey(p.Namespace)}
+	if chargeOf(p) > 0 {
+		keys = append(keys, largeKey(p.Namespace))
+	}
 	for _, ref := range targetsOf(p) {
 		keys = append(keys, targetKey(p.Namespace, ref))
 	}

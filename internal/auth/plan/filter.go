@@ -69,7 +69,12 @@ func Filter(r *auth.Resolver, gateway types.NamespacedName, stored *generated.En
 // patchesFor returns those that a Gateway's routes need, and of those that they could have the ones to keep.
 func patchesFor(r *auth.Resolver, g *routing.Gateway, keep func(generated.Patch) bool) []generated.Patch {
 	byNamespace, rank := map[string][]generated.Patch{}, map[generated.EnvoyRoute]int{}
+	most := auth.MaxFilterBytes / generated.Patch{}.Size()
 	for s := range g.MayServe(index.AnyHost) {
+		// More would find no room even if the namespace had the filter to itself.
+		if len(byNamespace[s.Route.Namespace]) > most {
+			continue
+		}
 		k := r.Keying(s)
 		for _, patch := range append(k.Patches, lists.Where(k.Needless, keep)...) {
 			if _, seen := rank[patch.EnvoyRoute]; !seen {
