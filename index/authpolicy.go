@@ -79,6 +79,13 @@ type Overrides struct {
 	// From is All, Same, Selector or None. Empty is All.
 	From     string                `json:"from,omitempty"`
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Anonymous is Allowed or Refused, for a scheme that may let a request through without a credential. Empty is Allowed.
+	Anonymous string `json:"anonymous,omitempty"`
+}
+
+// RefusesAnonymous reports whether an override must need a credential. In doubt it must.
+func (o *Overrides) RefusesAnonymous() bool {
+	return o != nil && o.Anonymous != "" && o.Anonymous != "Allowed"
 }
 
 // TargetRef names a route or a Gateway in the policy's namespace.

@@ -149,8 +149,8 @@ func (r *Resolver) granted(p *index.AuthPolicy, host string) bool {
 // bar says why a claim has no right to a host, or is nil.
 func (r *Resolver) bar(c *Claim, host string) *Conflict {
 	for _, g := range c.Gateways() {
-		if forbidder := r.forbidsOverride(g, c.Name.Namespace, host); forbidder != nil && !c.OnGateway() {
-			return &Conflict{Host: host, Reason: index.ReasonOverridden, rival: forbidder}
+		if forbidder := r.forbidsOverride(g, c.Name.Namespace, host, c.Lenient); forbidder != nil && !c.OnGateway() {
+			return &Conflict{Host: host, Reason: index.ReasonOverridden, rival: forbidder, lenient: c.Lenient}
 		}
 	}
 	decision := r.grant(host, c.Name.Namespace)

@@ -35,7 +35,8 @@ func (r *Resolver) Judge(s routing.Serving) Judgement {
 	covers := func(c *Claim) bool { return c.Hosts().Covers(s.Host) }
 	ofRoute, ofGateway := lists.Where(r.claimsOn(s.Gateway, s.Route.String()), covers), lists.Where(r.gatewayClaims(s.Gateway), covers)
 	j.Covering = slices.Concat(ofRoute, ofGateway)
-	forbidden := r.forbidsOverride(s.Gateway, s.Route.Namespace, s.Host) != nil
+	own, fallback := mostSpecific(ofRoute, s.Host), mostSpecific(ofGateway, s.Host)
+	forbidden := r.forbidsOverride(s.Gateway, s.Route.Namespace, s.Host, own == nil || own.Lenient) != nil
 	// To call a route public gives its host to any neighbour, which is to override the Gateway's policy.
 	public := s.Route.Public != "" && !forbidden && len(r.Policies.Find(s.Route.String())) == 0
 	if !public && !s.Route.OnlyRedirects {
@@ -43,7 +44,7 @@ func (r *Resolver) Judge(s routing.Serving) Judgement {
 			j.Requests = append(j.Requests, selected(s, c.RulesOn(s.Gateway))...)
 		}
 	}
-	switch own, fallback := mostSpecific(ofRoute, s.Host), mostSpecific(ofGateway, s.Host); {
+	switch {
 	case own == nil || fallback == nil:
 		j.Meant = cmp.Or(own, fallback)
 	case forbidden:
@@ -135,11 +136,12 @@ func (r *Resolver) gatewayClaims(g *routing.Gateway) []*Claim {
 }
 
 // forbidsOverride returns the Gateway's policy that the routes of a namespace may not override on a host, or nil.
-func (r *Resolver) forbidsOverride(g *routing.Gateway, namespace, host string) *Claim {
+// lenient says that the override would need no credential.
+func (r *Resolver) forbidsOverride(g *routing.Gateway, namespace, host string, lenient bool) *Claim {
 	for _, c := range r.gatewayClaims(g) {
 		// By host alone, a wildcard takes nothing from a policy for a host under it. By route it would.
 		reached := c.Hosts().Covers(host) || r.Options.GatewayFilter && c.Hosts().Overlaps(host)
-		if reached && !r.Selects(overriders(c.Policy), namespace) {
+		if reached && (lenient && c.Policy.Spec.Overrides.RefusesAnonymous() || !r.Selects(overriders(c.Policy), namespace)) {
 			return c
 		}
 	}

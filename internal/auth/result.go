@@ -115,6 +115,8 @@ type Conflict struct {
 	message string
 	// capture is the rival's requests that the policy would have judged, if that is the cause.
 	capture *Capture
+	// lenient says that the policy's scheme may need no credential.
+	lenient bool
 }
 
 func (c Conflict) problem(p *index.AuthPolicy) *spec.Problem {
@@ -124,6 +126,9 @@ func (c Conflict) problem(p *index.AuthPolicy) *spec.Problem {
 			p.Spec.TargetRef.Kind, p.Spec.TargetRef.Name, c.rival.Name, handoverHint(p, c.rival))
 	case c.capture != nil:
 		return &spec.Problem{Reason: c.Reason, Message: c.capture.describe(p, false)}
+	case c.Reason == index.ReasonOverridden && c.lenient && c.rival.Policy.Spec.Overrides.RefusesAnonymous():
+		return spec.Problemf(c.Reason, "spec.authScheme: AuthPolicy %s guards host %q on %s, and its spec.overrides refuses a scheme that may "+
+			"need no credential; remove anonymous, plain and the top-level when, or ask its owner", c.rival.Name, c.Host, c.rival.Target.Name)
 	case c.Reason == index.ReasonOverridden:
 		return spec.Problemf(c.Reason, "%s: AuthPolicy %s guards host %q on %s, and its spec.overrides does not let namespace %s override it; "+
 			"ask its owner to allow that, or delete this policy", fieldOf(p, c.Host), c.rival.Name, c.Host, c.rival.Target.Name, p.Namespace)

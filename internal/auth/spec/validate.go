@@ -72,6 +72,8 @@ func checkOverrides(spec index.AuthPolicySpec) *Problem {
 		return Invalid("spec.overrides: only a Gateway's policy can be overridden; remove the field")
 	case !slices.Contains([]string{"", "All", "Same", "Selector", "None"}, overrides.From):
 		return Invalid("spec.overrides.from: %q is unknown; use All, Same, Selector or None", overrides.From)
+	case !slices.Contains([]string{"", "Allowed", "Refused"}, overrides.Anonymous):
+		return Invalid("spec.overrides.anonymous: %q is unknown; use Allowed or Refused", overrides.Anonymous)
 	case (overrides.From == "Selector") != (overrides.Selector != nil):
 		return Invalid("spec.overrides.selector: goes with from: Selector, and only with that; set both or neither")
 	}

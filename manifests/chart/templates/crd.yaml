@@ -120,6 +120,10 @@ spec:
                       All namespaces, which is the default; the Same as this policy's; those that match the Selector; or None.
                     type: string
                     enum: [All, Same, Selector, None]
+                  anonymous:
+                    description: Whether an override may let a request through without a credential. The default is Allowed.
+                    type: string
+                    enum: [Allowed, Refused]
                   selector:
                     description: Selects namespaces by their labels. It goes with from Selector.
                     type: object

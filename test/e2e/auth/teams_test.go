@@ -148,6 +148,25 @@ func TestAGatewaysPolicyAsAFloor(t *testing.T) {
 	wantCondition(t, probe, "Accepted", "Accepted")
 }
 
+func TestAGatewaysPolicyCanAskForSomeCredential(t *testing.T) {
+	serve(t)
+	suite.PlayAuthorino(t)
+	s, all := platform(t)
+	s.path("probe", "/health")
+	probe := suite.Create(t, s.policy("probe", "probe", anonymous)).Admitted(t)
+	wantCondition(t, probe, "Enforced", "Enforced")
+
+	const refusal = "refuses a scheme that may need no credential"
+	suite.Patch(t, all, `{"spec": {"overrides": {"anonymous": "Refused"}}}`).Admitted(t, s.app+"/probe")
+	wantCondition(t, probe, "Accepted", "Overridden", refusal)
+	wantAnswer(t, "GET http://api.corp.test/health", "judged by AuthPolicy "+s.edge+"/all")
+
+	own := s.guard("shop", "shop.corp.test")
+	wantCondition(t, own, "Enforced", "Enforced")
+	suite.Patch(t, own, `{"spec": {"authScheme": {"authentication": {"everyone": {"anonymous": {}}}}}}`).Refused(t, refusal)
+	suite.Patch(t, own, `{"spec": {"authScheme": {"when": [{"predicate": "false"}]}}}`).Refused(t, refusal)
+}
+
 func TestGRPCRoutesAndListenerSets(t *testing.T) {
 	serve(t)
 	s := newSite(t)
