@@ -15,8 +15,9 @@ type authConfig struct {
 	Kind     string
 	Metadata metav1.ObjectMeta
 	Spec     struct {
-		Hosts         []string
-		Authorization map[string]struct {
+		Hosts          []string
+		Authentication map[string]struct{ When []pattern }
+		Authorization  map[string]struct {
 			When            []pattern
 			PatternMatching struct{ Patterns []pattern }
 		}
@@ -75,6 +76,16 @@ func (c *authConfig) denies(r checkRequest) bool {
 	return false
 }
 
+// authenticates reports whether the scheme gets to see the request's credentials.
+func (c *authConfig) authenticates(r checkRequest) bool {
+	for _, a := range c.Spec.Authentication {
+		if allHold(a.When, r) {
+			return true
+		}
+	}
+	return false
+}
+
 type pattern struct {
 	Selector, Operator, Value, Predicate string
 	All, Any                             []pattern
@@ -86,6 +97,8 @@ func allHold(patterns []pattern, r checkRequest) bool {
 
 func (p pattern) holds(r checkRequest) bool {
 	switch {
+	case p.Predicate == "false":
+		return false
 	case p.Predicate != "":
 		return holdsCEL(p.Predicate, r)
 	case p.All != nil:

@@ -44,27 +44,41 @@ func run(t *testing.T, w world, m mode) *trial {
 // keeps a world from passing because its policies were refused, or its routes serve nothing.
 var expectation = regexp.MustCompile(`(?m)^# ([a-z,]+): (\S+) (\d+) (\S+) (\S+) is (.+)$`)
 
+// readWorld returns a hand-written world in which every scheme needs a credential.
+func readWorld(t *testing.T, file string) string {
+	text, err := os.ReadFile(file)
+	must(t, err)
+	return strings.ReplaceAll(string(text), anonymous, apiKey)
+}
+
 func TestWrittenWorlds(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.yaml")
 	must(t, err)
 	for _, file := range files {
-		text, err := os.ReadFile(file)
-		must(t, err)
+		text := readWorld(t, file)
 		for _, m := range modes {
 			t.Run(m.name+"/"+strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
-				tr := run(t, parseWorld(t, string(text)), m)
+				tr := run(t, parseWorld(t, text), m)
 				for _, kind := range slices.Sorted(maps.Keys(tr.faults)) {
 					t.Errorf("%s: %s", kind, tr.faults[kind])
 				}
-				for _, want := range expectation.FindAllStringSubmatch(string(text), -1) {
-					if want[1] == "all" || slices.Contains(strings.Split(want[1], ","), m.name) {
-						tr.expect(t, want[2], want[3], want[4], want[5], want[6])
-					}
-				}
+				tr.expectAll(t, text)
 				if t.Failed() {
 					t.Logf("refused: %v", tr.refused)
 				}
 			})
+		}
+	}
+}
+
+// expectAll holds the default mode to what is expected with the example too, since the two filters do the same.
+func (tr *trial) expectAll(t *testing.T, text string) {
+	applies := func(name string) bool {
+		return name == "all" || name == tr.name || name == exampleMode.name && tr.name == defaultMode.name
+	}
+	for _, want := range expectation.FindAllStringSubmatch(text, -1) {
+		if slices.ContainsFunc(strings.Split(want[1], ","), applies) {
+			tr.expect(t, want[2], want[3], want[4], want[5], want[6])
 		}
 	}
 }
@@ -77,7 +91,7 @@ func (tr *trial) expect(t *testing.T, gatewayName, port, host, path, want string
 	got := "not served"
 	for _, g := range tr.gateways {
 		if s := g.server(r.port, r.sni); g.name() == gatewayName && s != nil {
-			if p := s.pass(r); tr.stored.routeOf(p.route) != "" {
+			if p := s.pass(r); routeOf(p.route) != "" {
 				got = tr.outcome(p)
 			}
 		}
@@ -110,8 +124,14 @@ func TestRandomWorlds(t *testing.T) {
 				}
 			}
 			t.Logf("%d worlds: %v", *seeds, total)
-			if *seeds >= 10 && (total["judged"] == 0 || total[open] == 0 || total["TCP and passthrough chains"] == 0 || m.filter && total["routes with a key"] == 0) {
-				t.Error("the worlds do not exercise hostwarden")
+			exercised := []string{"judged", "judged anonymously", open, "strayed", "TCP and passthrough chains", "explained", "rows compared"}
+			if m.filter {
+				exercised = append(exercised, "routes with a key")
+			}
+			for _, name := range exercised {
+				if *seeds >= 30 && total[name] == 0 {
+					t.Errorf("the worlds do not exercise hostwarden: the count %q is 0", name)
+				}
 			}
 		})
 	}

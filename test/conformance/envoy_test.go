@@ -48,8 +48,8 @@ func (r request) plainHost() string {
 type passage struct {
 	// route is nil if there is none for the request.
 	route *routev3.Route
-	// byWildcard says that no virtual host has the request's very name.
-	byWildcard bool
+	// domain is that of the route's virtual host.
+	domain string
 	// denied is set if an RBAC filter refuses it, and else check if it goes to Authorino.
 	denied bool
 	check  *checkRequest
@@ -120,7 +120,11 @@ type server struct {
 
 // server returns nil unless the connection reaches an HTTP server.
 func (g gateway) server(port uint32, sni string) *server {
-	manager := connectionManager(g.chain(port, sni))
+	chain := g.chain(port, sni)
+	if s := g.servers[chain]; s != nil {
+		return s
+	}
+	manager := connectionManager(chain)
 	if manager == nil {
 		return nil
 	}
@@ -128,7 +132,28 @@ func (g gateway) server(port uint32, sni string) *server {
 	for _, filter := range manager.HttpFilters {
 		s.filters = append(s.filters, unpack(filter.GetTypedConfig()))
 	}
+	g.servers[chain] = s
 	return s
+}
+
+// placedRoute is an Envoy route with where it is served.
+type placedRoute struct {
+	*routev3.Route
+	port   uint32
+	domain string
+}
+
+func (g gateway) envoyRoutes() (all []placedRoute) {
+	for _, l := range g.listeners {
+		for _, chain := range l.FilterChains {
+			for _, vhost := range g.routes[connectionManager(chain).GetRds().GetRouteConfigName()].GetVirtualHosts() {
+				for _, route := range vhost.Routes {
+					all = append(all, placedRoute{route, l.Address.GetSocketAddress().GetPortValue(), vhost.Domains[0]})
+				}
+			}
+		}
+	}
+	return all
 }
 
 var numericPort = regexp.MustCompile(`:[0-9]+$`)
@@ -138,10 +163,10 @@ func (s *server) pass(r request) (p passage) {
 	if s.manager.GetStripAnyHostPort() {
 		r.host = numericPort.ReplaceAllString(r.host, "")
 	}
-	if p.route = s.route(r); p.route == nil {
+	p.route, p.domain = s.route(r)
+	if p.route == nil {
 		return p
 	}
-	p.byWildcard = !slices.ContainsFunc(s.routes.VirtualHosts, func(vhost *routev3.VirtualHost) bool { return slices.Contains(vhost.Domains, r.plainHost()) })
 	matched := map[string]string{}
 	for i, filter := range s.manager.HttpFilters {
 		override := unpack(p.route.TypedPerFilterConfig[filter.Name])
@@ -177,7 +202,7 @@ func keyOf(route *routev3.Route) string {
 	return perRoute.GetCheckSettings().GetContextExtensions()["host"]
 }
 
-func (s *server) route(r request) *routev3.Route {
+func (s *server) route(r request) (_ *routev3.Route, domain string) {
 	if !s.routes.GetIgnorePortInHostMatching() {
 		panic("the model expects routing to ignore the port")
 	}
@@ -193,8 +218,8 @@ func (s *server) route(r request) *routev3.Route {
 			if len(best.TypedPerFilterConfig)+len(s.routes.TypedPerFilterConfig) > 0 {
 				panic("the model knows filter settings only on routes")
 			}
-			return route
+			return route, best.Domains[0]
 		}
 	}
-	return nil
+	return nil, ""
 }

@@ -30,12 +30,17 @@ func (tr *trial) checkExplain(t *testing.T) {
 				Object struct{ Namespace, Name string }
 			}
 		}
-		hostwarden(t, tr.stored, &report, append([]string{"explain", "request", r.method, "http://" + r.host + r.path, "-f", "-"}, tr.flags()...)...)
+		hostwarden(t, tr.stored, &report, append([]string{"explain", "request", r.method, "http://" + r.host + r.path, "-f", "-"}, tr.flags...)...)
 		said := report.Verdict
 		if said == "checked" {
 			said = fmt.Sprint("AuthPolicy ", report.Guard.Object.Namespace, "/", report.Guard.Object.Name)
 		}
 		switch {
+		case tr.meetsWhatIsDropped(r):
+			// explain goes by the routes as they are written. It must still not call protected what Istio leaves open.
+			if slices.Contains(outcomes, open) && tr.servedAsIs(r) && said != open {
+				tr.fault("explain calls protected what is open", "%s is open, and explain says %s", r, said)
+			}
 		case outcomes != nil && !tr.servedAsIs(r):
 			// explain may or may not count another port or a header.
 		case outcomes == nil && said == open:
@@ -61,7 +66,7 @@ func (tr *trial) outcomesAnywhere(r request) (outcomes []string) {
 				continue
 			}
 			for _, r.canary = range []string{"", "a"} {
-				if p := s.pass(r); tr.stored.routeOf(p.route) != "" {
+				if p := s.pass(r); routeOf(p.route) != "" {
 					outcomes = append(outcomes, tr.outcome(p))
 				}
 			}
@@ -71,9 +76,32 @@ func (tr *trial) outcomesAnywhere(r request) (outcomes []string) {
 	return slices.Compact(outcomes)
 }
 
+// meetsWhatIsDropped reports whether a request would get another route somewhere, if Istio dropped nothing.
+func (tr *trial) meetsWhatIsDropped(r request) bool {
+	served := func(g gateway) string {
+		s := g.server(r.port, r.sni)
+		if s == nil {
+			return ""
+		}
+		route, _ := s.route(r)
+		return routeOf(route)
+	}
+	for i, g := range tr.mended {
+		for _, l := range g.listeners {
+			r.port = l.Address.GetSocketAddress().GetPortValue()
+			for _, r.canary = range []string{"", "a"} {
+				if served(g) != served(tr.gateways[i]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 func (tr *trial) servedAsIs(r request) bool {
 	return slices.ContainsFunc(tr.gateways, func(g gateway) bool {
 		s := g.server(r.port, r.sni)
-		return s != nil && tr.stored.routeOf(s.route(r)) != ""
+		return s != nil && routeOf(s.pass(r).route) != ""
 	})
 }

@@ -12,6 +12,10 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/anypb"
 	meshconfig "istio.io/api/mesh/v1alpha1"
 	"istio.io/istio/pilot/pkg/config/kube/crd"
 	"istio.io/istio/pilot/pkg/model"
@@ -55,6 +59,8 @@ type gateway struct {
 	object
 	listeners []*listenerv3.Listener
 	routes    map[string]*routev3.RouteConfiguration
+	// servers has the chains that have been unpacked.
+	servers map[*listenerv3.FilterChain]*server
 }
 
 const serviceEntry = `---
@@ -62,8 +68,8 @@ const serviceEntry = `---
  spec: {hosts: [%[1]s.%[2]s.svc.cluster.local], resolution: STATIC, ports: %[3]s, endpoints: [{address: %[4]s}]}}
 `
 
-// build runs Istio's discovery server on a world and the objects that were generated for it.
-func build(t *testing.T, w world, configs []config.Config) []gateway {
+// build runs Istio's discovery server on a world and the objects that were generated for it, for proxies of a version.
+func build(t *testing.T, w world, configs []config.Config, version string) []gateway {
 	t.Helper()
 	settings := mesh.DefaultMeshConfig()
 	settings.ExtensionProviders = append(settings.ExtensionProviders, &meshconfig.MeshConfig_ExtensionProvider{
@@ -85,7 +91,7 @@ func build(t *testing.T, w world, configs []config.Config) []gateway {
 		slices.Sort(ports)
 		services += fmt.Sprintf(serviceEntry, g.Metadata.Name+"-istio", g.Metadata.Namespace, "["+strings.Join(slices.Compact(ports), ",")+"]", address(i))
 	}
-	server := xds.NewFakeDiscoveryServer(t, xds.FakeOptions{
+	istiod := xds.NewFakeDiscoveryServer(t, xds.FakeOptions{
 		MeshConfig: settings, Configs: configs, ConfigString: services, KubernetesObjectString: kubernetesObjects(t, w),
 		KubeClientModifier: func(client kube.Client) { clienttest.MakeCRD(t, client, gvr.ListenerSet) },
 	})
@@ -93,12 +99,12 @@ func build(t *testing.T, w world, configs []config.Config) []gateway {
 	var gateways []gateway
 	for i, g := range w.ofKind("Gateway") {
 		labels := map[string]string{"gateway.networking.k8s.io/gateway-name": g.Metadata.Name}
-		proxy := server.SetupProxy(&model.Proxy{
+		proxy := istiod.SetupProxy(&model.Proxy{
 			Type: model.Router, ConfigNamespace: g.Metadata.Namespace, IPAddresses: []string{address(i)}, Labels: labels,
-			Metadata: &model.NodeMetadata{Labels: labels, IstioVersion: "1.31.0"},
+			Metadata: &model.NodeMetadata{Labels: labels, IstioVersion: version},
 		})
-		built := gateway{object: g, listeners: server.Listeners(proxy)}
-		built.routes = xdstest.ExtractRouteConfigurations(server.RoutesFromListeners(proxy, built.listeners))
+		built := gateway{object: g, listeners: istiod.Listeners(proxy), servers: map[*listenerv3.FilterChain]*server{}}
+		built.routes = xdstest.ExtractRouteConfigurations(istiod.RoutesFromListeners(proxy, built.listeners))
 		gateways = append(gateways, built)
 	}
 	return gateways
@@ -130,7 +136,7 @@ func kubernetesObjects(t *testing.T, w world) string {
 			}
 			labels["kubernetes.io/metadata.name"], metadata["labels"] = o.Metadata.Name, labels
 			documents = append(documents, fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: tls, namespace: %s}\ndata: %s", o.Metadata.Name, toJSON(keyPair())))
-		case strings.HasSuffix(o.Kind, "Route"):
+		case strings.HasSuffix(o.Kind, "Route") && !strings.Contains(o.text, redirect):
 			spec := fields["spec"].(map[string]any)
 			rules, _ := spec["rules"].([]any)
 			if rules == nil {
@@ -150,12 +156,35 @@ func kubernetesObjects(t *testing.T, w world) string {
 
 func backendName(route object) string { return strings.ToLower(route.Kind) + "-" + route.Metadata.Name }
 
-// routeOf returns the route of the world that an Envoy route was made from, or "" for one of Istio's own.
-func (w world) routeOf(route *routev3.Route) string {
-	for _, o := range w.ofKind("HTTPRoute", "GRPCRoute") {
-		if route.GetRoute().GetCluster() == fmt.Sprintf("outbound|80||%s.%s.svc.cluster.local", backendName(o), o.Metadata.Namespace) {
-			return o.id()
-		}
+// routeOf returns the id of the route that an Envoy route was made from, or "" for one that has no backend.
+func routeOf(route *routev3.Route) string {
+	service, found := strings.CutPrefix(route.GetRoute().GetCluster(), "outbound|80||")
+	if !found {
+		return ""
 	}
-	return ""
+	kind, rest, _ := strings.Cut(service, "-")
+	name, namespace, _ := strings.Cut(strings.TrimSuffix(rest, ".svc.cluster.local"), ".")
+	return strings.ToUpper(strings.TrimSuffix(kind, "route")) + "Route " + namespace + "/" + name
+}
+
+// validateAll is Envoy's own validation. That stops at a typed config, so this goes on into each.
+func validateAll(message proto.Message) (validated int, err error) {
+	err = protorange.Range(message.ProtoReflect(), func(values protopath.Values) error {
+		last := values.Index(-1)
+		inner, isMessage := last.Value.Interface().(protoreflect.Message)
+		if !isMessage {
+			return nil
+		}
+		if packed, isPacked := inner.Interface().(*anypb.Any); isPacked && strings.Contains(packed.TypeUrl, "/envoy.") {
+			_, err := packed.UnmarshalNew() // Range would pass over what it cannot unpack
+			return err
+		}
+		own, hasRules := inner.Interface().(interface{ ValidateAll() error })
+		if kind := last.Step.Kind(); !hasRules || kind != protopath.RootStep && kind != protopath.AnyExpandStep {
+			return nil
+		}
+		validated++
+		return own.ValidateAll()
+	})
+	return validated, err
 }

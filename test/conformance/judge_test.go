@@ -10,31 +10,41 @@ import (
 	"strings"
 	"testing"
 
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/proto"
 	"istio.io/istio/pkg/config"
 	"sigs.k8s.io/yaml"
 )
 
 // mode is a way to run hostwarden on a Gateway.
 type mode struct {
-	name string
+	name  string
+	flags []string
 	// example puts the shipped strip-host-port.yaml on every Gateway, and filter is --auth-gateway-filter.
 	example, filter bool
+	// proxy is the version of the gateways, if it is not Istio's own.
+	proxy string
 }
 
-var modes = []mode{{name: "plain"}, {name: "example", example: true}, {name: "filter", filter: true}}
-
-func (m mode) flags() []string {
-	if m.filter {
-		return []string{"--auth-gateway-filter"}
-	}
-	return nil
-}
+var (
+	defaultMode = mode{name: "default"}
+	exampleMode = mode{name: "example", flags: []string{"--auth-plain-hosts=false"}, example: true}
+	filterMode  = mode{name: "filter", flags: []string{"--auth-gateway-filter"}, filter: true}
+	modes       = []mode{defaultMode, exampleMode, filterMode}
+)
 
 // trial is one world in one mode.
 type trial struct {
 	mode
 	generated
-	gateways []gateway
+	// objects has the stored ones by their ids, and policyOn the policies by those of their targets.
+	objects, policyOn map[string]*object
+	// mended has the same Gateways as gateways, where Istio has dropped nothing.
+	gateways, mended []gateway
+	// rows has what `hosts` says.
+	rows map[rowID]*row
+	// standsBehind has the answers of mayServeProtected.
+	standsBehind map[rowID]bool
 	// faults has the first example of each kind, and counts what became of the requests that a route served.
 	faults map[string]string
 	counts map[string]int
@@ -48,7 +58,8 @@ func (tr *trial) fault(kind, format string, args ...any) {
 
 func try(t *testing.T, w world, m mode) *trial {
 	t.Helper()
-	tr := &trial{mode: m, generated: generate(t, w, m.flags()), faults: map[string]string{}, counts: map[string]int{}}
+	tr := &trial{mode: m, generated: generate(t, w, m.flags), faults: map[string]string{}, counts: map[string]int{}}
+	tr.objects, tr.policyOn, tr.standsBehind = tr.stored.byID(), tr.stored.policies(), map[rowID]bool{}
 	objects := tr.istio
 	if m.example {
 		objects = slices.Concat(objects, stripHostPort(t, w))
@@ -61,13 +72,25 @@ func try(t *testing.T, w world, m mode) *trial {
 			configs = append(configs, valid)
 		}
 	}
-	tr.gateways = build(t, tr.stored, configs)
+	version := cmp.Or(m.proxy, "1.31.0")
+	tr.gateways = build(t, tr.stored, configs, version)
+	tr.mended = tr.gateways
+	if mended := tr.stored.mended(t); mended.String() != tr.stored.String() {
+		tr.mended = build(t, mended, nil, version)
+	}
+	tr.readHosts(t)
 	tr.checkAuthConfigs()
-	for _, g := range tr.gateways {
+	for i, g := range tr.gateways {
 		tr.checkListeners(g)
 		tr.checkKeys(g)
 		for s, r := range tr.requests(g) {
-			tr.checkRequest(g, r, s.pass(r))
+			p := s.pass(r)
+			if routeOf(p.route) == "" {
+				continue
+			}
+			v := tr.visit(g, r, p, tr.mended[i])
+			tr.checkRequest(v)
+			tr.checkRow(v)
 		}
 	}
 	return tr
@@ -162,60 +185,176 @@ func (tr *trial) outcome(p passage) string {
 	}
 }
 
-// checkRequest holds a request that a route serves to the invariants of docs/auth.md.
-func (tr *trial) checkRequest(g gateway, r request, p passage) {
-	route := tr.stored.routeOf(p.route)
-	if route == "" {
-		return
+// visit is a request that a route serves, with all that the checks need to know of it.
+type visit struct {
+	request
+	passage
+	gateway, mended gateway
+	// served is the route that got it. meant is the one that gets it if Istio drops nothing and the SNI names its host, or nil.
+	served, meant *object
+	// own and floor are the policies of the route and of the Gateway, and judge is the one that judged it. Each may be nil.
+	own, floor, judge *object
+	outcome           string
+}
+
+func (tr *trial) visit(g gateway, r request, p passage, mended gateway) visit {
+	v := visit{request: r, passage: p, gateway: g, mended: mended, served: tr.objects[routeOf(p.route)], outcome: tr.outcome(p)}
+	v.own, v.floor, v.judge = tr.policyOn[v.served.id()], tr.policyOn[g.id()], tr.objects[v.outcome]
+	if s := mended.server(r.port, r.plainHost()); s != nil {
+		route, _ := s.route(r)
+		v.meant = tr.objects[routeOf(route)]
 	}
-	own, floor, outcome := tr.stored.policyOn(route), tr.stored.policyOn(g.id()), tr.outcome(p)
-	judged := strings.HasPrefix(outcome, "AuthPolicy")
-	tr.counts[map[bool]string{true: "judged", false: outcome}[judged]]++
-	report := func(kind string) { tr.fault(kind, "%s: %s, served by %s, is %s", g.id(), r, route, outcome) }
-	by := func(policy *object) bool { return policy != nil && outcome == policy.id() }
-	covered := own.covers(r) || floor.covers(r)
+	return v
+}
+
+func (v visit) String() string {
+	return fmt.Sprintf("%s: %s, served by %s, is %s", v.gateway.id(), v.request, v.served.id(), v.outcome)
+}
+
+func (v visit) by(policy *object) bool { return policy != nil && v.outcome == policy.id() }
+
+// strayed reports whether the request came to another route than Gateway API gives it to.
+func (v visit) strayed() bool { return v.served != v.meant }
+
+// isPublic reports whether the route has declared that it has nothing to protect.
+func (v visit) isPublic() bool {
+	return v.own == nil && v.served.Metadata.Annotations["hostwarden.io/public"] != ""
+}
+
+// checkRequest holds a request that a route serves to the invariants of docs/auth.md.
+func (tr *trial) checkRequest(v visit) {
 	switch {
-	case outcome == open && covered && !tr.knownGap(r, own, floor):
-		report("a covered request is open")
-	case judged && own.covers(r) && !by(own), judged && floor.covers(r) && !by(own) && !by(floor):
-		report("a policy judges another's traffic")
-	case !r.isPlain() || tr.ambiguous(p.route.Name):
-		// Such a request may be denied.
-	case outcome == notFound:
-		report("a request that is sent to Authorino has no AuthConfig")
-	case tr.filter && own == nil && !by(floor) && !floor.covers(r) && outcome != open && !strings.HasPrefix(p.route.Name, strings.Replace(strings.Fields(route)[1], "/", ".", 1)+"."):
-		// A rule with a name of its own is never exempted, since a protected rule could take that name.
-		tr.counts["named rules caught by a neighbour"]++
-	case outcome == denied && tr.hasAmbiguousRule(route):
-		// That rule is denied by its matches, which can overlap those of the route's other rules.
-	case outcome == denied && floor != nil && tr.stored.beyondPolicy(g.object, r):
-		tr.counts["denied beyond the Gateway's policy"]++
-	case outcome == denied && !tr.filter && !p.denied && p.byWildcard && slices.Contains(lookUp(tr.authConfigs, *p.check).Spec.Hosts, "*."+r.plainHost()):
-		tr.counts["names denied by the wildcard under them"]++ // a documented limit
-	case outcome == denied && r.canary == "": // a denial may be wider where routes differ only in a header
-		report("a plain request is denied")
-	case !tr.filter || !judged || by(own) || by(floor):
+	case v.judge == nil:
+		tr.counts[v.outcome]++
+	case v.judge.isAnonymous():
+		tr.counts["judged anonymously"]++
 	default:
-		report("a route is caught by its neighbour's policy")
+		tr.counts["judged"]++
+	}
+	if v.strayed() {
+		tr.counts["strayed"]++
+	}
+	if kind := cmp.Or(tr.unsafe(v), tr.needless(v)); kind != "" {
+		tr.fault(kind, "%s", v)
 	}
 }
 
-// knownGap is the documented limit: with no EnvoyFilter, Istio cannot match a wildcard on a port that is
-// not the listener's.
-func (tr *trial) knownGap(r request, policies ...*object) bool {
-	_, port, hasPort := strings.Cut(r.host, ":")
-	if tr.example || tr.filter || !hasPort || port == fmt.Sprint(r.port) {
-		return false
+// unsafe says how a request gets past the scheme that it is meant for, or is empty.
+func (tr *trial) unsafe(v visit) string {
+	covered := v.own.covers(v.request) || v.floor.covers(v.request)
+	switch {
+	case v.outcome == open && covered:
+		return "a covered request is open"
+	case v.outcome == open && v.meant != nil && tr.policyOn[v.meant.id()].covers(v.request) && v.own == nil:
+		return "a route is freed from the check of a protected route's request"
+	case v.outcome == denied && !v.denied && lookUp(tr.authConfigs, *v.check).authenticates(*v.check):
+		return "a scheme sees the credentials of a request that is not its own"
+	case v.judge == nil:
+		return ""
+	case !v.judge.namesHost(v.plainHost()):
+		return "a policy judges a host that its rules leave out"
+	case v.by(v.own) && v.judge.isAnonymous() && !v.own.covers(v.request) && covered:
+		return "an anonymous policy judges more than its rules name"
+	case !v.by(v.floor) && v.floor.covers(v.request) && !tr.mayOverride(v.floor, v.judge):
+		return "a policy overrides one that forbids it"
+	case !covered || v.by(v.own) || v.by(v.floor) && !v.own.covers(v.request):
+		return ""
 	}
-	return !slices.ContainsFunc(tr.authConfigs, func(c authConfig) bool {
-		return slices.Contains(c.Spec.Hosts, r.plainHost()) && slices.ContainsFunc(policies, func(p *object) bool {
-			return p.covers(r) && p.id() == c.policy() && p.Spec.Rules == nil && p.Spec.TargetRef.Kind != "Gateway"
-		})
+	if reason := tr.otherJudgeReason(v); reason != "" {
+		tr.counts[reason]++
+		return ""
+	}
+	return "a policy judges another's traffic"
+}
+
+func (tr *trial) mayOverride(floor, policy *object) bool {
+	return floor.mayBeOverridden(tr.objects["Namespace /"+policy.Metadata.Namespace])
+}
+
+// otherJudgeReason names the rule by which a covered request may meet another policy than its own, or is empty.
+func (tr *trial) otherJudgeReason(v visit) string {
+	switch {
+	case v.by(v.floor) && !v.floor.isAnonymous():
+		// The platform's scheme needs a credential, and is trusted with every route of its Gateway.
+		return "judged by the Gateway's policy in place of the route's"
+	case tr.filter:
+		return ""
+	case v.isPublic():
+		return "public routes judged by a neighbour"
+	case v.strayed() && v.judge.Metadata.Namespace == v.served.Metadata.Namespace:
+		// The rule is between namespaces. A team that breaks its own route harms nobody else.
+		return "strayed within one namespace"
+	}
+	return ""
+}
+
+// needless says how a request is stopped or judged that should not be, or is empty.
+func (tr *trial) needless(v visit) string {
+	switch {
+	case !v.isPlain() || v.strayed() || tr.ambiguous(v.route.Name):
+		// Such a request may be denied: rules know hosts and paths, and cannot tell which route Envoy took.
+	case tr.filter && v.own == nil && !v.by(v.floor) && !v.floor.covers(v.request) && v.outcome != open && tr.mayServeProtected(v):
+		tr.counts["rules that stay checked for a protected route"]++
+	case v.outcome == notFound:
+		return "a request that is sent to Authorino has no AuthConfig"
+	case tr.filter && v.own == nil && !v.by(v.floor) && !v.floor.covers(v.request) && v.outcome != open && v.hasNamedRule():
+		// A rule with a name of its own is never exempted, since a protected rule could take that name.
+		tr.counts["named rules caught by a neighbour"]++
+	case v.outcome == denied && tr.hasAmbiguousRule(v.served.id()):
+		// That rule is denied by its matches, which can overlap those of the route's other rules.
+	case v.outcome == denied && v.floor != nil && tr.stored.beyondPolicy(v.gateway.object, v.request):
+		tr.counts["denied beyond the Gateway's policy"]++
+	case v.outcome == denied && v.canary == "": // a denial may be wider where routes differ only in a header
+		return "a plain request is denied"
+	case tr.filter && v.judge != nil && !v.by(v.own) && !v.by(v.floor):
+		return "a route is caught by its neighbour's policy"
+	}
+	return ""
+}
+
+// mayServeProtected reports whether the visit's rule would get a request of a protected route, on any port, if Istio
+// dropped that route.
+func (tr *trial) mayServeProtected(v visit) bool {
+	id := rowID{v.gateway.id(), v.route.Name, v.domain}
+	may, known := tr.standsBehind[id]
+	if known {
+		return may
+	}
+	routes := v.mended.envoyRoutes()
+	for _, own := range routes {
+		if own.Name != v.route.Name || own.domain != v.domain {
+			continue
+		}
+		for _, other := range routes {
+			protected := tr.policyOn[routeOf(other.Route)] != nil || tr.policyOn[v.gateway.id()] != nil
+			neighbour := routeOf(other.Route) != v.served.id() && other.port == own.port && matchesStar(own.domain, other.domain)
+			may = may || protected && neighbour && mayOverlap(own.Match, other.Match)
+		}
+	}
+	tr.standsBehind[id] = may
+	return may
+}
+
+// mayOverlap tries the suite's requests on two matches. A regular expression counts as any path, as it does for hostwarden.
+func mayOverlap(a, b *routev3.RouteMatch) bool {
+	if a.GetSafeRegex() != nil || b.GetSafeRegex() != nil {
+		return true
+	}
+	return slices.ContainsFunc(paths, func(path string) bool {
+		r := request{method: "POST", path: path, canary: "a"}
+		return matchesRoute(a, r) && matchesRoute(b, r)
 	})
+}
+
+func (v visit) hasNamedRule() bool {
+	return !strings.HasPrefix(v.route.Name, v.served.Metadata.Namespace+"."+v.served.Metadata.Name+".")
 }
 
 // ambiguous reports whether several routes have a rule that Istio gives this name.
 func (tr *trial) ambiguous(name string) bool {
+	if !tr.filter {
+		return false
+	}
 	routes := slices.DeleteFunc(tr.stored.ofKind("HTTPRoute", "GRPCRoute"), func(o object) bool {
 		for i, r := range o.Spec.Rules {
 			if name == cmp.Or(r.Name, fmt.Sprint(o.Metadata.Namespace, ".", o.Metadata.Name, ".", i)) {
@@ -224,7 +363,7 @@ func (tr *trial) ambiguous(name string) bool {
 		}
 		return true
 	})
-	return tr.filter && len(routes) > 1
+	return len(routes) > 1
 }
 
 func (tr *trial) hasAmbiguousRule(route string) bool {
@@ -246,13 +385,19 @@ func (tr *trial) checkAuthConfigs() {
 	}
 }
 
+func (tr *trial) checkValid(g gateway, message proto.Message) {
+	validated, err := validateAll(message)
+	tr.counts["Envoy messages validated"] += validated
+	if err != nil {
+		tr.fault("Envoy would refuse its configuration", "%s: %v", g.id(), err)
+	}
+}
+
 // checkListeners requires that TCP and passthrough stay untouched, unless they share a port with HTTPS
 // and a policy was warned of that.
 func (tr *trial) checkListeners(g gateway) {
 	for _, l := range g.listeners {
-		if err := l.ValidateAll(); err != nil {
-			tr.fault("Envoy would refuse a listener", "%s: %v", g.id(), err)
-		}
+		tr.checkValid(g, l)
 		port := l.Address.GetSocketAddress().GetPortValue()
 		shared := false
 		for _, declared := range tr.stored.listenersOf(g.object) {
@@ -274,12 +419,10 @@ func (tr *trial) checkListeners(g gateway) {
 // Gateway's. That each route has the key it needs, the requests show.
 func (tr *trial) checkKeys(g gateway) {
 	for _, routes := range g.routes {
-		if err := routes.ValidateAll(); err != nil {
-			tr.fault("Envoy would refuse the routes", "%s: %v", g.id(), err)
-		}
+		tr.checkValid(g, routes)
 		for _, vhost := range routes.VirtualHosts {
 			for _, route := range vhost.Routes {
-				key, source := keyOf(route), tr.stored.routeOf(route)
+				key, source := keyOf(route), routeOf(route)
 				if key == "" {
 					continue
 				}
@@ -288,7 +431,7 @@ func (tr *trial) checkKeys(g gateway) {
 				if config := lookUp(tr.authConfigs, checkRequest{key: key}); config != nil {
 					owner = config.policy()
 				}
-				for _, policy := range []*object{tr.stored.policyOn(source), tr.stored.policyOn(g.id())} {
+				for _, policy := range []*object{tr.policyOn[source], tr.policyOn[g.id()]} {
 					if policy != nil {
 						allowed = append(allowed, policy.id())
 					}

@@ -26,7 +26,9 @@ var (
 	policyRules = []string{
 		"{paths: ['/admin*']}", "{methods: [POST]}", "{paths: ['/admin/{**}', '*.png']}", "{paths: ['/v1/toys/{*}/parts']}",
 		"{notPaths: [/health]}", "{hosts: [api.corp.test]}", "{hosts: ['*.apps.corp.test'], paths: [/v1, '/v1/*']}",
+		"{notMethods: [POST]}", "{ports: [80]}", "{ports: [443], notPaths: [/health]}",
 	}
+	overrides = []string{"{from: All}", "{from: Same}", "{from: None}", "{from: Selector, selector: {matchLabels: {tier: web}}}"}
 )
 
 // author writes a random world.
@@ -51,9 +53,11 @@ func (a *author) some(most int, options []string) string {
 	return strings.Join(chosen, ", ")
 }
 
-func (a *author) write(kind, namespace, name, spec string) {
+func (a *author) write(kind, namespace, name, spec string, metadata ...string) {
 	version := map[bool]string{true: "hostwarden.io/v1alpha1", false: "gateway.networking.k8s.io/v1"}[kind == "AuthPolicy"]
-	a.documents = append(a.documents, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec:\n%s", version, kind, name, namespace, spec))
+	metadata = append([]string{"name: " + name, "namespace: " + namespace}, metadata...)
+	a.documents = append(a.documents,
+		fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {%s}\nspec:\n%s", version, kind, strings.Join(metadata, ", "), spec))
 }
 
 func randomWorld(seed uint64) string {
@@ -86,7 +90,7 @@ func (a *author) listeners(parent string, count int, taken map[string]bool) (lin
 		taken[port+host] = true
 		protocol := "HTTP"
 		if port == "443" {
-			protocol = "HTTPS, tls: {mode: Terminate, certificateRefs: [{name: tls}]}"
+			protocol = "HTTPS, tls: {mode: Terminate, " + a.pick(certificate, certificate, certificate, missingCertificate) + "}"
 		}
 		if host != "" {
 			host = fmt.Sprintf("hostname: '%s', ", host)
@@ -111,8 +115,10 @@ func (a *author) gateway(namespace, name string) {
 	a.write("Gateway", namespace, name, spec)
 	a.targets = append(a.targets, [2]string{namespace, "kind: Gateway, name: " + name})
 	if owner := a.pick(namespaces...); a.IntN(3) == 0 {
-		// Istio confuses the listeners of a Gateway and a ListenerSet that have one namespace and name.
-		name += "-set"
+		name += a.pick("", "-set")
+		if a.IntN(3) == 0 {
+			clear(taken) // a ListenerSet may repeat a listener of the Gateway's, which Istio then drops
+		}
 		set := fmt.Sprintf("group: gateway.networking.k8s.io, kind: ListenerSet, name: %s, namespace: %s", name, owner)
 		a.write("ListenerSet", owner, name, fmt.Sprintf("  parentRef: {%s}\n  listeners:%s", parent, a.listeners(set, 1+a.IntN(2), taken)))
 	}
@@ -128,16 +134,28 @@ func (a *author) route(namespace, name string) {
 		spec += "\n  hostnames: ['" + strings.ReplaceAll(a.some(2, routeHosts), ", ", "', '") + "']"
 	}
 	spec += "\n  rules:"
+	filters := ""
+	if kind == "HTTPRoute" {
+		filters = a.pick("", "", "", "", "", "", "", unknownFilter, unknownFilter, redirect)
+	}
 	for i := range 1 + a.IntN(2) {
 		// Rules of several routes may have one name, and Istio then gives it to all their Envoy routes.
-		spec += fmt.Sprintf("\n  - {%smatches: [%s]}", a.pick("", "", "", fmt.Sprintf("name: rule%d, ", i)), a.some(2, matches))
+		spec += fmt.Sprintf("\n  - {%s%smatches: [%s]}", a.pick("", "", "", fmt.Sprintf("name: rule%d, ", i)), filters, a.some(2, matches))
 	}
-	a.write(kind, namespace, name, spec)
+	var metadata []string
+	if a.IntN(8) == 0 {
+		metadata = append(metadata, "annotations: {hostwarden.io/public: for everyone}")
+	}
+	a.write(kind, namespace, name, spec, metadata...)
 	a.targets = append(a.targets, [2]string{namespace, fmt.Sprintf("kind: %s, name: %s", kind, name)})
 }
 
 func (a *author) policy(namespace, name, target string) {
-	spec := fmt.Sprintf("  targetRef: {group: gateway.networking.k8s.io, %s}\n  authScheme: {authentication: {%s: {anonymous: {}}}}", target, name)
+	spec := fmt.Sprintf("  targetRef: {group: gateway.networking.k8s.io, %s}\n  authScheme: {authentication: {%s: %s}}",
+		target, name, a.pick(apiKey, apiKey, apiKey, anonymous))
+	if strings.HasPrefix(target, "kind: Gateway") && a.IntN(2) == 0 {
+		spec += "\n  overrides: " + a.pick(overrides...)
+	}
 	if a.IntN(3) == 0 {
 		spec += "\n  rules: [" + a.some(2, policyRules) + "]"
 	}

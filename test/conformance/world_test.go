@@ -9,8 +9,19 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
+)
+
+// Parts of a world's text. Istio drops a route that has unknownFilter, and a listener that has missingCertificate.
+const (
+	anonymous          = "{anonymous: {}}"
+	apiKey             = "{apiKey: {selector: {matchLabels: {authorino.kuadrant.io/managed-by: authorino}}}}"
+	redirect           = "filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}], "
+	unknownFilter      = "filters: [{type: ExtensionRef, extensionRef: {group: corp.test, kind: Unknown, name: x}}], "
+	certificate        = "certificateRefs: [{name: tls}]"
+	missingCertificate = "certificateRefs: [{name: missing}]"
 )
 
 // world is what teams have written, in the order in which they apply it.
@@ -27,6 +38,10 @@ type object struct {
 		Hostnames []string                  `json:"hostnames"`
 		TargetRef struct{ Kind, Name string }
 		Rules     []rule `json:"rules"`
+		Overrides struct {
+			From     string
+			Selector metav1.LabelSelector
+		}
 	} `json:"spec"`
 
 	text string
@@ -34,8 +49,9 @@ type object struct {
 
 // rule is a route's, with a name, or a policy's.
 type rule struct {
-	Name                            string
-	Hosts, Methods, Paths, NotPaths []string
+	Name                                        string
+	Hosts, Methods, NotMethods, Paths, NotPaths []string
+	Ports                                       []uint32
 }
 
 func parseWorld(t *testing.T, text string) (w world) {
@@ -56,6 +72,11 @@ func (w world) String() string {
 		out.WriteString("---\n" + o.text + "\n")
 	}
 	return out.String()
+}
+
+// mended returns the world without what makes Istio drop a route or a listener.
+func (w world) mended(t *testing.T) world {
+	return parseWorld(t, "\n"+strings.NewReplacer(unknownFilter, "", missingCertificate, certificate).Replace(w.String()))
 }
 
 func (w world) ofKind(kinds ...string) world {
@@ -126,14 +147,44 @@ func (w world) hosts() []string {
 	return slices.Compact(hosts)
 }
 
-// policyOn returns the policy that targets an object.
-func (w world) policyOn(target string) *object {
-	for _, p := range w.ofKind("AuthPolicy") {
-		if p.Spec.TargetRef.Kind+" "+p.Metadata.Namespace+"/"+p.Spec.TargetRef.Name == target {
-			return &p
-		}
+// byID returns the objects by their ids.
+func (w world) byID() map[string]*object {
+	objects := map[string]*object{}
+	for i, o := range w {
+		objects[o.id()] = &w[i]
 	}
-	return nil
+	return objects
+}
+
+// policies returns the policies by the ids of their targets.
+func (w world) policies() map[string]*object {
+	policies := map[string]*object{}
+	for _, p := range w.ofKind("AuthPolicy") {
+		policies[p.Spec.TargetRef.Kind+" "+p.Metadata.Namespace+"/"+p.Spec.TargetRef.Name] = &p
+	}
+	return policies
+}
+
+func (o *object) isAnonymous() bool { return strings.Contains(o.text, anonymous) }
+
+// namesHost reports whether a policy's rules leave a host in.
+func (o *object) namesHost(host string) bool {
+	return o != nil && (o.Spec.Rules == nil || slices.ContainsFunc(o.Spec.Rules, func(r rule) bool {
+		return r.Hosts == nil || slices.ContainsFunc(r.Hosts, func(pattern string) bool { return matchesStar(pattern, host) })
+	}))
+}
+
+// mayBeOverridden reports whether a Gateway's policy lets the routes of a namespace have their own.
+func (o *object) mayBeOverridden(namespace *object) bool {
+	switch o.Spec.Overrides.From {
+	case "", "All":
+		return true
+	case "Same":
+		return namespace.Metadata.Name == o.Metadata.Namespace
+	case "Selector":
+		return labels.SelectorFromSet(o.Spec.Overrides.Selector.MatchLabels).Matches(labels.Set(namespace.Metadata.Labels))
+	}
+	return false
 }
 
 // covers reports whether a policy asks for a request, which its target serves, to be checked.
@@ -146,7 +197,8 @@ func (o *object) covers(r request) bool {
 	}
 	return o.Spec.Rules == nil || slices.ContainsFunc(o.Spec.Rules, func(rule rule) bool {
 		return (rule.Hosts == nil || lists(rule.Hosts, r.plainHost(), matchesStar)) &&
-			(rule.Methods == nil || slices.Contains(rule.Methods, r.method)) &&
+			(rule.Methods == nil || slices.Contains(rule.Methods, r.method)) && !slices.Contains(rule.NotMethods, r.method) &&
+			(rule.Ports == nil || slices.Contains(rule.Ports, r.port)) &&
 			(rule.Paths == nil || lists(rule.Paths, r.path, matchesPath)) && !lists(rule.NotPaths, r.path, matchesPath)
 	})
 }
