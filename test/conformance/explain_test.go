@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -26,19 +25,23 @@ func (tr *trial) checkExplain(t *testing.T) {
 		tr.counts["explained"]++
 		var report struct {
 			Verdict string
-			Guard   struct {
-				Object struct{ Namespace, Name string }
+			Guard   struct{ Object reference }
+			Routes  []struct {
+				Verdict string
+				Judge   struct{ Object reference }
 			}
 		}
 		hostwarden(t, tr.stored, &report, append([]string{"explain", "request", r.method, "http://" + r.host + r.path, "-f", "-"}, tr.flags...)...)
-		said := report.Verdict
-		if said == "checked" {
-			said = fmt.Sprint("AuthPolicy ", report.Guard.Object.Namespace, "/", report.Guard.Object.Name)
+		said := asOutcome(report.Verdict, report.Guard.Object)
+		// Where Istio's order of the routes is not certain, explain lists each, and its verdict is the weakest.
+		isListed := false
+		for _, route := range report.Routes {
+			isListed = isListed || slices.Contains(outcomes, asOutcome(route.Verdict, route.Judge.Object))
 		}
 		switch {
 		case tr.meetsWhatIsDropped(r):
 			// explain goes by the routes as they are written. It must still not call protected what Istio leaves open.
-			if slices.Contains(outcomes, open) && tr.servedAsIs(r) && said != open {
+			if slices.Contains(outcomes, open) && tr.servedAsIs(r) && said != open && said != "not-served" {
 				tr.fault("explain calls protected what is open", "%s is open, and explain says %s", r, said)
 			}
 		case outcomes != nil && !tr.servedAsIs(r):
@@ -46,6 +49,7 @@ func (tr *trial) checkExplain(t *testing.T) {
 		case outcomes == nil && said == open:
 			tr.fault("explain calls a request open that nothing serves", "%s", r)
 		case outcomes == nil:
+		case isListed && len(report.Routes) > 1 && tr.strength(said) <= tr.strength(outcomes[0]):
 		case outcomes[0] == denied || outcomes[0] == notFound:
 			if said == open || report.Verdict == "checked" {
 				tr.fault("explain disagrees with Istio", "%s is %s, and explain says %s", r, outcomes[0], said)
@@ -54,6 +58,29 @@ func (tr *trial) checkExplain(t *testing.T) {
 			tr.fault("explain disagrees with Istio", "%s is %s, and explain says %s", r, outcomes[0], said)
 		}
 	}
+}
+
+func asOutcome(verdict string, judge reference) string {
+	switch verdict {
+	case "checked":
+		return judge.id()
+	case "no-authconfig":
+		return notFound
+	}
+	return verdict
+}
+
+// strength orders the outcomes, from open to those that let nobody through.
+func (tr *trial) strength(outcome string) int {
+	switch policy := tr.objects[outcome]; {
+	case outcome == open:
+		return 0
+	case policy == nil:
+		return 3
+	case policy.isAnonymous():
+		return 1
+	}
+	return 2
 }
 
 // outcomesAnywhere returns what becomes of a request on any Gateway and port, and with any header.

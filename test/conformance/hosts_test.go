@@ -62,10 +62,20 @@ func (tr *trial) checkRow(v visit) {
 	switch {
 	case !slices.Contains(truthful, r.Access):
 		report("hosts calls a route better protected than it is")
-	case v.judge == nil || v.strayed() || !v.isPlain():
+	case v.judge == nil || v.strayed() || !v.isPlain() || tr.hasNarrowerRow(v):
 	case r.Access == "open":
 		report("hosts calls wholly open what a policy judges")
 	case !slices.ContainsFunc(r.Policies, func(p struct{ Object reference }) bool { return p.Object.id() == v.outcome }):
 		report("hosts leaves out a judge")
 	}
+}
+
+// hasNarrowerRow reports whether another row than the wildcard's speaks for the request's host.
+func (tr *trial) hasNarrowerRow(v visit) bool {
+	for id := range tr.rows {
+		if id.gateway == v.gateway.id() && id.host != v.domain && matchesStar(v.domain, id.host) && matchesStar(id.host, v.plainHost()) {
+			return true
+		}
+	}
+	return false
 }

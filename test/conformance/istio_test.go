@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -119,7 +120,8 @@ var keyPair = sync.OnceValue(func() map[string]string {
 })
 
 // kubernetesObjects returns the world as Istio finds it: each object younger than the one before, each
-// namespace with the Secret "tls", and each route with a backend of its own, which shows who served a request.
+// namespace with the Secret "tls", and each route with a backend or a redirect of its own, which shows who
+// served a request.
 func kubernetesObjects(t *testing.T, w world) string {
 	var documents []string
 	for i, o := range w {
@@ -136,7 +138,10 @@ func kubernetesObjects(t *testing.T, w world) string {
 			}
 			labels["kubernetes.io/metadata.name"], metadata["labels"] = o.Metadata.Name, labels
 			documents = append(documents, fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: tls, namespace: %s}\ndata: %s", o.Metadata.Name, toJSON(keyPair())))
-		case strings.HasSuffix(o.Kind, "Route") && !strings.Contains(o.text, redirect):
+		case o.onlyRedirects():
+			o.text = strings.ReplaceAll(o.text, "scheme: https", "hostname: "+backendName(o)+"."+o.Metadata.Namespace)
+			fields["spec"] = o.fields(t)["spec"]
+		case strings.HasSuffix(o.Kind, "Route"):
 			spec := fields["spec"].(map[string]any)
 			rules, _ := spec["rules"].([]any)
 			if rules == nil {
@@ -156,10 +161,10 @@ func kubernetesObjects(t *testing.T, w world) string {
 
 func backendName(route object) string { return strings.ToLower(route.Kind) + "-" + route.Metadata.Name }
 
-// routeOf returns the id of the route that an Envoy route was made from, or "" for one that has no backend.
+// routeOf returns the id of the route that an Envoy route was made from, or "" for one of Istio's own.
 func routeOf(route *routev3.Route) string {
-	service, found := strings.CutPrefix(route.GetRoute().GetCluster(), "outbound|80||")
-	if !found {
+	service := cmp.Or(strings.TrimPrefix(route.GetRoute().GetCluster(), "outbound|80||"), route.GetRedirect().GetHostRedirect())
+	if !strings.HasPrefix(service, "httproute-") && !strings.HasPrefix(service, "grpcroute-") {
 		return ""
 	}
 	kind, rest, _ := strings.Cut(service, "-")

@@ -216,9 +216,9 @@ func (v visit) by(policy *object) bool { return policy != nil && v.outcome == po
 // strayed reports whether the request came to another route than Gateway API gives it to.
 func (v visit) strayed() bool { return v.served != v.meant }
 
-// isPublic reports whether the route has declared that it has nothing to protect.
+// isPublic reports whether the route has nothing to protect, or has declared so.
 func (v visit) isPublic() bool {
-	return v.own == nil && v.served.Metadata.Annotations["hostwarden.io/public"] != ""
+	return v.served.onlyRedirects() || v.own == nil && v.served.Metadata.Annotations["hostwarden.io/public"] != ""
 }
 
 // checkRequest holds a request that a route serves to the invariants of docs/auth.md.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,9 +75,14 @@ func (w world) String() string {
 	return out.String()
 }
 
+// namesakeSet matches where a ListenerSet has the name of a random Gateway. In one namespace Istio takes the listeners
+// of the two for the same, and drops one.
+var namesakeSet = regexp.MustCompile(`(kind: ListenerSet(?:, |\nmetadata: \{)name: (?:edge|second)),`)
+
 // mended returns the world without what makes Istio drop a route or a listener.
 func (w world) mended(t *testing.T) world {
-	return parseWorld(t, "\n"+strings.NewReplacer(unknownFilter, "", missingCertificate, certificate).Replace(w.String()))
+	text := strings.NewReplacer(unknownFilter, "", missingCertificate, certificate).Replace(w.String())
+	return parseWorld(t, "\n"+namesakeSet.ReplaceAllString(text, "$1-set,"))
 }
 
 func (w world) ofKind(kinds ...string) world {
@@ -164,6 +170,8 @@ func (w world) policies() map[string]*object {
 	}
 	return policies
 }
+
+func (o *object) onlyRedirects() bool { return strings.Contains(o.text, redirect) }
 
 func (o *object) isAnonymous() bool { return strings.Contains(o.text, anonymous) }
 
