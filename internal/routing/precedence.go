@@ -102,6 +102,12 @@ func fitsPath(m index.RouteMatch, path string) bool {
 // are those that would get it with more headers or a query.
 func (v *VirtualHost) Serve(method, path string, headers map[string]string) (serving, others []Match) {
 	fitting := lists.Where(v.AllMatches(), func(m Match) bool { return cmp.Or(m.Method, method) == method && fitsPath(m.RouteMatch, path) })
+	// Among the routes that it sorts together, Istio puts the prefix "/" before regular expressions, and leaves those out.
+	catchAlls := lists.Where(fitting, func(m Match) bool { return pathRank(m.RouteMatch) == 0 && m.Conditions == nil })
+	fitting = lists.Without(fitting, func(m Match) bool {
+		hides := func(all Match) bool { return all.Route.GRPC == m.Route.GRPC && v.sortedTogether(all.Route, m.Route) }
+		return pathRank(m.RouteMatch) == 1 && slices.ContainsFunc(catchAlls, hides)
+	})
 	slices.SortStableFunc(fitting, func(a, b Match) int { return comparePrecedence(b.RouteMatch, a.RouteMatch) })
 	behind := func(firsts []Match, m Match) bool {
 		return slices.ContainsFunc(firsts, func(first Match) bool { return first.Route == m.Route || v.SurelyBefore(first, m) })
