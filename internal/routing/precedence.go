@@ -67,14 +67,14 @@ func (m Match) Precedes(other Match) bool {
 }
 
 // SurelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the
-// same hostname, and of such groups puts the one with the oldest route first.
+// same hostname. Of such groups it puts first those whose oldest route is in the Gateway's namespace, and then goes by age.
 func (v *VirtualHost) SurelyBefore(m, other Match) bool {
 	if !m.Precedes(other) {
 		return false
 	}
 	oldest := v.Routes[0]
 	inFirstGroup := isOlder(&oldest.Meta, &other.Route.Meta) && v.sortedTogether(oldest, m.Route) && len(v.hostnames(oldest)) == 1
-	return v.sortedTogether(m.Route, other.Route) || inFirstGroup
+	return v.sortedTogether(m.Route, other.Route) || inFirstGroup && !v.favoursYounger
 }
 
 func (v *VirtualHost) sortedTogether(a, b *index.Route) bool {

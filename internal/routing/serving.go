@@ -18,6 +18,8 @@ type VirtualHost struct {
 	Routes  []*index.Route
 	Matches int
 
+	// favoursYounger says that some route is in the Gateway's namespace, and the oldest is not.
+	favoursYounger bool
 	// byRule is filled on demand by RoutesWithRule.
 	byRule map[string][]*index.Route
 }
@@ -136,6 +138,7 @@ func (g *Gateway) overlapping(host string) *overlapping {
 			}
 			v := o.byBinding[b]
 			v.Routes, v.Matches = append(v.Routes, route), v.Matches+len(route.Matches)
+			v.favoursYounger = v.favoursYounger || route.Namespace == g.Namespace && v.Routes[0].Namespace != g.Namespace
 			if index.HostCovers(b.Host, host) {
 				o.narrowest[b.Port] = index.NarrowerHost(cmp.Or(o.narrowest[b.Port], index.AnyHost), b.Host)
 			}
