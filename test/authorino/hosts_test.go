@@ -14,9 +14,9 @@ import (
 
 func TestNoSpellingChoosesTheScheme(t *testing.T) {
 	s := newSite(t, "", nil)
-	s.team().route("/", "*.x.test", "*.y.test").policy(anonymous).await("Enforced")
-	s.team("api").route("/", "api.x.test").policy(keys("api")).await("Enforced")
-	s.team("apps").route("/", "*.apps.x.test").policy(keys("apps")).await("Enforced")
+	tm := s.team("api", "apps").route("/", "*.x.test", "*.y.test").policy(anonymous).await("Enforced")
+	tm.also("api").route("/", "api.x.test", "apps.x.test").policy(keys("api")).await("Enforced")
+	tm.also("apps").route("/", "*.apps.x.test", "*.z.test").policy(keys("apps")).await("Enforced")
 
 	for host, key := range map[string]string{"api.x.test": "api", "api.x.test:80": "api", "a.apps.x.test": "apps", "a.b.apps.x.test:80": "apps"} {
 		s.want(call{host: host}, http.StatusUnauthorized)
@@ -32,8 +32,8 @@ func TestNoSpellingChoosesTheScheme(t *testing.T) {
 	} {
 		s.want(call{host: host}, refusals...)
 	}
-	// Authorino looks this name up under *.apps.x.test, whose policy does not serve it.
-	s.want(call{host: "apps.x.test"}.with("apps"), http.StatusForbidden)
+	// Authorino looks this name up under *.z.test, whose policy does not serve it.
+	s.want(call{host: "z.test"}.with("apps"), http.StatusUnauthorized)
 }
 
 // Authorino never forgets a host that an AuthConfig's name once had, and then keeps it from others.
@@ -48,11 +48,11 @@ func TestAHostLeavesAWildcardThatOnceListedIt(t *testing.T) {
 		},
 	} {
 		api := call{host: "api." + domain}
-		lax := s.team().route("/", api.host).policy(anonymous).await("Enforced")
+		lax := s.team("api").route("/", api.host).policy(anonymous).await("Enforced")
 		widen(lax, domain)
 		s.eventually(call{host: "www." + domain}, http.StatusOK)
 
-		s.team("api").route("/", api.host).policy(keys("api")).await("Enforced")
+		lax.also("api").route("/", api.host).policy(keys("api")).await("Enforced")
 		s.want(api, http.StatusUnauthorized)
 		s.want(api.with("api"), http.StatusOK)
 		s.eventually(call{host: "www." + domain}, http.StatusOK)
@@ -89,9 +89,9 @@ func TestAHostMovesBetweenPolicies(t *testing.T) {
 // scheme. So the gateway must deny the host.
 func TestAHostIsDeniedWhileItsSchemeCannotBeLoaded(t *testing.T) {
 	s := newSite(t, "", nil)
-	s.team().route("/", "*.x.test").policy(anonymous).await("Enforced")
+	lax := s.team("api").route("/", "*.x.test").policy(anonymous).await("Enforced")
 	api := call{host: "api.x.test"}
-	strict := s.team("api").route("/", api.host)
+	strict := lax.also("api").route("/", api.host)
 	// The first round breaks a new policy, and the others an anonymous one.
 	for range edits / 2 {
 		strict.policy(keys("api") + ", " + unloadable).await("Accepted")

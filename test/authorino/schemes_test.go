@@ -72,7 +72,7 @@ func TestSchemesThatFailOpenAreRefused(t *testing.T) {
 		`authorization: {a: {when: [{selector: request.path, operator: matches, value: "("}], patternMatching: {patterns: [{patternRef: admins}]}}}`,
 		`when: [{selector: request.path, operator: matches, value: "^/admin("}]`,
 	} {
-		if tm.tryPolicy(ownRoute, guarded+rest) == nil {
+		if tm.tryPolicy(tm.ownRoute(), guarded+rest) == nil {
 			t.Errorf("admitted: %s", rest)
 			tm.await("Enforced")
 		}

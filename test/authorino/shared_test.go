@@ -82,7 +82,7 @@ func TestThreeTeamsShareAHost(t *testing.T) {
 	const host = "api.corp.example"
 	s := newSite(t, `hostname: "*.corp.example"`, []string{"auth.gatewayFilter=true"})
 	issuer, token := startIssuer(t)
-	platform := team{s, s.platform}
+	platform := team{s, s.platform, "app"}
 	platform.addKeys("staff")
 	e2e.Must(t, platform.tryPolicy("kind: Gateway, name: edge", keys("staff")))
 	platform.await("Enforced")

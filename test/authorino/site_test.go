@@ -23,11 +23,16 @@ import (
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
-const anonymous = "authentication: {everyone: {anonymous: {}}}"
+const (
+	anonymous = "authentication: {everyone: {anonymous: {}}}"
+	// watchedLabel is on the Secrets whose changes Authorino sees.
+	watchedLabel = "authorino.kuadrant.io/managed-by: authorino"
+)
 
 // keys is a scheme that takes the API key of one group.
 func keys(group string) string {
-	return fmt.Sprintf("authentication: {keys: {apiKey: {selector: {matchLabels: {group: %s}}}, credentials: {authorizationHeader: {prefix: APIKEY}}}}", group)
+	return fmt.Sprintf("authentication: {keys: {apiKey: {selector: {matchLabels: {group: %s, %s}}}, "+
+		"credentials: {authorizationHeader: {prefix: APIKEY}}}}", group, watchedLabel)
 }
 
 // site is a new Authorino, hostwarden, and the Gateway "edge" in a namespace of its own.
@@ -63,55 +68,72 @@ func newSite(t *testing.T, listener string, values []string, authorinoArgs ...st
 	return s
 }
 
-// team is a namespace with one route and one policy, both named "app".
+// team is a namespace with a route and a policy of one name.
 type team struct {
 	*site
-	namespace string
+	namespace, name string
+}
+
+// also returns the team with another name for its route and policy. Only within one namespace may a host have a policy of
+// its own under a protected route's wildcard.
+func (tm team) also(name string) team {
+	tm.name = name
+	return tm
 }
 
 // team makes a namespace with an API key for each group, whose value is the group's name.
 func (s *site) team(groups ...string) team {
-	tm := team{s, suite.Namespace(s.t)}
+	tm := team{s, suite.Namespace(s.t), "app"}
 	tm.addKeys(groups...)
 	return tm
+}
+
+// in returns the team for use in a subtest.
+func (tm team) in(t *testing.T) team {
+	s := *tm.site
+	s.t = t
+	return team{&s, tm.namespace, tm.name}
 }
 
 func (tm team) addKeys(groups ...string) {
 	for _, group := range groups {
 		suite.MustApply(tm.t, `{apiVersion: v1, kind: Secret, stringData: {api_key: %s},
- metadata: {name: %[1]s, namespace: %s, labels: {group: %[1]s, authorino.kuadrant.io/managed-by: authorino}}}`, group, tm.namespace)
+ metadata: {name: %[1]s, namespace: %s, labels: {group: %[1]s, %[3]s}}}`, group, tm.namespace, watchedLabel)
 	}
 }
 
 func (tm team) route(path string, hosts ...string) team {
 	tm.t.Helper()
-	suite.MustApply(tm.t, `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: app, namespace: %s},
+	suite.MustApply(tm.t, `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: %s, namespace: %s},
  spec: {parentRefs: [{name: edge, namespace: %s}], hostnames: ["%s"], rules: [{matches: [{path: {value: %s}}]}]}}`,
-		tm.namespace, tm.platform, strings.Join(hosts, `", "`), path)
+		tm.name, tm.namespace, tm.platform, strings.Join(hosts, `", "`), path)
 	return tm
 }
 
+// policyTemplate takes the name, the namespace, the target and the scheme.
+const policyTemplate = `{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %s, namespace: %s},
+ spec: {targetRef: {%s}, authScheme: {%s}}}`
+
 func (tm team) tryPolicy(target, scheme string) error {
-	return suite.ApplyYAML(tm.t.Context(), fmt.Sprintf(`---
-{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: app, namespace: %s}, spec: {targetRef: {%s}, authScheme: {%s}}}`, tm.namespace, target, scheme))
+	return suite.ApplyYAML(tm.t.Context(), fmt.Sprintf("---\n"+policyTemplate, tm.name, tm.namespace, target, scheme))
 }
 
-const ownRoute = "kind: HTTPRoute, name: app"
+func (tm team) ownRoute() string { return "kind: HTTPRoute, name: " + tm.name }
 
 // policy keeps trying, since admission may not have seen the last change of a route.
 func (tm team) policy(scheme string) team {
 	tm.t.Helper()
-	e2e.Eventually(tm.t, func() error { return tm.tryPolicy(ownRoute, scheme) })
+	e2e.Eventually(tm.t, func() error { return tm.tryPolicy(tm.ownRoute(), scheme) })
 	return tm
 }
 
 func (tm team) deletePolicy() {
-	suite.MustKubectl(tm.t, "", "delete", "authpolicies.hostwarden.io", "app", "-n", tm.namespace)
+	suite.MustKubectl(tm.t, "", "delete", "authpolicies.hostwarden.io", tm.name, "-n", tm.namespace)
 }
 
 // holds returns nil if a condition is true for the policy's current generation.
 func (tm team) holds(condition string) error {
-	obj, err := suite.Get(tm.t, e2e.Object(tm.t, "{apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: app, namespace: %s}}", tm.namespace))
+	obj, err := suite.Get(tm.t, e2e.Object(tm.t, policyTemplate, tm.name, tm.namespace, "", ""))
 	e2e.Must(tm.t, err)
 	policy, err := cluster.Convert[struct {
 		Status struct {
