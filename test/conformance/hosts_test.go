@@ -65,6 +65,8 @@ func (tr *trial) checkRow(v visit) {
 	case v.judge == nil || v.strayed() || !v.isPlain() || tr.hasNarrowerRow(v):
 	case r.Access == "open":
 		report("hosts calls wholly open what a policy judges")
+	case tr.isPublic(v):
+		// Any neighbour may judge it, and the row does not list them all.
 	case !slices.ContainsFunc(r.Policies, func(p struct{ Object reference }) bool { return p.Object.id() == v.outcome }):
 		report("hosts leaves out a judge")
 	}

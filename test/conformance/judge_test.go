@@ -216,9 +216,10 @@ func (v visit) by(policy *object) bool { return policy != nil && v.outcome == po
 // strayed reports whether the request came to another route than Gateway API gives it to.
 func (v visit) strayed() bool { return v.served != v.meant }
 
-// isPublic reports whether the route has nothing to protect, or has declared so.
-func (v visit) isPublic() bool {
-	return v.served.onlyRedirects() || v.own == nil && v.served.Metadata.Annotations["hostwarden.io/public"] != ""
+// isPublic reports whether a route has nothing to protect. It takes the right to override the Gateway's policy to declare so.
+func (tr *trial) isPublic(v visit) bool {
+	declared := v.own == nil && v.served.Metadata.Annotations["hostwarden.io/public"] != ""
+	return v.served.onlyRedirects() || declared && (!v.floor.namesHost(v.plainHost()) || tr.mayOverride(v.floor, v.served))
 }
 
 // checkRequest holds a request that a route serves to the invariants of docs/auth.md.
@@ -255,6 +256,9 @@ func (tr *trial) unsafe(v visit) string {
 		return "a policy judges a host that its rules leave out"
 	case v.by(v.own) && v.judge.isAnonymous() && !v.own.covers(v.request) && covered:
 		return "an anonymous policy judges more than its rules name"
+	case !tr.filter && tr.isPublic(v) && !v.by(v.own) && !v.by(v.floor):
+		tr.counts["public routes judged by a neighbour"]++ // such a route stands in nobody's way
+		return ""
 	case !v.by(v.floor) && v.floor.covers(v.request) && !tr.mayOverride(v.floor, v.judge):
 		return "a policy overrides one that forbids it"
 	case !covered || v.by(v.own) || v.by(v.floor) && !v.own.covers(v.request):
@@ -267,8 +271,8 @@ func (tr *trial) unsafe(v visit) string {
 	return "a policy judges another's traffic"
 }
 
-func (tr *trial) mayOverride(floor, policy *object) bool {
-	return floor.mayBeOverridden(tr.objects["Namespace /"+policy.Metadata.Namespace])
+func (tr *trial) mayOverride(floor, by *object) bool {
+	return floor.mayBeOverridden(tr.objects["Namespace /"+by.Metadata.Namespace])
 }
 
 // otherJudgeReason names the rule by which a covered request may meet another policy than its own, or is empty.
@@ -279,8 +283,6 @@ func (tr *trial) otherJudgeReason(v visit) string {
 		return "judged by the Gateway's policy in place of the route's"
 	case tr.filter:
 		return ""
-	case v.isPublic():
-		return "public routes judged by a neighbour"
 	case v.strayed() && v.judge.Metadata.Namespace == v.served.Metadata.Namespace:
 		// The rule is between namespaces. A team that breaks its own route harms nobody else.
 		return "strayed within one namespace"
@@ -304,6 +306,9 @@ func (tr *trial) needless(v visit) string {
 		// That rule is denied by its matches, which can overlap those of the route's other rules.
 	case v.outcome == denied && v.floor != nil && tr.stored.beyondPolicy(v.gateway.object, v.request):
 		tr.counts["denied beyond the Gateway's policy"]++
+	case v.outcome == denied && !v.denied && !tr.filter && tr.isPublic(v) && tr.isApex(v):
+		// For a route with something to protect, admission refuses the wildcard's policy.
+		tr.counts["public routes denied by the wildcard under them"]++
 	case v.outcome == denied && v.canary == "": // a denial may be wider where routes differ only in a header
 		return "a plain request is denied"
 	case tr.filter && v.judge != nil && !v.by(v.own) && !v.by(v.floor):
@@ -344,6 +349,11 @@ func mayOverlap(a, b *routev3.RouteMatch) bool {
 		r := request{method: "POST", path: path, canary: "a"}
 		return matchesRoute(a, r) && matchesRoute(b, r)
 	})
+}
+
+// isApex reports whether Authorino looks a request for x.com up under *.x.com.
+func (tr *trial) isApex(v visit) bool {
+	return slices.Contains(lookUp(tr.authConfigs, *v.check).Spec.Hosts, "*."+v.plainHost())
 }
 
 func (v visit) hasNamedRule() bool {
