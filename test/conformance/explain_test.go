@@ -31,7 +31,8 @@ func (tr *trial) checkExplain(t *testing.T) {
 				Judge   struct{ Object reference }
 			}
 		}
-		hostwarden(t, tr.stored, &report, append([]string{"explain", "request", r.method, "http://" + r.host + r.path, "-f", "-"}, tr.flags...)...)
+		command := []string{"explain", "request", r.method, "http://" + r.host + r.path, "-f", "-"}
+		hostwarden(t, tr.stored, &report, append(command, tr.flags...)...)
 		said := asOutcome(report.Verdict, report.Guard.Object)
 		// Where Istio's order of the routes is not certain, explain lists each, and its verdict is the weakest.
 		isListed := false
