@@ -63,8 +63,8 @@ func TestPatternsThatLetAWrongUserIn(t *testing.T) {
 			faulty: rule("{all: ["+strings.Replace(isAdmin, "operator", "operater", 1)+"]}", ""), corrected: rule("{all: ["+isAdmin+"]}", ""),
 		},
 		{
-			name: "a misspelt key under any", refusal: `any[0]: has the key "predicat"`,
-			faulty: rule(isAdmin, `{any: [{predicat: "true"}]}`), corrected: rule(isAdmin, `{any: [{predicate: "true"}]}`),
+			name: "a misspelt key under any", refusal: `any[0]: has the key "predicates"`,
+			faulty: rule(isAdmin, `{any: [{predicates: "true"}]}`), corrected: rule(isAdmin, `{any: [{predicate: "true"}]}`),
 		},
 		{
 			name: "an empty any", refusal: "all[0].any: is no list, or an empty one",
