@@ -88,6 +88,7 @@ func (p *Picture) Exposures() (all []Exposure) {
 		}
 	}
 	for i := range all {
+		p.exposeUnprotected(&all[i])
 		slices.SortStableFunc(all[i].Judges, byAccess)
 	}
 	return all
@@ -107,6 +108,22 @@ func (p *Picture) exposeCapture(e *Exposure, c auth.Capture) {
 		key, _ := filter.KeyOf(c.VirtualHost.Binding, name)
 		judges, _ := p.judges(key, someName(c.Host), "")
 		e.addJudges(judges)
+	}
+}
+
+// exposeUnprotected counts the schemes under a wildcard as judges of a route that has nothing to protect. No
+// capture speaks of it, and nothing keeps them from it.
+func (p *Picture) exposeUnprotected(e *Exposure) {
+	if e.Route.Public == "" && !e.Route.OnlyRedirects || len(e.Judges) == 0 || !index.IsWildcard(e.Host) || p.resolver.Options.GatewayFilter {
+		return
+	}
+	for _, policy := range p.resolver.Policies.Find(routing.UnderKey(e.Host)) {
+		for _, host := range policy.Status.Hosts {
+			if index.HostCovers(e.Host, host) {
+				judges, _ := p.judges("", someName(host), "")
+				e.addJudges(lists.Where(judges, func(j Judge) bool { return j.Access() < Checked }))
+			}
+		}
 	}
 }
 
