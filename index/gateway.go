@@ -21,7 +21,7 @@ const (
 	GatewayClassKind = "GatewayClass"
 )
 
-// PodsLabelledAnnotation, set to "true" on a Gateway that Istio does not deploy, says that its pods have the
+// PodsLabelledAnnotation is "true" on a Gateway that Istio does not deploy if its pods have the
 // label by which Istio applies policies.
 const PodsLabelledAnnotation = "hostwarden.io/pods-labelled"
 

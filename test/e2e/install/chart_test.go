@@ -109,6 +109,7 @@ func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 			"ClusterRole authpolicies/status[] [update]",
 			"ClusterRole authpolicies[] [get list watch]",
 			"ClusterRole domaingrants[] [get list watch]",
+			"ClusterRole envoyfilters[] [get list watch create update delete]",
 			"ClusterRole events[] [create]",
 			"ClusterRole gatewayclasses[] [get list watch]",
 			"ClusterRole gateways[] [get list watch]",

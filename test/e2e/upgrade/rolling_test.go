@@ -40,12 +40,12 @@ func TestRollForwardAndBack(t *testing.T) {
 		t.Run(release.Version, func(t *testing.T) {
 			built, err := release.Build(t.Context())
 			e2e.Must(t, err)
-			rollForwardAndBack(t, built)
+			rollForwardAndBack(t, built, release.Version)
 		})
 	}
 }
 
-func rollForwardAndBack(t *testing.T, release tools.Built) {
+func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	checkout, err := tools.Hostwarden(t.Context())
 	e2e.Must(t, err)
 	r := &rollout{t: t, Suite: e2e.Own(t, append(cluster.NeighbourCRDs(), cluster.GRPCRoutes, cluster.ListenerSets, cluster.EnvoyFilters)...)}
@@ -57,6 +57,7 @@ func rollForwardAndBack(t *testing.T, release tools.Built) {
 	r.running = slices.Clone(r.deployment.Replicas)
 	r.probeReadiness()
 
+	r.PlayAuthorino(t)
 	r.MustApply(t, "%s", read(t, "testdata/world.yaml"))
 	r.protection = r.WatchProtection(t, protected...)
 	r.protection.Await(t)
@@ -67,7 +68,11 @@ func rollForwardAndBack(t *testing.T, release tools.Built) {
 	r.works("the release under the new chart")
 	r.roll("the checkout", checkout, objects)
 
-	objects = r.helm("rollback", "hostwarden")
+	if version == "0.1.0" { // the changelog's first step, since that chart gives no right to Ingresses
+		objects = r.helm("upgrade", "hostwarden", "manifests/chart", "--reuse-values", "--set", "fqdn.hostKinds={HTTPProxy}")
+		r.roll("the checkout for HTTPProxies alone", checkout, objects)
+	}
+	objects = r.helm("rollback", "hostwarden", "1")
 	r.works("the checkout under the old chart")
 	r.roll("the release", release.Binary, objects)
 

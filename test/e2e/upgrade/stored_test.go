@@ -84,6 +84,7 @@ func TestOpensWhatEachReleaseStored(t *testing.T) {
 func (o opened) testDefaults(t *testing.T) {
 	o.protection = o.WatchProtection(t, slices.DeleteFunc(slices.Clone(protected), func(p e2e.Protected) bool { return p == lastGood })...)
 	o.protection.Await(t)
+	o.PlayAuthorino(t)
 	o.replica = o.Serve(t, cluster.Options{}).Replicas[0]
 
 	t.Run("CA", o.testCA)

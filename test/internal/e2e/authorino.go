@@ -32,21 +32,21 @@ func (s *Suite) ReportConfig(ctx context.Context, config *unstructured.Unstructu
 	return err
 }
 
-// PlayAuthorino reports every host of every AuthConfig ready, until the test ends.
+// PlayAuthorino reports every host of every AuthConfig ready, once before it returns and then until the test ends.
 func (s *Suite) PlayAuthorino(t *testing.T) {
+	round := func(ctx context.Context) {
+		list, err := s.Dynamic.Resource(generated.AuthConfigResource()).List(ctx, metav1.ListOptions{})
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			config := &list.Items[i]
+			hosts, _, _ := unstructured.NestedStringSlice(config.Object, "spec", "hosts")
+			ready, _, _ := unstructured.NestedStringSlice(config.Object, "status", "summary", "hostsReady")
+			if !slices.Equal(hosts, ready) {
+				_ = s.ReportConfig(ctx, config, true, "Reconciled", hosts) // the next round tries again
+			}
+		}
+	}
+	round(t.Context())
 	var wg sync.WaitGroup
 	t.Cleanup(wg.Wait)
-	wg.Go(func() {
-		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			list, err := s.Dynamic.Resource(generated.AuthConfigResource()).List(ctx, metav1.ListOptions{})
-			for i := 0; err == nil && i < len(list.Items); i++ {
-				config := &list.Items[i]
-				hosts, _, _ := unstructured.NestedStringSlice(config.Object, "spec", "hosts")
-				ready, _, _ := unstructured.NestedStringSlice(config.Object, "status", "summary", "hostsReady")
-				if !slices.Equal(hosts, ready) {
-					_ = s.ReportConfig(ctx, config, true, "Reconciled", hosts) // the next round tries again
-				}
-			}
-		}, 50*time.Millisecond)
-	})
+	wg.Go(func() { wait.UntilWithContext(t.Context(), round, 50*time.Millisecond) })
 }
