@@ -23,7 +23,7 @@ type Admission struct {
 
 // Admit judges a policy against its target and the other policies. old is nil for a new one.
 func (b *basis) Admit(p, old *index.AuthPolicy) Admission {
-	if problem := b.For(nil).checkBudget(p, old); problem != nil {
+	if problem := b.stored.checkBudget(p, old); problem != nil {
 		return Admission{Refusal: problem}
 	}
 	// Whatever it has not got yet, it asks for as the youngest.

@@ -14,8 +14,8 @@ import (
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// Judgement says of the requests that one route may serve for a host who is meant to judge them, and who
-// may. Where the two differ, the requests are to be denied.
+// Judgement says of the requests that one route may serve for a host who is meant to judge them. Where
+// Lookups leads to another's AuthConfig, the requests are to be denied.
 type Judgement struct {
 	// Traffic is what the covering claims send to Authorino, and empty if the route has nothing to protect.
 	Traffic
@@ -24,14 +24,11 @@ type Judgement struct {
 	// Covering are all the claims of the route and of the Gateway that cover the host. Meant judges
 	// whatever any of them sends to Authorino.
 	Covering []*Claim
-	// Reach is the stored AuthConfigs that Authorino may find by the host. A route key only changes
-	// the text that it looks up.
-	Reach []generated.Lookup
 }
 
 // Judge is the one place that decides whose requests are whose.
 func (r *Resolver) Judge(s routing.Serving) Judgement {
-	j := Judgement{Traffic: Traffic{Serving: s, Matches: s.Route.Matches}, Reach: r.Lookups(s.Host)}
+	j := Judgement{Traffic: Traffic{Serving: s, Matches: s.Route.Matches}}
 	covers := func(c *Claim) bool { return c.Hosts().Covers(s.Host) }
 	ofRoute, ofGateway := lists.Where(r.claimsOn(s.Gateway, s.Route.String()), covers), lists.Where(r.gatewayClaims(s.Gateway), covers)
 	j.Covering = slices.Concat(ofRoute, ofGateway)
@@ -71,7 +68,7 @@ func (r *Resolver) Split(s routing.Serving) []routing.Serving {
 	return append(parts, lists.Map(hosts, s.Narrowed)...)
 }
 
-// Lookups is Stored.Reach, remembered.
+// Lookups is Stored.Reach, remembered. A route key only changes the text that is looked up.
 func (r *Resolver) Lookups(header string) []generated.Lookup {
 	found, known := r.reaches[header]
 	if !known {

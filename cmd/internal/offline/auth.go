@@ -132,7 +132,7 @@ func Each[T any, P interface {
 // read, and else those that would be.
 func (s *authSet) Present() *preview.Picture {
 	if s.Stored {
-		return s.StoredPicture()
+		return s.StoredPicture(s.Settle())
 	}
 	return s.Picture()
 }

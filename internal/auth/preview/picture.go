@@ -47,10 +47,11 @@ type ruleSet struct{ send, deny []storedRule }
 func (m *Memory) Picture() *Picture { return m.picture(m.Settle(), m.Resolver(), &m.generated) }
 
 // StoredPicture returns the cluster with the generated objects that have been put, whatever is left to write.
-func (m *Memory) StoredPicture() *Picture {
+// settled is what Settle has returned.
+func (m *Memory) StoredPicture(settled map[string]*Settled) *Picture {
 	objects := m.Objects()
 	objects.Stored, objects.Policies = m.stored.readers(), &m.given
-	return m.picture(m.Settle(), auth.NewResolver(objects, m.options), &m.stored)
+	return m.picture(settled, auth.NewResolver(objects, m.options), &m.stored)
 }
 
 func (m *Memory) picture(policies map[string]*Settled, r *auth.Resolver, objects *generatedTables) *Picture {

@@ -112,7 +112,6 @@ func checkPattern(field string, item json.RawMessage, named Fields, underAny boo
 	if len(lists.Set(given)) != 1 {
 		return invalid("", "must have exactly one of %s, or Authorino skips some of it; put several under all", forms)
 	}
-	_, malformed := regexp.Compile(p.text("value"))
 	switch form, referred := given[0], len(ItemsOf(named[p.text("patternRef")])); {
 	case form == "all" || form == "any":
 		return checkConditions([]conditions{{field + "." + form, p[form]}}, named, form == "any")
@@ -128,11 +127,16 @@ func checkPattern(field string, item json.RawMessage, named Fields, underAny boo
 		return invalid("operator", "is missing, so Authorino would skip the pattern, which can let requests through; add it")
 	case !slices.Contains([]string{"eq", "neq", "incl", "excl", "matches"}, p.text("operator")):
 		return invalid("operator", "is none of the supported values; use eq, neq, incl, excl or matches")
-	case p.text("operator") == "matches" && malformed != nil:
+	case p.text("operator") == "matches" && !isRegexp(p.text("value")):
 		return invalid("value", "is not a regular expression in Go's syntax, and a condition that cannot be evaluated "+
 			"can let requests through; correct it")
 	}
 	return nil
+}
+
+func isRegexp(text string) bool {
+	_, err := regexp.Compile(text)
+	return err == nil
 }
 
 // isWellTyped reports whether Authorino can decode a list of conditions.

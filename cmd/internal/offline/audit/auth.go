@@ -32,7 +32,7 @@ func (a auditor) auditStored(wanted *preview.Picture) {
 		return
 	}
 	meant := wanted.Exposures()
-	for i, e := range a.Auth.StoredPicture().Exposures() {
+	for i, e := range a.Auth.StoredPicture(wanted.Policies).Exposures() {
 		if e.Access() >= preview.Unknown || e.Access() >= meant[i].Access() || meant[i].Meant == nil {
 			continue
 		}
