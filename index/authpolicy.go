@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -190,10 +189,7 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	if raw := wire.Status.Conditions; raw != nil && json.Unmarshal(raw, &p.Status.Conditions) != nil {
 		p.Status.Conditions, p.Unreadable = nil, "status.conditions"
 	}
-	p.Handover = strings.TrimSpace(wire.Metadata.Annotations["hostwarden.io/handover"])
-	if p.Handover != "" && !strings.Contains(p.Handover, "/") {
-		p.Handover = p.Namespace + "/" + p.Handover
-	}
+	p.Handover = HandoverTarget(p.Namespace, wire.Metadata.Annotations[HandoverAnnotation])
 	p.Spec.TargetRef.Group = shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
 	p.Spec.AuthScheme = CanonicalJSON(p.Spec.AuthScheme)
 	if good := p.Status.LastGood; good != nil {

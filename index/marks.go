@@ -34,6 +34,15 @@ func MarksOf(annotations map[string]string, deletionTimestamp string) *Marks {
 	return new(m)
 }
 
+// HandoverTarget returns the "namespace/name" that a value of HandoverAnnotation names in a namespace, or "".
+func HandoverTarget(namespace, value string) string {
+	value = strings.TrimSpace(value)
+	if value == "" || strings.Contains(value, "/") {
+		return value
+	}
+	return namespace + "/" + value
+}
+
 // Clip bounds what is kept of an annotation that should hold one name.
 func Clip(value string) string {
 	if len(value) <= maxValue {

@@ -172,7 +172,7 @@ func (r *Resolver) ByGateway(before, after *index.Gateway) Affected {
 		}
 		a.Gateways = append(a.Gateways, cmp.Or(changed.Parent, changed.NamespacedName()))
 	}
-	// A ListenerSet's TCP listener makes every policy on its Gateway name its ports.
+	// A ListenerSet can repeat another's listener, or have one that any policy on its Gateway cuts off.
 	for _, name := range lists.Names(a.Gateways) {
 		policies = append(policies, r.onGateway(name)...)
 	}

@@ -45,8 +45,8 @@ func (r *Resolver) unprotected(c *Claim) *spec.Problem {
 	return nil
 }
 
-// SecondProvider says which policy of someone else's has Istio deny the requests of ours on a Gateway, or is empty.
-func (r *Resolver) SecondProvider(g *routing.Gateway) string {
+// secondProvider says which policy of someone else's has Istio deny the requests of ours on a Gateway, or is empty.
+func (r *Resolver) secondProvider(g *routing.Gateway) string {
 	others := lists.Where(r.ForeignChecks(g), func(a *generated.AuthorizationPolicy) bool {
 		return a.Spec.Provider.Name != r.Options.Provider && a.MayApplyTo(g)
 	})

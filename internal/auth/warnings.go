@@ -15,7 +15,7 @@ func (res *Result) warnings() []string {
 	checks := []func() string{res.warnOfUncovered, res.warnOfOtherParents}
 	if res.Claim.Problem == nil {
 		checks = append([]func() string{
-			res.warnOfCatchAll, res.warnOfIgnoredGateways, res.warnOfUnprotected, res.warnOfSecondProvider, res.warnOfCutOff,
+			res.warnOfCatchAll, res.warnOfIgnoredGateways, res.warnOfUnprotected, res.SecondProvider, res.warnOfCutOff,
 			res.warnOfUnkeyed, res.warnOfLosers, res.warnOfPreflights, res.warnOfSolvers, res.warnOfVoidExceptions,
 		}, checks...)
 	}
@@ -58,8 +58,9 @@ func (res *Result) warnOfOtherParents() string {
 		route, lists.Brief(route.OtherParents))
 }
 
-func (res *Result) warnOfSecondProvider() string {
-	return cmp.Or(lists.Map(res.Claim.Gateways(), res.Resolver.SecondProvider)...)
+// SecondProvider says which policy of someone else's has Istio deny the policy's requests, or is empty.
+func (res *Result) SecondProvider() string {
+	return cmp.Or(lists.Map(res.Claim.Gateways(), res.Resolver.secondProvider)...)
 }
 
 func (res *Result) warnOfCutOff() string {

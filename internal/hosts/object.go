@@ -88,10 +88,7 @@ func (o *Object) mark(marks *index.Marks) {
 	if marks == nil {
 		return
 	}
-	o.Handover, o.Terminating = strings.TrimSpace(marks.Handover), marks.Terminating
-	if o.Handover != "" && !strings.Contains(o.Handover, "/") {
-		o.Handover = o.Namespace + "/" + o.Handover
-	}
+	o.Handover, o.Terminating = index.HandoverTarget(o.Namespace, marks.Handover), marks.Terminating
 	if marks.DNSNames != "" {
 		o.edit().dnsNames = marks.DNSNames
 	}

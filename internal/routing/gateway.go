@@ -153,17 +153,10 @@ func (g *Gateway) HostsOf(route *index.Route) index.Hosts {
 }
 
 func (g *Gateway) bind(route *index.Route, ref index.Parent, parent *index.Gateway, found map[Binding]bool) {
-	for _, l := range parent.Listeners {
-		from := l.RoutesFrom
-		if route.GRPC {
-			from = l.GRPCRoutesFrom
-		}
-		named := cmp.Or(ref.Section, l.Name) == l.Name && cmp.Or(ref.Port, l.Port) == l.Port
-		if !named || !g.objects.Selects(from, route.Namespace) || g.repeats(parent, l) {
-			continue
-		}
+	serves := func(l *index.Listener) bool { return !g.repeats(parent, *l) }
+	for l := range AttachedListeners(parent, ref, route.Kind(), g.objects.Namespace(route.Namespace), serves) {
 		for _, host := range index.IntersectHosts(route.Hosts, []string{l.Host}) {
-			if b := (Binding{l.Port, host}); !found[b] && !isolated(parent, l, host) {
+			if b := (Binding{l.Port, host}); !found[b] && !isolated(parent, *l, host) {
 				found[b] = true
 			}
 		}

@@ -103,7 +103,7 @@ func fitsPath(m index.RouteMatch, path string) bool {
 func (v *VirtualHost) Serve(method, path string, headers map[string]string) (serving, others []Match) {
 	fitting := lists.Where(v.AllMatches(), func(m Match) bool { return cmp.Or(m.Method, method) == method && fitsPath(m.RouteMatch, path) })
 	// Among the routes that it sorts together, Istio puts the prefix "/" before regular expressions, and leaves those out.
-	catchAlls := lists.Where(fitting, func(m Match) bool { return pathRank(m.RouteMatch) == 0 && m.Conditions == nil })
+	catchAlls := lists.Where(fitting, func(m Match) bool { return pathRank(m.RouteMatch) == 0 })
 	fitting = lists.Without(fitting, func(m Match) bool {
 		hides := func(all Match) bool { return all.Route.GRPC == m.Route.GRPC && v.sortedTogether(all.Route, m.Route) }
 		return pathRank(m.RouteMatch) == 1 && slices.ContainsFunc(catchAlls, hides)

@@ -18,7 +18,6 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/domains"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // PolicyKind is our AuthPolicy.
@@ -108,11 +107,10 @@ func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
 		for _, k := range OptionalAuthKinds {
 			l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
 		}
-		s.Stored = lists.All([]bool{
-			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) }),
-			l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) }),
-			l.IfAllowed(func() bool { return Each(ctx, l, generated.EnvoyFilterResource(), s.PutEnvoyFilter) }),
-		}, func(read bool) bool { return read }) && !l.World.predicts
+		configs := l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) })
+		policies := l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) })
+		filters := l.IfAllowed(func() bool { return Each(ctx, l, generated.EnvoyFilterResource(), s.PutEnvoyFilter) })
+		s.Stored = configs && policies && filters && !l.World.predicts
 	})
 	return complete
 }
@@ -153,9 +151,14 @@ func (w *World) Judge(judge preview.Judge) *report.Policy {
 		return nil
 	}
 	policy := w.Standing(judge.Policy)
-	policy.Host, policy.AuthConfig = judge.Host, &report.Object{Kind: judge.Config.Kind, Namespace: judge.Config.Namespace, Name: judge.Config.Name}
+	policy.Host, policy.AuthConfig = judge.Host, new(DescribeGenerated(&judge.Config.Header))
 	policy.Scheme = DescribeScheme(judge.Summary)
 	return &policy
+}
+
+// DescribeGenerated names an object of a generated kind.
+func DescribeGenerated(h *generated.Header) report.Object {
+	return report.Object{Kind: h.Kind, Namespace: h.Namespace, Name: h.Name}
 }
 
 // DescribeScheme words how a scheme authenticates.
@@ -186,7 +189,8 @@ func (w *World) Standing(r *preview.Settled) report.Policy {
 	case unseen && accepted.Reason == index.ReasonPending:
 		policy.Accepted, policy.Problem = true, unreported
 	case unseen:
-		if policy.Accepted = accepted.Status == metav1.ConditionTrue; !policy.Accepted {
+		policy.Accepted = accepted.Status == metav1.ConditionTrue
+		if !policy.Accepted {
 			policy.Problem = accepted.Message
 		} else if enforced.Status != metav1.ConditionTrue {
 			policy.Problem = enforced.Reason + ": " + enforced.Message

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -98,9 +97,8 @@ func (w *World) addBase(b *Base, out *report.Header, wanted func(Identity) bool)
 		}
 	}
 	for _, f := range found.Findings {
-		note := report.Note{Text: fmt.Sprintf("%s at %s:%d, which cannot be read", f.Object, f.Object.File, f.Object.Line)}
-		if f.Severity == report.Failure && !slices.Contains(out.NotChecked, note) {
-			out.NotChecked = append(out.NotChecked, note)
+		if f.Severity == report.Failure {
+			out.NoteOnce(report.Note{Text: fmt.Sprintf("%s at %s:%d, which cannot be read", f.Object, f.Object.File, f.Object.Line)})
 		}
 	}
 }

@@ -81,14 +81,14 @@ func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, 
 		l.answered = true
 		return true
 	case apierrors.IsNotFound(err):
-		l.note(report.Note{Cause: report.NotInstalled, Text: fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version)})
+		l.out.NoteOnce(report.Note{Cause: report.NotInstalled, Text: fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version)})
 		return true
 	case apierrors.IsForbidden(err) && (l.optional || l.Namespace != "" && namespace != l.Namespace):
 		text := ", which you may not read"
 		if namespace != "" {
 			text = " in namespace " + namespace + text
 		}
-		l.note(report.Note{Cause: report.Forbidden, Resource: resource.GroupResource(), Text: text})
+		l.out.NoteOnce(report.Note{Cause: report.Forbidden, Resource: resource.GroupResource(), Text: text})
 		return false
 	case apierrors.IsForbidden(err) && namespace == "":
 		err = fmt.Errorf("%w; with -n, the answer is for one namespace", err)
@@ -97,12 +97,6 @@ func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, 
 	}
 	l.out.Errors = append(l.out.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
 	return false
-}
-
-func (l *Loader) note(note report.Note) {
-	if !slices.Contains(l.out.NotChecked, note) {
-		l.out.NotChecked = append(l.out.NotChecked, note)
-	}
 }
 
 // ifInstalled runs reads of APIs that few clusters have. One that is missing has no objects, and so
@@ -187,7 +181,7 @@ func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
 	if namespace == "" && l.base != nil && apierrors.IsForbidden(err) {
 		ownIsLive := l.Namespace != "" && !a.clusterScoped && l.each(ctx, k, informers.Selection{Namespace: l.Namespace}) == nil
 		l.World.addBase(l.base, l.out, func(id Identity) bool { return id.Kind == k && (!ownIsLive || id.Namespace != l.Namespace) })
-		l.note(report.Note{Cause: report.FromBase, Resource: a.resource.GroupResource(),
+		l.out.NoteOnce(report.Note{Cause: report.FromBase, Resource: a.resource.GroupResource(),
 			Text: ", as far as they have changed since --base"})
 		l.answered = true
 		return true
@@ -206,7 +200,7 @@ func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
 		err := l.each(ctx, k, informers.Selection{Namespace: l.Namespace})
 		if err == nil {
 			text := " outside namespace " + l.Namespace + ", which you may not list"
-			l.note(report.Note{Cause: report.Forbidden, Resource: a.resource.GroupResource(), Text: text})
+			l.out.NoteOnce(report.Note{Cause: report.Forbidden, Resource: a.resource.GroupResource(), Text: text})
 		}
 		return err
 	})

@@ -23,6 +23,9 @@ import (
 // GrantKind is read by the jobs fqdn and auth.
 const GrantKind Kind = domains.Kind
 
+// NotEnforced ends a warning that would be an error with other --host-kinds.
+const NotEnforced = " (not enforced: see --host-kinds)"
+
 // HostSet implements hosts.Registry, hosts.Namespaces and hosts.Cluster. An admitted object is stored at once, so
 // nothing is ever pending.
 type HostSet struct {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,6 +34,13 @@ func (n Note) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
 
 // Omit notes something that the command has left out.
 func (h *Header) Omit(what string) { h.NotChecked = append(h.NotChecked, Note{Text: what}) }
+
+// NoteOnce adds a note, unless the header has it already.
+func (h *Header) NoteOnce(note Note) {
+	if !slices.Contains(h.NotChecked, note) {
+		h.NotChecked = append(h.NotChecked, note)
+	}
+}
 
 // grouped words the notes, and makes one of those that differ only in the resource that the user may not read.
 func grouped(notes []Note) []string {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// ManagedByLabel marks the objects that hostwarden has generated, and OursSelector selects them.
+	// ManagedByLabel marks the objects that hostwarden has generated.
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	// OursSelector selects the objects that hostwarden has written.
 	OursSelector   = ManagedByLabel + "=" + managedByValue

@@ -252,7 +252,7 @@ func tracedAccess(picture *Picture, e Exposure) Access {
 	weakest := Denied
 	for _, m := range e.Route.Matches {
 		for _, path := range []string{m.Path, strings.TrimSuffix(m.Path, "/") + "/health"} {
-			for _, p := range picture.Trace(Request{"GET", someName(e.Host), path}, 0) {
+			for _, p := range picture.Trace(Request{"GET", SomeName(e.Host), path}, 0) {
 				switch {
 				case p.Route != e.Route || p.Gateway != e.Gateway || p.Denied != "":
 				case len(p.Senders) == 0:

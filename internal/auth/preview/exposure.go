@@ -106,7 +106,7 @@ func (p *Picture) exposeCapture(e *Exposure, c auth.Capture) {
 	filter := p.resolver.FilterOf(e.Gateway)
 	for _, name := range routing.RuleNames(c.Route) {
 		key, _ := filter.KeyOf(c.VirtualHost.Binding, name)
-		judges, _ := p.judges(key, someName(c.Host), "")
+		judges, _ := p.judges(key, SomeName(c.Host), "")
 		e.addJudges(judges)
 	}
 }
@@ -120,15 +120,15 @@ func (p *Picture) exposeUnprotected(e *Exposure) {
 	for _, policy := range p.resolver.Policies.Find(routing.UnderKey(e.Host)) {
 		for _, host := range policy.Status.Hosts {
 			if index.HostCovers(e.Host, host) {
-				judges, _ := p.judges("", someName(host), "")
+				judges, _ := p.judges("", SomeName(host), "")
 				e.addJudges(lists.Where(judges, func(j Judge) bool { return j.Access() < Checked }))
 			}
 		}
 	}
 }
 
-// someName returns a name that only a host stands for. No route or policy can have one with an underscore.
-func someName(host string) string { return strings.Replace(host, "*", "_", 1) }
+// SomeName returns a name that only a host stands for. No route or policy can have one with an underscore.
+func SomeName(host string) string { return strings.Replace(host, "*", "_", 1) }
 
 // expose adds what becomes of the requests of one judgement.
 func (p *Picture) expose(e *Exposure, j auth.Judgement) {
@@ -142,11 +142,11 @@ func (p *Picture) expose(e *Exposure, j auth.Judgement) {
 		}
 		return
 	}
-	p.exposeTo(e, j, someName(j.Host))
+	p.exposeTo(e, j, SomeName(j.Host))
 	if e.Open || p.makesHostsPlain(j.Gateway) {
 		return
 	}
-	p.exposeTo(e, j, someName(j.Host)+":1")
+	p.exposeTo(e, j, SomeName(j.Host)+":1")
 	if e.Open {
 		e.Why = "a port in the Host header skips the check, since the Gateway has no EnvoyFilter of hostwarden's"
 	}

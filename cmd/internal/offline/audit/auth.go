@@ -11,7 +11,6 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
@@ -47,7 +46,7 @@ func (a auditor) auditStored(wanted *preview.Picture) {
 // auditPolicies works acceptance out afresh, so that it needs no running hostwarden.
 func (a auditor) auditPolicies(results map[string]*preview.Settled) {
 	for _, result := range results {
-		if second := cmp.Or(lists.Map(result.Claim.Gateways(), result.Resolver.SecondProvider)...); second != "" {
+		if second := result.SecondProvider(); second != "" {
 			a.out.Add(report.Warning, "auth-enforced", a.Describe(offline.PolicyKind, &result.Policy.Meta), second)
 		}
 		switch policy := a.Standing(result); {
@@ -79,7 +78,7 @@ func (a auditor) auditAuthConfigs(l *offline.Loader, results map[string]*preview
 	}
 	judge := func(obj report.Object, host string) {
 		name, _, _ := strings.Cut(host, ":") // Authorino tries host:port first
-		for _, form := range append([]string{name}, index.WiderHosts(name)...) {
+		for _, form := range index.HostAndWider(name) {
 			if h, ok := ours[form]; ok {
 				a.out.Add(report.Failure, "auth-config", obj, fmt.Sprintf(
 					"it is not hostwarden's, and its host %q takes requests for %q from AuthPolicy %s; remove the host from one of them", host, h.host, h.policy.ID()),
@@ -96,7 +95,7 @@ func (a auditor) auditAuthConfigs(l *offline.Loader, results map[string]*preview
 	const kind = "AuthConfig"
 	gvr := generated.AuthConfigResource()
 	for _, c := range a.Auth.StoredConfigs() {
-		obj := report.Object{Kind: kind, Namespace: c.Namespace, Name: c.Name}
+		obj := offline.DescribeGenerated(&c.Header)
 		switch l.Count(kind, gvr); {
 		case !c.Ours():
 			for _, host := range c.Hosts {

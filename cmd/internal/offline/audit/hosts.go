@@ -16,9 +16,6 @@ import (
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
-// notEnforced ends a warning that would be an error with other --host-kinds.
-const notEnforced = " (not enforced: see --host-kinds)"
-
 func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 	h := a.Hosts
 	l.LoadHosts(ctx)
@@ -74,7 +71,7 @@ func (a auditor) auditDomains(o *hosts.Object) {
 		if a.Hosts.Guards(o) {
 			a.out.Add(report.Failure, "domain", a.DescribeHolder(o), refusal)
 		} else {
-			a.out.Add(report.Warning, "domain", a.DescribeHolder(o), refusal+notEnforced)
+			a.out.Add(report.Warning, "domain", a.DescribeHolder(o), refusal+offline.NotEnforced)
 		}
 	}
 }
@@ -93,7 +90,7 @@ func (a auditor) auditDuplicates(host string, all []*hosts.Object) {
 			add(report.Failure, clash, "")
 		}
 		if len(holders) > len(enforced[key]) {
-			add(report.Warning, holders, notEnforced)
+			add(report.Warning, holders, offline.NotEnforced)
 		}
 	}
 }

@@ -34,8 +34,8 @@ func (c *checker) survey(ctx context.Context, src offline.Source) {
 	before, decided := w.Hosts.AllRefused(), w.Hosts.Grants.All()
 	w.Lay(src, &report.Header{}) // the check proper reports what is wrong with the files
 	for _, note := range aside.NotChecked {
-		if note.Cause == report.Forbidden && !slices.Contains(c.out.NotChecked, note) {
-			c.out.NotChecked = append(c.out.NotChecked, note)
+		if note.Cause == report.Forbidden {
+			c.out.NoteOnce(note)
 		}
 	}
 	grants := slices.DeleteFunc(w.Hosts.Grants.All(), func(g *domains.Grant) bool {
@@ -111,7 +111,7 @@ func (c *checker) addUnenforcedClashes(w *offline.World) {
 			youngest := holders[len(holders)-1]
 			unenforced := slices.ContainsFunc(holders, func(o *hosts.Object) bool { return !w.Hosts.Guards(o) })
 			if obj := w.DescribeHolder(youngest); unenforced && obj.File != "" {
-				c.out.Add(report.Warning, "fqdn", obj, rules.DescribeDuplicate(youngest, key, holders)+" (not enforced: see --host-kinds)",
+				c.out.Add(report.Warning, "fqdn", obj, rules.DescribeDuplicate(youngest, key, holders)+offline.NotEnforced,
 					w.DescribeHolders(holders[:min(len(holders)-1, hosts.MaxNamed)])...)
 			}
 		}

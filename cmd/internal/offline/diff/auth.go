@@ -158,8 +158,7 @@ func openedRequests(before, after side, out *report.Header) openings {
 type openings map[offline.Identity]map[string]report.Change
 
 func (opened openings) try(was, now tracer, host, method, path string) {
-	// No route can name a host with this label, so it stands for all that only the wildcard has.
-	req := preview.Request{Method: method, Host: strings.Replace(host, "*", "_", 1), Path: path}
+	req := preview.Request{Method: method, Host: preview.SomeName(host), Path: path}
 	for _, port := range now.Ports(req.Host) {
 		earlier := was.outcomes(req, port)
 		for _, o := range now.outcomes(req, port) {

@@ -38,9 +38,7 @@ func survey(ctx context.Context, src offline.Source, out *report.Header) side {
 	found, w := inventory.Survey(ctx, src)
 	out.Errors = append(out.Errors, found.Errors...)
 	for _, note := range found.NotChecked {
-		if !slices.Contains(out.NotChecked, note) {
-			out.NotChecked = append(out.NotChecked, note)
-		}
+		out.NoteOnce(note)
 	}
 	s := side{w, map[rowKey]report.Exposure{}}
 	for _, row := range found.Hosts {

@@ -17,7 +17,6 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
@@ -173,14 +172,10 @@ func (w explainer) sender(r *preview.Settled, s preview.Sender) report.Sender {
 	return report.Sender{
 		Policy:              w.Describe(offline.PolicyKind, owner),
 		Gateway:             w.DescribeGateway(s.AuthorizationPolicy.Gateway()),
-		AuthorizationPolicy: generatedObject(&s.AuthorizationPolicy.Header),
+		AuthorizationPolicy: offline.DescribeGenerated(&s.AuthorizationPolicy.Header),
 		Rule:                rule, Hosts: s.Operation.Hosts, Methods: s.Operation.Methods, Paths: s.Operation.Paths, NotPaths: s.Operation.NotPaths,
 		NotMethods: s.Operation.NotMethods, Ports: s.Operation.Ports,
 	}
-}
-
-func generatedObject(h *generated.Header) report.Object {
-	return report.Object{Kind: h.Kind, Namespace: h.Namespace, Name: h.Name}
 }
 
 // guard returns the policy that holds a host, or the narrowest wildcard over it.

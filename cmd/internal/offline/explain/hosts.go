@@ -93,7 +93,7 @@ func (w explainer) grantsOver(host string) (grants []report.Grant) {
 func (w explainer) holders(host string) []report.Holder {
 	var holders []report.Holder
 	_, parent, _ := strings.Cut(host, ".")
-	for _, name := range append([]string{host}, index.WiderHosts(host)...) {
+	for _, name := range index.HostAndWider(host) {
 		objects := w.Hosts.FindAll().Find(name)
 		duplicates := w.Hosts.Everywhere().Duplicates(name, objects)
 		type holding struct {

@@ -4,22 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
-
-// policies is what the inventory keeps of the auth job's answer.
-type policies struct {
-	// aimedAt has the policies by their target.
-	aimedAt map[offline.Identity][]*preview.Settled
-}
 
 // attachment is a route on a Gateway, or with no gateway on any.
 type attachment struct {
@@ -101,20 +93,19 @@ func addPolicy(row *report.Exposure, policy report.Policy) {
 }
 
 // otherRoute is a route that no listener is known to serve, or one that no policy can guard.
-func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host, parent string) report.Exposure {
-	row := s.row(s.DescribeHolder(o), o, host)
-	parentKind, name, _ := strings.Cut(parent, " ")
-	namespace, name, _ := strings.Cut(name, "/")
-	row.Gateway = new(s.Describe(offline.Kind(parentKind), &index.Meta{Namespace: namespace, Name: name}))
+func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host string, parent hosts.Parent) report.Exposure {
+	row := s.onParent(o, host, parent)
+	parentKind, namespace, name := parent.Split()
 	known := offline.Kind(parentKind) == offline.GatewayKind && s.Auth.Objects().Gateways.Get(namespace, name) != nil
 	switch {
 	case o.Kind == hosts.TLSRoute: // it is passed through, so no policy sees its requests
 	case !s.Rules.Has(options.Auth):
 		row.Access = report.AccessUnknown
 	case s.live && !s.unseen[offline.GatewayKind] || known && !s.unseen[offline.NamespaceKind] && s.hasNamespace(id.Namespace):
-		row.Access, row.Problems = report.AccessNotServed, append(row.Problems, "no listener of "+parent+" admits it")
+		row.Access, row.Problems = report.AccessNotServed, append(row.Problems, "no listener of "+string(parent)+" admits it")
 	default:
-		row.Access, row.Problems = report.AccessUnknown, append(row.Problems, "whether "+parent+" serves it cannot be told from what was read")
+		row.Access = report.AccessUnknown
+		row.Problems = append(row.Problems, "whether "+string(parent)+" serves it cannot be told from what was read")
 		for _, p := range s.aimedAt[id] {
 			judge := report.Judge{Object: s.Describe(offline.PolicyKind, &p.Policy.Meta), Scheme: offline.DescribeScheme(spec.Summarize(p.Policy.Spec.AuthScheme))}
 			row.Policies = append(row.Policies, judge)

@@ -12,6 +12,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
@@ -31,8 +32,9 @@ type surveyor struct {
 	unseen    map[offline.Kind]bool
 	namespace string
 	live      bool
-	policies
-	finder *hosts.Finder
+	// aimedAt has the policies by their target.
+	aimedAt map[offline.Identity][]*preview.Settled
+	finder  *hosts.Finder
 	// included has the HTTPProxies that a root includes, and missing the includes that name none.
 	included sets.Set[*hosts.Object]
 	missing  []string
@@ -161,7 +163,7 @@ func (s *surveyor) rowsOf(o *hosts.Object, attached map[attachment]bool) (rows [
 			case d.FromRoute == nil:
 				rows = append(rows, s.onParent(o, host, parent))
 			case !listed:
-				rows = append(rows, s.otherRoute(id, o, host, string(parent)))
+				rows = append(rows, s.otherRoute(id, o, host, parent))
 			}
 		}
 	}
@@ -173,7 +175,7 @@ func (s *surveyor) listenerRows(listeners []*hosts.Object, others []report.Expos
 	type place struct{ namespace, gateway, host string }
 	shown := map[place]bool{}
 	for _, row := range others {
-		for _, host := range append(index.WiderHosts(row.Host), row.Host) {
+		for _, host := range index.HostAndWider(row.Host) {
 			if row.Gateway != nil {
 				shown[place{row.Gateway.Namespace, row.Gateway.Name, host}] = true
 			}
