@@ -110,7 +110,7 @@ func (w world) listenersOf(gateway object) []gatewayv1.Listener {
 	return listeners
 }
 
-// beyondPolicy reports whether a Gateway's policy cannot cover a request, as docs/auth.md says: only a
+// beyondPolicy reports whether a Gateway's policy cannot cover a request, as docs/auth-reference.md says: only a
 // ListenerSet's listener without a hostname has its host, or only a ListenerSet with over 16 its port.
 func (w world) beyondPolicy(gateway object, r request) bool {
 	hasHost, hasPort := false, false
