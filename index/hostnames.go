@@ -41,7 +41,8 @@ func WiderHosts(host string) []string {
 	var wider []string
 	for rest := strings.TrimPrefix(host, "*."); ; {
 		var more bool
-		if _, rest, more = strings.Cut(rest, "."); !more {
+		_, rest, more = strings.Cut(rest, ".")
+		if !more {
 			return append(wider, AnyHost)
 		}
 		wider = append(wider, "*."+rest)

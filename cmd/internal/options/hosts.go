@@ -49,30 +49,38 @@ func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 	warn := flags.String("warn-namespaces", "",
 		"a label `selector` of the namespaces that the fqdn job only warns, unless they take a host from one of the others")
 	return func() (r HostRules, err error) {
-		if r.Classes, err = hosts.ParseClasses(*classes); err != nil {
+		r.Classes, err = hosts.ParseClasses(*classes)
+		if err != nil {
 			return r, flagError("ingress-classes", err)
 		}
-		if r.Classes, err = r.Classes.WithDefault(*defaultClass); err != nil {
+		r.Classes, err = r.Classes.WithDefault(*defaultClass)
+		if err != nil {
 			return r, flagError("default-ingress-class", err)
 		}
 		if *uniqueness == "cluster" {
 			r.Classes = r.Classes.ClusterWide()
 		}
 		c := &r.competition
-		if c.Gateways, err = parseContourGateways(*gateways, r.Classes); err != nil {
+		c.Gateways, err = parseContourGateways(*gateways, r.Classes)
+		if err != nil {
 			return r, flagError("contour-gateways", err)
 		}
 		c.ContoursOnly = strings.TrimSpace(*kinds) == autoKinds
 		if c.ContoursOnly {
 			r.HostKinds = hosts.ContourKinds(len(c.Gateways) > 0)
-		} else if r.HostKinds, err = parseHostKinds(*kinds); err != nil {
+		} else {
+			r.HostKinds, err = parseHostKinds(*kinds)
+		}
+		if err != nil {
 			return r, flagError("host-kinds", err)
 		}
-		if c.RouteDomains, err = parseRouteDomains(*routeDomains); err != nil {
+		c.RouteDomains, err = parseRouteDomains(*routeDomains)
+		if err != nil {
 			return r, flagError("route-domains", err)
 		}
 		if strings.TrimSpace(*warn) != "" {
-			if r.WarnNamespaces, err = labels.Parse(*warn); err != nil {
+			r.WarnNamespaces, err = labels.Parse(*warn)
+			if err != nil {
 				return r, flagError("warn-namespaces", err)
 			}
 		}
