@@ -71,6 +71,10 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	if version == "0.1.0" { // the changelog's first step, since that chart gives no right to Ingresses
 		objects = r.helm("upgrade", "hostwarden", "manifests/chart", "--reuse-values", "--set", "fqdn.hostKinds={HTTPProxy}")
 		r.roll("the checkout for HTTPProxies alone", checkout, objects)
+		// The step ends with a wait of one --reservation-ttl.
+		e2e.Must(t, wait.PollUntilContextTimeout(t.Context(), time.Second, 2*time.Minute, true, func(context.Context) (bool, error) {
+			return readLedger(t, r.Suite).Version == 1, nil
+		}))
 	}
 	objects = r.helm("rollback", "hostwarden", "1")
 	r.works("the checkout under the old chart")
