@@ -5,9 +5,7 @@ package hostcache
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -19,13 +17,9 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// An indexer keeps a set for each value, which costs more than the object in it. So hosts share a few thousand
-// values, by a hash whose seed nobody outside knows, and a lookup filters what it gets. An object with very many
-// hosts would be in most of those sets, and has one value in their place.
-const (
-	hostValues = 2048
-	manyValue  = "many hosts"
-)
+// manyValue is the one index value of a large object, since the indexer's set for each of its hosts would cost many
+// times the object.
+const manyValue = "many hosts"
 
 // Caches holds a kindCache for each enforced kind. Methods that take another kind must not be called,
 // except Get.
@@ -33,7 +27,6 @@ type Caches struct {
 	*cluster
 	client *informers.Client
 	all    []*kindCache
-	seed   maphash.Seed
 	index  hosts.Index
 
 	mu sync.Mutex
@@ -53,7 +46,7 @@ type Config struct {
 
 // New returns caches that do nothing until each of Informers is run. They are the Cluster of the rules.
 func New(client *informers.Client, config Config) *Caches {
-	c := &Caches{cluster: newCluster(client, config), client: client, seed: maphash.MakeSeed(), spent: map[string]int{}}
+	c := &Caches{cluster: newCluster(client, config), client: client, spent: map[string]int{}}
 	for _, kind := range config.Kinds {
 		c.all = append(c.all, c.watchKind(kind))
 	}
@@ -67,18 +60,11 @@ func New(client *informers.Client, config Config) *Caches {
 	return c
 }
 
-func (c *Caches) hostValue(host string) string {
-	return strconv.FormatUint(maphash.String(c.seed, host)%hostValues, 36)
-}
-
 func (c *Caches) indexValues(o *hosts.Object) []string {
 	if o.Large() {
 		return []string{manyValue}
 	}
-	var values []string
-	for _, host := range o.Hosts {
-		values = append(values, c.hostValue(host))
-	}
+	values := slices.Clip(o.Hosts)
 	for _, parent := range c.rules.InheritsFrom(o) {
 		values = append(values, string(parent))
 	}
@@ -210,8 +196,9 @@ func (c *Caches) find(value string) (found []*hosts.Object) {
 	return found
 }
 
+// naming filters what it finds, since a host is a user's text and may read like another index value.
 func (c *Caches) naming(host string) []*hosts.Object {
-	return slices.DeleteFunc(c.find(c.hostValue(host)), func(o *hosts.Object) bool { return !o.HasHost(host) })
+	return slices.DeleteFunc(c.find(host), func(o *hosts.Object) bool { return !o.HasHost(host) })
 }
 
 // Each visits every cached object.

@@ -125,8 +125,8 @@ func TestAnOlderVersionCounts(t *testing.T) {
 		})
 }
 
-func TestHostsThatShareAnIndexValueStayApart(t *testing.T) {
-	const count = 3000 // more than there are values
+func TestALargeObjectIsFoundByEachOfItsHosts(t *testing.T) {
+	const count = 300
 	var ingresses, rules []string
 	for i := range count {
 		rules = append(rules, fmt.Sprintf(`{"host":"host-%d"}`, i))

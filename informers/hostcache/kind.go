@@ -56,18 +56,8 @@ func (c *Caches) watchKind(kind hosts.Kind) *kindCache {
 	case d.FromGateway != nil:
 		return newKindCache(c, kind, informers.NewResource[index.Gateway](c.client, d.Resource), d.FromGateway)
 	default:
-		api := informers.NewResource[hosts.Object](c.client, d.Resource).BuiltBy(packing(c.rules.Builder(kind)))
+		api := informers.NewResource[hosts.Object](c.client, d.Resource).BuiltBy(c.rules.Builder(kind))
 		return newKindCache(c, kind, api, func(o *hosts.Object) *hosts.Object { return o })
-	}
-}
-
-func packing(build index.Builder[hosts.Object]) index.Builder[hosts.Object] {
-	return func(decode func(wire any) error) (*hosts.Object, error) {
-		o, err := build(decode)
-		if err == nil {
-			o.Pack()
-		}
-		return o, err
 	}
 }
 

@@ -139,7 +139,7 @@ func (r Rules) keys(o *Object, least stake) []Key {
 	}
 	var keys []Key
 	groups := r.groups(o, least)
-	for _, host := range o.AllHosts() {
+	for _, host := range o.Hosts {
 		for _, key := range groups {
 			key.Host = host
 			keys = append(keys, key)
