@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -68,6 +69,12 @@ func (i *Informer[T]) Run(ctx context.Context) {
 	running := &i.listWatcher.resource.client.listWatchers
 	running.Store(i.listWatcher, nil)
 	defer running.Delete(i.listWatcher)
+	var probe sync.WaitGroup
+	defer probe.Wait()
+	// Those that select by field are many, and their users confirm what they show by a live read.
+	if i.listWatcher.sel.Fields == "" {
+		probe.Go(func() { i.relistWhenStuck(ctx) })
+	}
 	// Level 2 is for denials and writes, and would otherwise be full of the reflector's remarks.
 	i.shared.RunWithContext(klog.NewContext(ctx, i.listWatcher.logger.V(3)))
 }

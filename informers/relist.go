@@ -56,11 +56,17 @@ func (i *Informer[T]) Relist() { i.listWatcher.relist(false) }
 // Epoch is 0 while the cache may show a history that the cluster no longer has: from the end of a watch
 // until the informer has ruled a restore out, or has listed afresh. After each such time it is higher.
 func (i *Informer[T]) Epoch() uint64 {
-	lw := i.listWatcher
+	epoch := i.listWatcher.currentEpoch()
+	if epoch == 0 {
+		signal(i.listWatcher.retryNow) // someone is waiting, so the API server may be back
+	}
+	return epoch
+}
+
+func (lw *listWatcher[T]) currentEpoch() uint64 {
 	lw.mu.Lock()
 	defer lw.mu.Unlock()
 	if !lw.verified {
-		signal(lw.retryNow) // someone is waiting, so the API server may be back
 		return 0
 	}
 	return lw.epoch

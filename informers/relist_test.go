@@ -29,7 +29,9 @@ type fakeAPI struct {
 	names   []string
 	down    bool
 	// hang is how many of the next lists get no answer.
-	hang    int
+	hang int
+	// probed is what a second, brief watch gets before it ends, or with "stuck" that it does not end.
+	probed  string
 	lists   int
 	watches map[string]*io.PipeWriter
 }
@@ -49,6 +51,10 @@ func (f *fakeAPI) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
 	case f.down:
 		return nil, errors.New("the API server is down")
+	case query.Get("timeoutSeconds") == "1" && f.probed == "stuck":
+		return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+	case query.Get("timeoutSeconds") == "1":
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(f.probed))}, nil
 	case query.Has("watch"):
 		if _, err := strconv.Atoi(query.Get("resourceVersion")); err != nil {
 			return nil, err
@@ -169,4 +175,36 @@ func TestRelist(t *testing.T) {
 		wantCached(t, first, "200", "new")
 		wantCached(t, second, "100", "a", "b", "c", "d", "e")
 	})
+}
+
+func TestOnlyAStuckWatchIsListedAfresh(t *testing.T) {
+	const bookmark = `{"type":"BOOKMARK","object":{}}`
+	for name, test := range map[string]struct {
+		probed        string
+		moves, listed bool
+	}{
+		"nothing has happened":       {probed: bookmark},
+		"its version is forgotten":   {probed: `{"type":"ERROR","object":{"code":410}}`},
+		"it has missed a change":     {probed: bookmark + `{"type":"DELETED","object":{}}`, listed: true},
+		"it is behind, and moves":    {probed: `{"type":"ADDED","object":{}}`, moves: true},
+		"the second watch is silent": {probed: "stuck", listed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			api := &fakeAPI{}
+			withInformers(t, api, func(t *testing.T, first, _ *Informer[index.Route], _ func()) {
+				before := first.Epoch()
+				var watch io.Writer
+				api.set(func() { api.probed, watch = test.probed, api.watches["httpproxies"] })
+				for second := range 25 {
+					if test.moves && second%5 == 0 {
+						_, _ = fmt.Fprintf(watch, `{"type":"MODIFIED","object":{"metadata":{"name":"a","resourceVersion":"%d"}}}`, 101+second)
+					}
+					time.Sleep(time.Second)
+				}
+				if listed := first.Epoch() != before; listed != test.listed {
+					t.Errorf("listed afresh: %t", listed)
+				}
+			})
+		})
+	}
 }

@@ -19,8 +19,7 @@ type Reviewer interface {
 	Review(ctx context.Context, req *admissionv1.AdmissionRequest) Verdict
 }
 
-// request is a create or an update, with its objects decoded. If T is index.Slim, their JSON is in
-// rawObjects and not in Raw.
+// request is a create or an update, with its objects decoded.
 type request[T any] struct {
 	*admissionv1.AdmissionRequest
 	object *T
@@ -101,10 +100,6 @@ func (c chain[T]) decodeRequest(req *admissionv1.AdmissionRequest) (*request[T],
 		return nil, fmt.Errorf("request.operation %q is unknown", req.Operation)
 	}
 	decoded := &request[T]{AdmissionRequest: req}
-	if p, ok := req.Object.Object.(*parsed[T]); ok {
-		decoded.object, decoded.old = p.object, p.old
-		return decoded, nil
-	}
 	var err error
 	decoded.object, err = c.decodeObject("request.object", req.Object.Raw)
 	if err != nil {
@@ -119,18 +114,15 @@ func (c chain[T]) decodeRequest(req *admissionv1.AdmissionRequest) (*request[T],
 	return decoded, nil
 }
 
-func (c chain[T]) builder() index.Builder[T] {
-	if c.build == nil {
-		return index.DecodeWith[T]
-	}
-	return c.build
-}
-
 func (c chain[T]) decodeObject(field string, raw []byte) (*T, error) {
 	if len(raw) == 0 || string(raw) == "null" {
 		return nil, fmt.Errorf("%s is missing or null", field)
 	}
-	obj, err := c.builder()(func(wire any) error { return utiljson.Unmarshal(raw, wire) })
+	build := c.build
+	if build == nil {
+		build = index.DecodeWith[T]
+	}
+	obj, err := build(func(wire any) error { return utiljson.Unmarshal(raw, wire) })
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", field, plainJSONError(err))
 	}

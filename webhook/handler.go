@@ -9,7 +9,6 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/klog/v2"
@@ -44,7 +43,7 @@ func (h reviewHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var req *admissionv1.AdmissionRequest
 	if failure == nil {
 		var err error
-		req, err = h.routes.decode(body)
+		req, err = decodeReview(body)
 		if err != nil {
 			failure = &httpFailure{http.StatusBadRequest, err.Error()}
 		}
@@ -71,7 +70,7 @@ func (h reviewHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h reviewHandler) review(ctx context.Context, req *admissionv1.AdmissionRequest) Verdict {
-	resource := resourceOf(req)
+	resource := schema.GroupResource{Group: req.Resource.Group, Resource: req.Resource.Resource}
 	reviewer, handled := h.routes[resource]
 	if !handled {
 		v := warn("hostwarden has no rule here for %q and did not check it; see its --features and its webhook configuration", resource)
@@ -101,24 +100,18 @@ func decodeReview(body []byte) (*admissionv1.AdmissionRequest, error) {
 	if err := utiljson.Unmarshal(body, &review); err != nil {
 		return nil, fmt.Errorf("the body is not an AdmissionReview: %w", plainJSONError(err))
 	}
-	if err := checkReview(review.TypeMeta, review.Request); err != nil {
-		return nil, err
+	switch req := review.Request; {
+	case review.GroupVersionKind() != reviewKind():
+		return nil, fmt.Errorf("the body has apiVersion %q and kind %q; send an admission.k8s.io/v1 AdmissionReview",
+			review.APIVersion, review.Kind)
+	case req == nil:
+		return nil, errors.New("the AdmissionReview has no request")
+	case req.UID == "":
+		return nil, errors.New("the AdmissionReview has no request.uid")
+	case req.Resource.Resource == "":
+		return nil, errors.New("the AdmissionReview has no request.resource")
 	}
 	return review.Request, nil
-}
-
-func checkReview(kind metav1.TypeMeta, req *admissionv1.AdmissionRequest) error {
-	switch {
-	case kind.GroupVersionKind() != reviewKind():
-		return fmt.Errorf("the body has apiVersion %q and kind %q; send an admission.k8s.io/v1 AdmissionReview", kind.APIVersion, kind.Kind)
-	case req == nil:
-		return errors.New("the AdmissionReview has no request")
-	case req.UID == "":
-		return errors.New("the AdmissionReview has no request.uid")
-	case req.Resource.Resource == "":
-		return errors.New("the AdmissionReview has no request.resource")
-	}
-	return nil
 }
 
 // budget is how long a review may take, given the API server's ?timeout=. That is rounded up to a

@@ -26,7 +26,7 @@ func plainJSONError(err error) error {
 // decode as well.
 func (r *request[T]) sameSpec() bool {
 	if r.specKept == nil {
-		r.specKept = new(r.old != nil && equalSpecs(r.rawObjects()))
+		r.specKept = new(r.old != nil && equalSpecs(r.Object.Raw, r.OldObject.Raw))
 	}
 	return *r.specKept
 }

@@ -32,6 +32,9 @@ type Server struct {
 	// Draining is closed when the process is about to stop. From then on each answer closes its
 	// connection, so that the API server moves to other replicas before we stop listening.
 	Draining <-chan struct{}
+	// Ready hears each time that the replica turns ready or unready. The API server keeps its connections to a pod that
+	// has left the Service, so an unready replica keeps none open beyond an answer.
+	Ready <-chan bool
 }
 
 // Serve answers until ctx ends, and then finishes the reviews that are in flight.
@@ -58,10 +61,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(listener, "", "") }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	for ctx.Err() == nil {
+		select {
+		case err := <-failed:
+			return err
+		case ready := <-s.Ready:
+			server.SetKeepAlivesEnabled(ready)
+		case <-ctx.Done():
+		}
 	}
 	finish, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxTimeout)
 	defer cancel()

@@ -25,7 +25,7 @@ type Options struct {
 	Namespace, ConfigName string
 	// Hosts are the names and addresses in our certificate. No webhook that dials another can reach us.
 	Hosts []string
-	// Period is how long one token is used.
+	// Period is how long one token is used. An API server before 1.36 keeps a transport for every URL that it has called.
 	Period time.Duration
 }
 

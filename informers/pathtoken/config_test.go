@@ -87,3 +87,17 @@ func TestRenewAtAndPatchFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAfterOutage(t *testing.T) {
+	opts, ended := Options{Period: 24 * time.Hour}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for written, want := range map[time.Duration]time.Duration{
+		-48 * time.Hour:  -24 * time.Hour, // overdue anyway
+		-time.Hour:       time.Minute,
+		time.Second:      time.Minute,                  // while calls may still have failed
+		50 * time.Second: opts.Period + 50*time.Second, // by a replica that returned a little earlier
+	} {
+		if got := opts.afterOutage(ended.Add(written+opts.Period), ended).Sub(ended); got != want {
+			t.Errorf("a token written %s after the outage is renewed after %s, want %s", written, got, want)
+		}
+	}
+}

@@ -25,13 +25,17 @@ const (
 // Gate accepts a path that any webhook configuration names for us, or named a short while ago.
 type Gate struct {
 	opts Options
-	// list visits every webhook configuration, live.
-	list func(ctx context.Context, visit func(*config)) error
-	wake chan struct{}
-	view atomic.Pointer[view]
+	// list visits the selected webhook configurations, live.
+	list listFunc
+	// others are the configurations that are not ours, as they were last listed. They belong to Run.
+	others []*config
+	wake   chan struct{}
+	view   atomic.Pointer[view]
 	// next is the read that has not begun yet.
 	next atomic.Pointer[read]
 }
+
+type listFunc func(ctx context.Context, sel informers.Selection, visit func(*config)) error
 
 // read is one live list, for which any number of requests wait. err is set before done is closed.
 type read struct {
@@ -46,16 +50,14 @@ type view struct {
 	expiries expiries
 	// plainIn has, sorted, the configurations that name a plain path.
 	plainIn []string
-	// forbidden says that we may not list, as under an older chart's roles. Then no path can be refused.
-	forbidden bool
 }
 
 // NewGate returns a Gate that answers once it runs.
 func NewGate(client *informers.Client, opts Options) *Gate {
 	resources := configResources(client)
-	return newGate(opts, func(ctx context.Context, visit func(*config)) error {
+	return newGate(opts, func(ctx context.Context, sel informers.Selection, visit func(*config)) error {
 		for _, resource := range resources {
-			if _, err := resource.Each(ctx, informers.Selection{}, visit); err != nil {
+			if _, err := resource.Each(ctx, sel, visit); err != nil {
 				return fmt.Errorf("listing %s: %w", resource, err)
 			}
 		}
@@ -63,7 +65,7 @@ func NewGate(client *informers.Client, opts Options) *Gate {
 	})
 }
 
-func newGate(opts Options, list func(context.Context, func(*config)) error) *Gate {
+func newGate(opts Options, list listFunc) *Gate {
 	g := &Gate{opts: opts, list: list, wake: make(chan struct{}, 1)}
 	g.view.Store(&view{})
 	g.next.Store(&read{done: make(chan struct{})})
@@ -114,12 +116,34 @@ func (g *Gate) Run(ctx context.Context) {
 	}
 }
 
-func (g *Gate) read(ctx context.Context) error {
+// configs returns every configuration. Without the right to list them all, as under an older chart's roles, it reads
+// ours by name, and goes by what it last saw of the others.
+func (g *Gate) configs(ctx context.Context) ([]*config, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	var all []*config
+	keep := func(c *config) { all = append(all, c) }
+	err := g.list(ctx, informers.Selection{}, keep)
+	if informers.IsMissingPermission(err) {
+		all = slices.Clone(g.others)
+		err = g.list(ctx, informers.Named("", g.opts.ConfigName), keep)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.others = slices.DeleteFunc(slices.Clone(all), func(c *config) bool { return c.Name == g.opts.ConfigName })
+	return all, nil
+}
+
+// read leaves the view as it is if it fails.
+func (g *Gate) read(ctx context.Context) error {
+	configs, err := g.configs(ctx)
+	if err != nil {
+		return err
+	}
 	before, after := g.view.Load(), &view{named: sets.New[string](), expiries: expiries{}}
 	plainIn := sets.New[string]()
-	err := g.list(ctx, func(c *config) {
+	for _, c := range configs {
 		for _, hook := range c.Webhooks {
 			path := g.opts.pathOf(hook)
 			if path == "" {
@@ -135,20 +159,14 @@ func (g *Gate) read(ctx context.Context) error {
 				after.expiries.extend(path, until)
 			}
 		}
-	})
-	after.plainIn, after.forbidden = sets.List(plainIn), informers.IsMissingPermission(err)
-	if err != nil && !after.forbidden {
-		return err
 	}
+	after.plainIn = sets.List(plainIn)
 	after.inherit(before, time.Now(), g.opts.grace())
 	g.view.Store(after)
 
-	logger := klog.FromContext(ctx)
-	switch {
-	case after.forbidden && !before.forbidden:
-		logger.Error(err, "Any caller can send reviews, since the webhook configurations cannot be read")
-	case len(after.plainIn) > 0 && !slices.Equal(before.plainIn, after.plainIn):
-		logger.Info("Any caller can send reviews while a webhook configuration names a path with no token", "configurations", after.plainIn)
+	if len(after.plainIn) > 0 && !slices.Equal(before.plainIn, after.plainIn) {
+		klog.FromContext(ctx).Info("Any caller can send reviews while a webhook configuration names a path with no token",
+			"configurations", after.plainIn)
 	}
 	return nil
 }
@@ -174,5 +192,5 @@ func (v *view) accepts(path string, now time.Time) bool {
 			found |= subtle.ConstantTimeCompare([]byte(known), []byte(path))
 		}
 	}
-	return found == 1 || v.forbidden
+	return found == 1
 }

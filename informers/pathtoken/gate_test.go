@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"k8s.io/klog/v2"
+
+	"github.com/hostwarden/hostwarden/informers"
 )
 
 const listTime = 10 * time.Millisecond
@@ -27,7 +29,7 @@ func (a *api) store(err error, configs ...*config) {
 	a.configs, a.err = configs, err
 }
 
-func (a *api) list(_ context.Context, visit func(*config)) error {
+func (a *api) list(_ context.Context, _ informers.Selection, visit func(*config)) error {
 	a.mu.Lock()
 	configs, err := a.configs, a.err
 	a.lists++

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,8 @@ type Keeper struct {
 	pods    informers.Selection
 	// wroteAt has, by resource, when this replica last wrote a token. It belongs to Sync.
 	wroteAt map[string]time.Time
+	// outageEnded is nil until the replica has been ready.
+	outageEnded atomic.Pointer[time.Time]
 }
 
 // NewKeeper returns a Keeper that does nothing until Sync.
@@ -51,6 +54,10 @@ func NewKeeper(client *informers.Client, opts Options) *Keeper {
 	k.Pods = informers.NewInformer(pods.MetadataOnly(), k.pods, nil)
 	return k
 }
+
+// OutageEnded says that this replica has started, or answers again. Each write that could not reach it has shown its
+// user the token, so a Sync soon replaces that.
+func (k *Keeper) OutageEnded() { k.outageEnded.Store(new(time.Now())) }
 
 // Sync does whatever is due, and returns when to call it again. It must also be called when one of our Pods or
 // webhook configurations changes, and never twice at once.
@@ -80,6 +87,9 @@ func (k *Keeper) sync(ctx context.Context, resource informers.Resource[config]) 
 		return 0, err
 	}
 	renewAt, kept := k.opts.renewAt(c)
+	if ended := k.outageEnded.Load(); ended != nil {
+		renewAt = k.opts.afterOutage(renewAt, *ended)
+	}
 	// A tool that keeps resetting the paths gets no more than one write from us in each grace.
 	wait := max(time.Until(renewAt), time.Until(k.wroteAt[resource.String()].Add(k.opts.grace())))
 	switch {

@@ -20,6 +20,16 @@ func (o Options) renewAt(c *config) (at time.Time, kept bool) {
 	return at, kept
 }
 
+// afterOutage brings a renewal forward, unless the token was written well after an outage ended. It waits for the grace,
+// since calls go on failing until the Service has caught up, and so that replicas that return together share one change.
+func (o Options) afterOutage(renewAt, ended time.Time) time.Time {
+	written, due := renewAt.Add(-o.Period), ended.Add(o.grace())
+	if written.Before(ended.Add(o.grace()/2)) && due.Before(renewAt) {
+		return due
+	}
+	return renewAt
+}
+
 func (o Options) hasToken(c *config) bool {
 	for _, hook := range o.keptHooks(c) {
 		if !isPlain(hook.ClientConfig.Service.Path) {

@@ -78,7 +78,7 @@ func (b *bench) amongGrants() error {
 	body, _ := json.Marshal(review) // it has just been decoded
 	opts := cluster.Options{Replicas: 2, Proxied: true, Features: "fqdn", Args: []string{"--reservations=memory", "--ungranted-hosts=deny"}}
 	return b.with(opts, func(d *cluster.Deployment) error {
-		defer d.Replicas[0].API.Freeze("domaingrants")()
+		defer d.Replicas[0].API.Cut("domaingrants")()
 		progress("  storing %d DomainGrants", manyGrants)
 		if err := b.storeGrants(few, manyGrants); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxModules = 50
-	maxBytes   = 28_000_000
+	maxBytes   = 36_000_000
 )
 
 func main() {

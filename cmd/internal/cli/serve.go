@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"flag"
-	"os"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/serve"
@@ -24,9 +23,6 @@ func serveCommand() command {
 				server, err := serve.New(ctx, opts)
 				if err != nil {
 					return exitCannotRun, err
-				}
-				if os.Getenv("GOGC") == "" {
-					paceCollector(0, server.Started)
 				}
 				if err := server.Run(ctx); err != nil {
 					return exitFailed, err

@@ -66,7 +66,7 @@ func BindServe(flags *flag.FlagSet) func() (Serve, error) {
 		"the `name` of the webhook configurations whose caBundle it keeps")
 	flags.BoolVar(&s.PathToken, "path-token", false,
 		"keep a token in the paths of those configurations, and refuse a path that no configuration names")
-	flags.DurationVar(&s.PathTokenPeriod, "path-token-period", 5*time.Minute, "how long one such token is used")
+	flags.DurationVar(&s.PathTokenPeriod, "path-token-period", 24*time.Hour, "how long one such token is used, unless there is an outage")
 	reservations := flags.String("reservations", "cluster", "`where` reservations live: cluster, or memory for exactly one replica")
 	flags.DurationVar(&s.ReservationTTL, "reservation-ttl", time.Minute,
 		"how long a host stays reserved for an admitted object that is not stored")

@@ -24,6 +24,12 @@ import (
 // maxUnreadableShown bounds the lines for each cache. The log names every such object.
 const maxUnreadableShown = 10
 
+const (
+	readinessInterval = 250 * time.Millisecond
+	// briefUnreadiness is less than the kubelet takes to notice. A new API's first list causes that much, on every replica at once.
+	briefUnreadiness = 3 * time.Second
+)
+
 // errDoneWithout marks what does not hold readiness up.
 var errDoneWithout = errors.New("the job goes on without it")
 
@@ -66,12 +72,10 @@ func (s *Server) readiness() (ready bool, lines []string) {
 			lines = append(lines, "[!] "+object)
 		}
 	}
-	select {
-	case <-s.draining:
+	if s.isDraining() {
 		return false, append(lines, "[-] shutting down")
-	default:
-		return ready, lines
 	}
+	return ready, lines
 }
 
 func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
@@ -89,18 +93,42 @@ func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, strings.Join(lines, "\n")+"\n")
 }
 
-func (s *Server) logReadiness(ctx context.Context) {
-	if wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
-		ready, _ := s.readiness()
-		return ready, nil
-	}) == nil {
-		s.started.Store(true)
-		klog.FromContext(ctx).Info("Ready")
-	}
+// followReadiness tells of each time that the replica turns ready or unready, until it shuts down.
+func (s *Server) followReadiness(ctx context.Context) {
+	var wasReady bool
+	var lastReady time.Time
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		ready, lines := s.readiness()
+		if ready {
+			lastReady = time.Now()
+		}
+		brief := !ready && time.Since(lastReady) < briefUnreadiness
+		if ready == wasReady || brief || s.isDraining() {
+			return
+		}
+		wasReady = ready
+		if ready {
+			klog.FromContext(ctx).Info("Ready")
+			s.recovered()
+		} else {
+			waits := slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "[-]") })
+			klog.FromContext(ctx).Info("Not ready; closing the webhook's connections", "reasons", waits)
+		}
+		select {
+		case s.ready <- ready:
+		case <-ctx.Done():
+		}
+	}, readinessInterval)
 }
 
-// Started reports whether the server has ever been ready.
-func (s *Server) Started() bool { return s.started.Load() }
+func (s *Server) isDraining() bool {
+	select {
+	case <-s.draining:
+		return true
+	default:
+		return false
+	}
+}
 
 // addCommonMetrics registers the metrics that belong to no job, and returns the observer of reviews.
 func (s *Server) addCommonMetrics() webhook.Observer {

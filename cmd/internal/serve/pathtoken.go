@@ -24,6 +24,10 @@ func (s *Server) addPathToken(cluster *authority.Cluster) authority.Sync {
 	// During a rollback, a replica runs under an older chart's roles.
 	s.addOptionalCaches("path-token", keeper.Pods)
 	s.addTask(gate.Run)
+	s.recovered = func() {
+		keeper.OutageEnded()
+		cluster.Refresh()
+	}
 
 	var forbidden atomic.Uint64
 	s.webhook.AcceptsPath = func(ctx context.Context, path string) (bool, error) {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -36,7 +35,9 @@ type Server struct {
 	// tasks run from the start until the last review is answered.
 	tasks    []func(context.Context)
 	draining chan struct{}
-	started  atomic.Bool
+	// ready leads to the webhook, and recovered is called each time that the replica turns ready.
+	ready     chan bool
+	recovered func()
 
 	webhookListener, opsListener net.Listener
 }
@@ -46,7 +47,7 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 	for _, note := range opts.Notes {
 		klog.FromContext(ctx).Info("Warning: " + note)
 	}
-	s := &Server{opts: opts, draining: make(chan struct{})}
+	s := &Server{opts: opts, draining: make(chan struct{}), ready: make(chan bool), recovered: func() {}}
 	config, _, err := informers.LoadConfig(opts.Kubeconfig, "")
 	if err != nil {
 		return nil, err
@@ -55,6 +56,9 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
+	contact := informers.NewContact(s.client)
+	s.addTask(contact.Run)
+	s.checks = append(s.checks, check{"api-server", contact.Err})
 	s.events = informers.NewEvents(s.client)
 	s.addQueue(s.events)
 	s.addTask(s.events.Run)
@@ -64,6 +68,7 @@ func New(ctx context.Context, opts options.Serve) (*Server, error) {
 		Readyz:     http.HandlerFunc(s.readyz),
 		Observe:    s.addCommonMetrics(),
 		Draining:   s.draining,
+		Ready:      s.ready,
 	}
 	if err := s.addCertificates(); err != nil {
 		return nil, err
@@ -106,7 +111,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer logger.Info("Stopped")
 	defer tasks.Wait()
 	defer stopTasks()
-	for _, task := range append(s.tasks, s.logReadiness) {
+	for _, task := range append(s.tasks, s.followReadiness) {
 		tasks.Go(func() { task(background) })
 	}
 

@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ import (
 // every replica. That widens the races that a quiet machine hides.
 const jitterVariable = "HOSTWARDEN_JITTER"
 
-// APIProxy stands between one replica and the API server, to record requests and to freeze watches.
+// APIProxy stands between one replica and the API server, to record requests and to be a faulty link.
 type APIProxy struct {
 	server *httptest.Server
 	jitter time.Duration
@@ -33,6 +34,9 @@ type APIProxy struct {
 	requests []string
 	// frozen maps a resource to a channel that is closed when it thaws.
 	frozen map[string]chan struct{}
+	// cut is the same for a resource, or "" for all, whose new requests get no answer either.
+	cut   map[string]chan struct{}
+	delay time.Duration
 }
 
 func (c *Cluster) newAPIProxy() (*APIProxy, error) {
@@ -48,7 +52,7 @@ func (c *Cluster) newAPIProxy() (*APIProxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &APIProxy{frozen: map[string]chan struct{}{}}
+	p := &APIProxy{frozen: map[string]chan struct{}{}, cut: map[string]chan struct{}{}}
 	if text := os.Getenv(jitterVariable); text != "" {
 		if p.jitter, err = time.ParseDuration(text); err != nil {
 			return nil, fmt.Errorf("%s: %w", jitterVariable, err)
@@ -59,15 +63,15 @@ func (c *Cluster) newAPIProxy() (*APIProxy, error) {
 		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
-			p.mu.Lock()
-			p.requests = append(p.requests, r.In.Method+" "+r.In.URL.RequestURI())
-			p.mu.Unlock()
+			p.record(r.In)
+			p.awaitOpen(r.In.Context(), p.cut, "", path.Base(r.In.URL.Path))
 			p.dawdle()
 		},
 		ModifyResponse: func(resp *http.Response) error {
 			if u := resp.Request.URL; u.Query().Has("watch") {
-				resp.Body = freezable{resp.Body, resp.Request.Context(), p, u.Path[strings.LastIndexByte(u.Path, '/')+1:]}
+				resp.Body = freezable{resp.Body, resp.Request.Context(), p, path.Base(u.Path)}
 			}
+			p.beLate(resp.Request.Context())
 			return nil
 		},
 	})
@@ -77,7 +81,17 @@ func (c *Cluster) newAPIProxy() (*APIProxy, error) {
 	return p, nil
 }
 
-// Requests returns the requests so far, each as "METHOD /path?query".
+func (p *APIProxy) record(r *http.Request) {
+	if r.URL.Path == "/livez" || r.URL.Query().Get("timeoutSeconds") == "1" {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
+}
+
+// Requests returns the requests so far, each as "METHOD /path?query". It leaves out those by which a replica tests its
+// link and its watches, since they come by the clock.
 func (p *APIProxy) Requests() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -89,13 +103,52 @@ func (p *APIProxy) Writes() []string {
 	return slices.DeleteFunc(p.Requests(), func(r string) bool { return strings.HasPrefix(r, "GET ") })
 }
 
-// Freeze holds back the watch events of a resource, such as "httpproxies", until thaw is called.
-func (p *APIProxy) Freeze(resource string) (thaw func()) {
+// Freeze holds back the watch events of a resource, such as "httpproxies", until thaw is called. A replica notices
+// that after ten seconds or more, and lists afresh.
+func (p *APIProxy) Freeze(resource string) (thaw func()) { return p.shut(p.frozen, resource) }
+
+// Cut is Freeze for a resource's lists as well, or with "" for every request. Nothing is refused, and nothing arrives.
+func (p *APIProxy) Cut(resource string) (mend func()) { return p.shut(p.cut, resource) }
+
+// Delay makes every answer, and each part of a watch, come late until it is called with 0.
+func (p *APIProxy) Delay(delay time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	thawed := make(chan struct{})
-	p.frozen[resource] = thawed
-	return sync.OnceFunc(func() { close(thawed) })
+	p.delay = delay
+}
+
+func (p *APIProxy) shut(gates map[string]chan struct{}, resource string) (open func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	opened := make(chan struct{})
+	gates[resource] = opened
+	return sync.OnceFunc(func() { close(opened) })
+}
+
+func (p *APIProxy) awaitOpen(request context.Context, gates map[string]chan struct{}, resources ...string) {
+	for _, resource := range resources {
+		p.mu.Lock()
+		opened := gates[resource]
+		p.mu.Unlock()
+		if opened != nil {
+			select {
+			case <-opened:
+			case <-request.Done():
+			}
+		}
+	}
+}
+
+func (p *APIProxy) beLate(request context.Context) {
+	p.mu.Lock()
+	delay := p.delay
+	p.mu.Unlock()
+	if delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-request.Done():
+		}
+	}
 }
 
 func (p *APIProxy) dawdle() {
@@ -119,15 +172,11 @@ type freezable struct {
 func (f freezable) Read(buffer []byte) (int, error) {
 	n, err := f.ReadCloser.Read(buffer)
 	f.proxy.dawdle()
-	f.proxy.mu.Lock()
-	thawed := f.proxy.frozen[f.resource]
-	f.proxy.mu.Unlock()
-	if thawed != nil {
-		select {
-		case <-thawed:
-		case <-f.request.Done():
-			return 0, f.request.Err()
-		}
+	f.proxy.beLate(f.request)
+	f.proxy.awaitOpen(f.request, f.proxy.frozen, f.resource)
+	f.proxy.awaitOpen(f.request, f.proxy.cut, "", f.resource)
+	if f.request.Err() != nil {
+		return 0, f.request.Err()
 	}
 	return n, err
 }

@@ -19,7 +19,8 @@ type Balancer struct {
 	mu        sync.Mutex
 	endpoints []string
 	next      int
-	conns     map[net.Conn]struct{}
+	// conns has the endpoint of each open connection.
+	conns map[net.Conn]string
 }
 
 // NewBalancer listens on a loopback port, with no endpoint yet.
@@ -28,7 +29,7 @@ func NewBalancer() (*Balancer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Balancer{listener: listener, conns: map[net.Conn]struct{}{}}
+	b := &Balancer{listener: listener, conns: map[net.Conn]string{}}
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -52,6 +53,16 @@ func (b *Balancer) SetEndpoint(address string, ready bool) {
 	if ready {
 		b.endpoints = append(b.endpoints, address)
 	}
+}
+
+// Connections counts those that are open to an endpoint.
+func (b *Balancer) Connections(address string) (count int) {
+	b.each(func(conn *net.TCPConn) {
+		if b.conns[conn] == address {
+			count++
+		}
+	})
+	return count
 }
 
 // Close stops listening and ends every connection.
@@ -85,12 +96,12 @@ func (b *Balancer) each(visit func(*net.TCPConn)) {
 
 func (b *Balancer) forward(client net.Conn) {
 	b.mu.Lock()
-	b.conns[client] = struct{}{}
 	endpoint := ""
 	if len(b.endpoints) > 0 {
 		b.next++
 		endpoint = b.endpoints[b.next%len(b.endpoints)]
 	}
+	b.conns[client] = endpoint
 	b.mu.Unlock()
 	defer func() {
 		_ = client.Close()

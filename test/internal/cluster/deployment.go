@@ -7,12 +7,15 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
@@ -47,8 +50,11 @@ type Deployment struct {
 	cluster *Cluster
 	opts    Options
 	objects []*unstructured.Unstructured
-	// firstPaths are good for one --path-token-period after Start.
-	firstPaths Paths
+
+	mu sync.Mutex
+	// paths are those that the webhook configurations named at pathsReadAt.
+	paths       Paths
+	pathsReadAt time.Time
 }
 
 // Deploy installs the rendered chart, and runs the binary with the rendered arguments under the
@@ -229,6 +235,20 @@ func (d *Deployment) Sum(name string, labels ...string) float64 {
 		sum += r.Metrics().Sum(name, labels...)
 	}
 	return sum
+}
+
+// ProbeReadiness stands in for the kubelet until ctx ends: a replica gets new connections only while it is ready.
+func (d *Deployment) ProbeReadiness(ctx context.Context) {
+	var probes sync.WaitGroup
+	for _, r := range d.Replicas {
+		probes.Go(func() {
+			wait.UntilWithContext(ctx, func(context.Context) {
+				_, err := r.Get("/readyz")
+				r.SetEndpoint(err == nil)
+			}, 500*time.Millisecond)
+		})
+	}
+	probes.Wait()
 }
 
 // Only sends all reviews to one replica from now on.

@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -72,19 +74,28 @@ func (d *Deployment) awaitTokens(ctx context.Context) error {
 			return nil
 		}
 	}
-	return d.Replicas[0].WaitFor(ctx, func() (err error) {
-		d.firstPaths, err = d.cluster.Paths(ctx)
-		if err != nil {
-			return err
-		}
-		return d.firstPaths.WantTokens(true)
+	return d.Replicas[0].WaitFor(ctx, func() error {
+		paths, err := d.cluster.Paths(ctx)
+		return errors.Join(err, paths.WantTokens(true))
 	})
 }
 
-// WithToken gives a plain path, which may have a query, the token that the deployment started with, if any.
+// recentPaths reads the paths again well before a replica stops accepting those that it has.
+func (d *Deployment) recentPaths() Paths {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if time.Since(d.pathsReadAt) > 20*time.Second {
+		if paths, err := d.cluster.Paths(context.Background()); err == nil {
+			d.paths, d.pathsReadAt = paths, time.Now()
+		}
+	}
+	return d.paths
+}
+
+// WithToken gives a plain path, which may have a query, the deployment's token, if it has one.
 func (r *Replica) WithToken(target string) string {
 	plain, _, _ := strings.Cut(target, "?")
-	if named := r.deployment.firstPaths[plain]; named != "" {
+	if named := r.deployment.recentPaths()[plain]; named != "" {
 		return named + strings.TrimPrefix(target, plain)
 	}
 	return target

@@ -1,8 +1,11 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -37,4 +40,18 @@ func AuthConfigResource() schema.GroupVersionResource {
 // AuthorizationPolicyResource returns the API of Istio's AuthorizationPolicy.
 func AuthorizationPolicyResource() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "security.istio.io", Version: "v1", Resource: "authorizationpolicies"}
+}
+
+// Checks returns an error unless an AuthorizationPolicy sends a host's requests to Authorino.
+func (c *Cluster) Checks(ctx context.Context, host string) error {
+	list, err := c.Dynamic.Resource(AuthorizationPolicyResource()).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, item := range list.Items {
+		if spec := fmt.Sprint(item.Object["spec"]); strings.Contains(spec, "action:CUSTOM") && strings.Contains(spec, host) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is open", host)
 }
