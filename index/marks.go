@@ -5,8 +5,9 @@ import "strings"
 const (
 	// HandoverAnnotation names, as "[namespace/]name", the object that may hold this one's hosts with it.
 	HandoverAnnotation = "hostwarden.io/handover"
-	// DNSAnnotation lists names that external-dns publishes for an object.
-	DNSAnnotation = "external-dns.alpha.kubernetes.io/hostname"
+	// DNSAnnotation lists names that external-dns publishes for an object. Older versions read AlphaDNSAnnotation.
+	DNSAnnotation      = "external-dns.kubernetes.io/hostname"
+	AlphaDNSAnnotation = "external-dns.alpha.kubernetes.io/hostname"
 
 	// maxValue is longer than any class or "namespace/name".
 	maxValue = 320
@@ -16,7 +17,7 @@ const (
 
 // Marks is what the metadata of an object says about its hosts.
 type Marks struct {
-	// Handover and DNSNames are the values of the two annotations.
+	// Handover and DNSNames are the values of those annotations.
 	Handover, DNSNames string
 	// Terminating says that the object is only waiting to be deleted.
 	Terminating bool
@@ -24,7 +25,8 @@ type Marks struct {
 
 // MarksOf returns nil for an object that has no marks, as most have not.
 func MarksOf(annotations map[string]string, deletionTimestamp string) *Marks {
-	m := Marks{Clip(annotations[HandoverAnnotation]), annotations[DNSAnnotation], deletionTimestamp != ""}
+	names := strings.Trim(annotations[DNSAnnotation]+","+annotations[AlphaDNSAnnotation], ",")
+	m := Marks{Clip(annotations[HandoverAnnotation]), names, deletionTimestamp != ""}
 	if m == (Marks{}) {
 		return nil
 	}

@@ -17,12 +17,36 @@ metadata:
     app.kubernetes.io/name: hostwarden
     app.kubernetes.io/version: "0.3.0"
 rules:
-# fqdn: it never writes to an object that holds a host.
+# fqdn: it reads every kind that names hosts, and writes to none.
 - apiGroups: [projectcontour.io]
   resources: [httpproxies]
   verbs: [get, list, watch]
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [grpcroutes]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [tlsroutes]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [listenersets]
+  verbs: [get, list, watch]
+- apiGroups: [route.openshift.io]
+  resources: [routes]
+  verbs: [get, list, watch]
+- apiGroups: [networking.istio.io]
+  resources: [virtualservices]
+  verbs: [get, list, watch]
+- apiGroups: [networking.istio.io]
+  resources: [gateways]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [namespaces]
@@ -398,6 +422,7 @@ spec:
     - {name: Selector, type: string, jsonPath: .spec.namespaceSelector}
     - {name: Per-Namespace, type: boolean, jsonPath: .spec.perNamespace}
     - {name: Shared, type: boolean, jsonPath: .spec.shared}
+    - {name: Exact, type: boolean, jsonPath: .spec.exact}
     - {name: Paths, type: string, jsonPath: .spec.paths}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
@@ -422,9 +447,11 @@ spec:
               message: perNamespace gives each host to one namespace, so shared cannot be set with it
             - rule: "!(self.perNamespace && has(self.paths))"
               message: perNamespace gives each host to one namespace, so paths cannot be set with it
+            - rule: "!(self.perNamespace && has(self.exact) && self.exact)"
+              message: perNamespace gives names below the domain, so exact cannot be set with it
             properties:
               domain:
-                description: A lower-case DNS name with no wildcard. The grant is for this name and all below it.
+                description: A lower-case DNS name with no wildcard. The grant is for this name and, unless it is exact, all below it.
                 type: string
                 maxLength: 253
                 x-kubernetes-validations:
@@ -484,6 +511,9 @@ spec:
                 description: Lets the grant's namespaces split one host between them. A host still has at most one root HTTPProxy.
                 type: boolean
                 default: false
+              exact:
+                description: Gives only the name itself. Exact grants of a name decide over it alone, and over nothing below it.
+                type: boolean
               paths:
                 description: >-
                   Gives only these prefixes of each host, by whole segments. The longest granted prefix decides, and the
@@ -892,7 +922,6 @@ metadata:
 webhooks:
 - name: httpproxies.hostwarden.io
   failurePolicy: Fail
-  sideEffects: NoneOnDryRun
   admissionReviewVersions: [v1]
   timeoutSeconds: 10
   clientConfig:
@@ -901,6 +930,7 @@ webhooks:
       namespace: "hostwarden"
       port: 443
       path: /v1/validate
+  sideEffects: NoneOnDryRun
   rules:
   - {apiGroups: [projectcontour.io], apiVersions: [v1], resources: [httpproxies], operations: [CREATE, UPDATE]}
   matchConditions:
@@ -908,11 +938,10 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.metadata.generation != oldObject.metadata.generation ||
-      ["projectcontour.io/ingress.class","kubernetes.io/ingress.class","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname","projectcontour.io/ingress.class","kubernetes.io/ingress.class"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
 - name: ingresses.hostwarden.io
   failurePolicy: Fail
-  sideEffects: NoneOnDryRun
   admissionReviewVersions: [v1]
   timeoutSeconds: 10
   clientConfig:
@@ -921,6 +950,7 @@ webhooks:
       namespace: "hostwarden"
       port: 443
       path: /v1/validate
+  sideEffects: NoneOnDryRun
   rules:
   - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [CREATE, UPDATE]}
   # A write to the status of this kind can change its annotations. No other meets the condition below.
@@ -930,7 +960,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec != oldObject.?spec ||
-      ["projectcontour.io/ingress.class","kubernetes.io/ingress.class","external-dns.alpha.kubernetes.io/hostname","nginx.ingress.kubernetes.io/server-alias","nginx.ingress.kubernetes.io/from-to-www-redirect","cert-manager.io/issuer","cert-manager.io/cluster-issuer","kubernetes.io/tls-acme"].exists(key,
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname","nginx.ingress.kubernetes.io/use-regex","nginx.ingress.kubernetes.io/rewrite-target","nginx.ingress.kubernetes.io/ssl-passthrough","nginx.ingress.kubernetes.io/server-snippet","nginx.ingress.kubernetes.io/configuration-snippet","nginx.ingress.kubernetes.io/server-alias","nginx.ingress.kubernetes.io/from-to-www-redirect","nginx.ingress.kubernetes.io/app-root","nginx.ingress.kubernetes.io/auth-tls-secret","nginx.ingress.kubernetes.io/proxy-ssl-secret","nginx.ingress.kubernetes.io/ssl-ciphers","nginx.ingress.kubernetes.io/ssl-prefer-server-ciphers","external-dns.kubernetes.io/target","external-dns.alpha.kubernetes.io/target","projectcontour.io/ingress.class","kubernetes.io/ingress.class","cert-manager.io/issuer","cert-manager.io/cluster-issuer","kubernetes.io/tls-acme"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
   - name: served-by-a-contour
     expression: >-
@@ -939,6 +969,197 @@ webhooks:
       object.?spec.?ingressClassName].exists(class, class.orValue('') in ["contour"]) ||
       object.?spec.?ingressClassName.orValue('') == '' && object.metadata.?annotations[?'projectcontour.io/ingress.class'].or(
       object.metadata.?annotations[?'kubernetes.io/ingress.class']).orValue('') == ''
+- name: ingress.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [CREATE, UPDATE]}
+  # A write to the status of this kind can change its annotations. No other meets the condition below.
+  - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses/status], operations: [UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.?spec != oldObject.?spec ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname","nginx.ingress.kubernetes.io/use-regex","nginx.ingress.kubernetes.io/rewrite-target","nginx.ingress.kubernetes.io/ssl-passthrough","nginx.ingress.kubernetes.io/server-snippet","nginx.ingress.kubernetes.io/configuration-snippet","nginx.ingress.kubernetes.io/server-alias","nginx.ingress.kubernetes.io/from-to-www-redirect","nginx.ingress.kubernetes.io/app-root","nginx.ingress.kubernetes.io/auth-tls-secret","nginx.ingress.kubernetes.io/proxy-ssl-secret","nginx.ingress.kubernetes.io/ssl-ciphers","nginx.ingress.kubernetes.io/ssl-prefer-server-ciphers","external-dns.kubernetes.io/target","external-dns.alpha.kubernetes.io/target","projectcontour.io/ingress.class","kubernetes.io/ingress.class","cert-manager.io/issuer","cert-manager.io/cluster-issuer","kubernetes.io/tls-acme"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+  - name: served-by-no-contour
+    expression: >-
+      !([object.metadata.?annotations[?'projectcontour.io/ingress.class'],
+      object.metadata.?annotations[?'kubernetes.io/ingress.class'],
+      object.?spec.?ingressClassName].exists(class, class.orValue('') in ["contour"]) ||
+      object.?spec.?ingressClassName.orValue('') == '' && object.metadata.?annotations[?'projectcontour.io/ingress.class'].or(
+      object.metadata.?annotations[?'kubernetes.io/ingress.class']).orValue('') == '')
+- name: httproute.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [gateway.networking.k8s.io], apiVersions: [v1], resources: [httproutes], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: grpcroute.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [gateway.networking.k8s.io], apiVersions: [v1], resources: [grpcroutes], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: tlsroute.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [gateway.networking.k8s.io], apiVersions: [v1, v1alpha3, v1alpha2], resources: [tlsroutes], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: gateway.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [gateway.networking.k8s.io], apiVersions: [v1], resources: [gateways], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: listenerset.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [gateway.networking.k8s.io], apiVersions: [v1], resources: [listenersets], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: route.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [route.openshift.io], apiVersions: [v1], resources: [routes], operations: [CREATE, UPDATE]}
+  # A write to the status of this kind can change its annotations. No other meets the condition below.
+  - {apiGroups: [route.openshift.io], apiVersions: [v1], resources: [routes/status], operations: [UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.?spec != oldObject.?spec ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname","external-dns.kubernetes.io/target","external-dns.alpha.kubernetes.io/target"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: virtualservice.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [networking.istio.io], apiVersions: [v1, v1beta1, v1alpha3], resources: [virtualservices], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname","external-dns.kubernetes.io/target","external-dns.alpha.kubernetes.io/target"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+- name: istio-gateway.grants.hostwarden.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: hostwarden
+      namespace: "hostwarden"
+      port: 443
+      path: /v1/validate
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [networking.istio.io], apiVersions: [v1, v1beta1, v1alpha3], resources: [gateways], operations: [CREATE, UPDATE]}
+  matchConditions:
+  - name: hosts-may-change
+    expression: >-
+      oldObject == null ||
+      object.metadata.generation != oldObject.metadata.generation ||
+      ["external-dns.kubernetes.io/hostname","external-dns.alpha.kubernetes.io/hostname"].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
 - name: authpolicies.hostwarden.io
   failurePolicy: Fail
   sideEffects: None

@@ -9,8 +9,11 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// wouldRefuse opens a refusal that has become a warning.
-const wouldRefuse = "hostwarden would refuse this: "
+const (
+	// wouldRefuse opens a refusal that has become a warning.
+	wouldRefuse = "hostwarden would refuse this: "
+	notChecked  = "hostwarden did not check its hosts: %v"
+)
 
 // hostRules is what the rules of the fqdn job are made from.
 type hostRules struct {
@@ -30,6 +33,7 @@ func HostChain(kind hosts.Kind, rules hosts.Rules, registry hosts.Registry, name
 		{"fqdn", h.awaitCaches},
 		{"fqdn", sizeRule{h}.check},
 		{"domain", domainRule{h}.check},
+		{"domain", effectsRule{h}.check},
 		// This one reserves, so it stays last: a refusal by another rule must reserve nothing.
 		{"fqdn", fqdnRule{h}.check},
 	}}}
@@ -53,11 +57,14 @@ func (c hostChain) Review(ctx context.Context, req *admissionv1.AdmissionRequest
 	return c.chain.Review(ctx, req)
 }
 
-// awaitCaches comes before the rules that read them.
+// awaitCaches comes before the rules that read them. An object that needs only its grants waits for none.
 func (h hostRules) awaitCaches(ctx context.Context, req *request[hosts.Object]) Verdict {
+	if !h.rules.Guards(req.object) {
+		return Verdict{}
+	}
 	switch err := h.registry.Await(ctx, req.object.Kind); {
 	case errors.Is(err, hosts.ErrDoneWithout):
-		return final(warn("hostwarden did not check its hosts: %v", err))
+		return final(warn(notChecked, err))
 	case err != nil:
 		return final(retryLater("hostwarden is not ready: %v", err))
 	}

@@ -15,7 +15,7 @@ type classRule struct{ hostRules }
 func (r classRule) check(ctx context.Context, req *request[hosts.Object]) Verdict {
 	var v Verdict
 	switch o := req.object; {
-	case !o.Kind.Describe().Exclusive, r.rules.Classes.Allows(o.Class):
+	case !o.Kind.Describe().Exclusive, !r.rules.Enforces(o.Kind), r.rules.Classes.Allows(o.Class):
 	case req.old != nil && req.old.Class == o.Class && req.sameSpec():
 		v = admit("neither spec nor class changes")
 	case o.Class == "":
@@ -23,7 +23,7 @@ func (r classRule) check(ctx context.Context, req *request[hosts.Object]) Verdic
 	default:
 		v = r.refuseUnlessWarned(ctx, o.Namespace, fmt.Sprintf("ingress class %q is not allowed; use one of: %s", o.Class, r.allowed()))
 	}
-	v.Warnings = append(v.Warnings, req.object.ClassWarnings()...)
+	v.Warnings = append(v.Warnings, req.object.Warnings()...)
 	return v
 }
 

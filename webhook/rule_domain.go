@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 
+	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
@@ -12,22 +13,33 @@ import (
 type domainRule struct{ hostRules }
 
 func (r domainRule) check(ctx context.Context, req *request[hosts.Object]) Verdict {
-	namespace, uses := req.object.Namespace, r.rules.NewUses(req.old, req.object)
+	o := req.object
+	v := r.judgeUses(ctx, o, o.Namespace, r.rules.NewUses(req.old, o), "")
+	if v.Outcome() == "refused" {
+		v.Refusal.Message += r.rules.PlatformHint(o)
+	}
+	return v
+}
+
+// judgeUses judges what the write of an object lets a namespace use. opening begins any refusal.
+func (h hostRules) judgeUses(ctx context.Context, written *hosts.Object, namespace string, uses []domains.Use, opening string) Verdict {
 	if len(uses) == 0 {
 		return Verdict{}
 	}
-	refusal, err := r.namespaces.Ungranted(ctx, namespace, uses)
+	refusal, err := h.namespaces.Ungranted(ctx, namespace, uses)
 	warning := refusal
-	if refusal != "" && r.namespaces.WarnOnly(ctx, namespace) {
-		refusal, err = r.namespaces.Ungranted(ctx, namespace, r.namespaces.Protected(uses))
+	if refusal != "" && h.namespaces.WarnOnly(ctx, written.Namespace) {
+		refusal, err = h.namespaces.Ungranted(ctx, namespace, h.namespaces.Protected(uses))
 	}
 	switch {
-	case err != nil:
+	case err != nil && h.rules.Guards(written):
 		return retryLater("hostwarden is not ready: %v", err)
+	case err != nil: // its webhook fails open
+		return warn(notChecked, err)
 	case refusal != "":
-		return refuse("%s", refusal)
+		return refuse("%s%s", opening, refusal)
 	case warning != "":
-		return warn("%s%s", wouldRefuse, warning)
+		return warn("%s%s%s", wouldRefuse, opening, warning)
 	}
 	return Verdict{}
 }

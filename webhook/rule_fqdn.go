@@ -39,10 +39,10 @@ func (r fqdnRule) check(ctx context.Context, req *request[hosts.Object]) Verdict
 	}
 	// The warnings look every host up, which a namespace that is past its budget could make costly.
 	if v.Refusal == nil && r.registry.Spent(o.Namespace) <= hosts.Budget {
-		if len(want.Keys) == 0 {
+		if v.Warnings == nil {
 			v.Warnings = r.duplicateWarnings(o, keys)
 		}
-		if warning := r.rules.SamePath(o, keys, r.registry.Index()); warning != "" {
+		if warning := r.rules.SamePath(o, keys, r.rules.Cluster.Index()); warning != "" {
 			v.Warnings = append(v.Warnings, warning)
 		}
 	}
@@ -60,13 +60,13 @@ func isObjectID(id string) bool {
 
 // duplicateWarnings is for the first key that the object has as a duplicate.
 func (r fqdnRule) duplicateWarnings(o *hosts.Object, keys []hosts.Key) []string {
-	switch outcome := r.rules.Judge(hosts.Want{Object: o, Keys: keys}, r.registry.Index()); {
+	switch outcome := r.rules.Judge(hosts.Want{Object: o, Keys: keys, Strict: true}, r.rules.Cluster.Index()); {
 	case outcome.Partner != nil:
 		return []string{outcome.Key.HandedOver(o, outcome.Partner)}
 	case len(outcome.Holders) == 1 && hosts.HandsOver(o, outcome.Holders[0]):
 		return []string{outcome.Key.HandedOver(o, outcome.Holders[0])}
 	case outcome.Holders != nil:
-		return []string{outcome.Key.SharedWith(o, outcome.Holders)}
+		return []string{r.rules.SharedWith(outcome.Key, o, outcome.Holders)}
 	}
 	return nil
 }
@@ -90,17 +90,17 @@ func (r fqdnRule) take(ctx context.Context, want hosts.Want) Verdict {
 		return refusal(http.StatusConflict, metav1.StatusReasonAlreadyExists,
 			fmt.Sprintf("%s %q already exists", o.Kind.Resource().GroupResource(), o.Name))
 	case outcome.Holders != nil:
-		return refuse("%s", heldBy(o, outcome))
+		return refuse("%s", r.heldBy(o, outcome))
 	case outcome.Pending != nil:
 		return refuse("%s is reserved for %s, which was admitted but is not stored yet; "+
 			"choose another host, or try again when the reservation ends in %s",
 			outcome.Key, outcome.Pending, max(outcome.Remaining, 0).Truncate(time.Second)+time.Second)
 	case lenient:
-		outcome = r.rules.Judge(strict, r.registry.Index())
+		outcome = r.rules.Judge(strict, r.rules.Cluster.Index())
 	}
 	switch {
 	case outcome.Holders != nil:
-		return warn("%s%s", wouldRefuse, heldBy(o, outcome))
+		return warn("%s%s", wouldRefuse, r.heldBy(o, outcome))
 	case outcome.Partner != nil:
 		return warn("%s", outcome.Key.HandedOver(o, outcome.Partner))
 	}
@@ -109,9 +109,12 @@ func (r fqdnRule) take(ctx context.Context, want hosts.Want) Verdict {
 
 // heldBy adds a way out for a second HTTPProxy, for a team in its own way, and for one that has tried a handover
 // that cannot work.
-func heldBy(o *hosts.Object, outcome hosts.Outcome) string {
-	message := fmt.Sprintf("%s is held by %s; choose another host, or remove it there first", outcome.Key.Of(o),
-		hosts.Name(outcome.Holders))
+func (r fqdnRule) heldBy(o *hosts.Object, outcome hosts.Outcome) string {
+	message := fmt.Sprintf("%s is held by %s; ", outcome.Key.Of(o), hosts.Name(outcome.Holders))
+	if removal := r.rules.Removal(outcome.Key, append([]*hosts.Object{o}, outcome.Holders...)); removal != "" {
+		return message + removal
+	}
+	message += "choose another host, or remove it there first"
 	switch holder := outcome.Holders[0]; {
 	case holder.Namespace == o.Namespace && len(outcome.Holders) == 1:
 		message += fmt.Sprintf(`; for a rename or a swap, give this one the annotation "%s: %s"`, index.HandoverAnnotation, holder.Name)

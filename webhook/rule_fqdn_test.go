@@ -39,7 +39,7 @@ func (*fakeRegistry) Spent(namespace string) int {
 }
 
 func (f *fakeRegistry) Index() hosts.Index {
-	return hosts.Index{Naming: func(string) []*hosts.Object { return f.stored }}
+	return hosts.Index{Naming: func(string) []*hosts.Object { return f.stored }, Inheriting: func(hosts.Parent) []*hosts.Object { return nil }}
 }
 
 func (*fakeRegistry) Protected(uses []domains.Use) []domains.Use {
@@ -91,7 +91,8 @@ func TestHostChain(t *testing.T) {
 	}{
 		{hosts.Ingress, "n/a x,y", "", "", "x y"},
 		{hosts.Ingress, "m/a w,x", "", "fqdn 403 " + held, "w x"},
-		{hosts.Ingress, "m/a closed,x,y", "m/a closed,x", "", "y"},
+		{hosts.Ingress, "m/a closed,x,y", "m/a closed,x",
+			`host "x" in class "contour" is also held by HTTPProxy n/old (only waiting to be deleted); remove it from all but one namespace`, "y"},
 		{hosts.Ingress, "m/a x", "m/a x,y", `host "x" in class "contour" is also held by HTTPProxy n/old (only waiting to be deleted); remove it from all but one namespace`, ""},
 		{hosts.Ingress, "m/a closed,y", "m/a y", "domain 403 it is closed", ""},
 		{hosts.Ingress, "m/a unknown", "", "domain 503 hostwarden is not ready: no grants yet; try again", ""},

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/informers/hostcache"
 	"github.com/hostwarden/hostwarden/internal/hosts"
@@ -109,7 +110,7 @@ func (r *Reporter) survey() {
 	r.caches.Each(func(o *hosts.Object) {
 		for _, host := range o.Hosts {
 			i, _ := slices.BinarySearch(all, hash(host))
-			if i+1 < len(all) && all[i] == all[i+1] {
+			if i+1 < len(all) && all[i] == all[i+1] || index.IsWildcard(host) { // an Ingress may borrow a wildcard
 				doubtful.Insert(host)
 			}
 		}

@@ -21,32 +21,25 @@ import (
 // just before the request.
 const grantTimeout = 250 * time.Millisecond
 
-const byListener = "listener"
-
-// cluster implements hosts.Cluster and hosts.Namespaces.
+// cluster implements hosts.Namespaces, and with the Caches hosts.Cluster.
 type cluster struct {
 	rules      hosts.Rules
 	domains    domains.Rules
 	warned     labels.Selector
 	grants     *informers.Informer[domains.Grant]
 	namespaces *informers.Informer[index.Namespace]
-	// listeners has the Gateways and the ListenerSets, if a kind of route is enforced.
+	// listeners has the informer of each kind that Listens.
 	listeners map[hosts.Kind]*informers.Informer[index.Gateway]
 }
 
 func newCluster(client *informers.Client, config Config) *cluster {
 	const byKey = "key"
 	c := &cluster{rules: config.Rules, warned: config.Warned, listeners: map[hosts.Kind]*informers.Informer[index.Gateway]{}}
-	c.rules.Cluster = c
 	c.namespaces = informers.Shared(informers.NewResource[index.Namespace](client, index.NamespaceResource()).MetadataOnly(), nil)
 	c.grants = informers.Shared(informers.NewResource[domains.Grant](client, domains.Resource()),
 		informers.Indexes[domains.Grant]{byKey: domains.Keys})
 	c.domains = domains.Rules{Find: func(key string) []*domains.Grant { return c.grants.ByIndex(byKey, key) }}
 	c.domains.DenyUngranted = config.DenyUngranted
-	for _, kind := range hosts.ParentKinds(config.Kinds) {
-		c.listeners[kind] = informers.Shared(informers.NewResource[index.Gateway](client, kind.Resource()),
-			informers.Indexes[index.Gateway]{byListener: hosts.ListenerHosts})
-	}
 	return c
 }
 
@@ -85,16 +78,6 @@ func (c *cluster) Listeners(parent hosts.Parent) *index.Gateway {
 		return informer.Get(namespace, name)
 	}
 	return nil
-}
-
-// listeningFor returns the Gateways and ListenerSets that have a listener for a host.
-func (c *cluster) listeningFor(host string) (parents []hosts.Parent) {
-	for kind, informer := range c.listeners {
-		for _, g := range informer.ByIndex(byListener, host) {
-			parents = append(parents, hosts.ParentOf(kind, &g.Meta))
-		}
-	}
-	return parents
 }
 
 // ListenerHosts returns, with repeats, the hosts that routes may inherit.

@@ -1,5 +1,5 @@
-// Package hostcache owns the fqdn job's view of the cluster: an informer for each enforced kind, those on the grants,
-// namespaces and listeners that its rules read, and the live reads that confirm what they show.
+// Package hostcache owns the fqdn job's view of the cluster: an informer for each kind, those on the grants and
+// namespaces that its rules read, and the live reads that confirm what they show.
 package hostcache
 
 import (
@@ -13,21 +13,24 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // manyValue is the one index value of a large object, since the indexer's set for each of its hosts would cost many
 // times the object.
 const manyValue = "many hosts"
 
-// Caches holds a kindCache for each enforced kind. Methods that take another kind must not be called,
+// Caches holds a kindCache for each kind. Methods that take a kind which is not enforced must not be called,
 // except Get.
 type Caches struct {
 	*cluster
 	client *informers.Client
-	all    []*kindCache
-	index  hosts.Index
+	// all are the enforced kinds. The others are only for Index, and nothing waits for them unless they have listeners.
+	all, others []*kindCache
+	index       hosts.Index
 
 	mu sync.Mutex
 	// spent has the cost of each namespace's objects, unless that is 0.
@@ -36,7 +39,6 @@ type Caches struct {
 
 // Config says what to cache, and how to judge it.
 type Config struct {
-	Kinds []hosts.Kind
 	Rules hosts.Rules
 	// DenyUngranted refuses a host with no grant over it.
 	DenyUngranted bool
@@ -47,8 +49,13 @@ type Config struct {
 // New returns caches that do nothing until each of Informers is run. They are the Cluster of the rules.
 func New(client *informers.Client, config Config) *Caches {
 	c := &Caches{cluster: newCluster(client, config), client: client, spent: map[string]int{}}
-	for _, kind := range config.Kinds {
-		c.all = append(c.all, c.watchKind(kind))
+	c.rules.Cluster = c
+	for _, kind := range hosts.Kinds() {
+		if c.rules.Enforces(kind) {
+			c.all = append(c.all, c.watchKind(kind))
+		} else {
+			c.others = append(c.others, c.watchKind(kind))
+		}
 	}
 	c.index = hosts.Index{
 		Naming:     c.naming,
@@ -61,10 +68,13 @@ func New(client *informers.Client, config Config) *Caches {
 }
 
 func (c *Caches) indexValues(o *hosts.Object) []string {
-	if o.Large() {
-		return []string{manyValue}
-	}
 	values := slices.Clip(o.Hosts)
+	if !c.rules.Enforces(o.Kind) && !o.Kind.Describe().Listens {
+		values = lists.Where(values, index.IsWildcard)
+	}
+	if o.Large() && values != nil {
+		values = []string{manyValue}
+	}
 	for _, parent := range c.rules.InheritsFrom(o) {
 		values = append(values, string(parent))
 	}
@@ -103,7 +113,17 @@ func (c *Caches) Informers() (required, optional []Informer) {
 	return required, optional
 }
 
-// OnChange adds a handler to the informer of every kind, and must be called before they run. Each calls it from a
+// Unawaited returns the informers whose objects hold nothing, so that no fault of theirs may make a replica unready.
+func (c *Caches) Unawaited() (all []Informer) {
+	for _, k := range c.others {
+		if c.listeners[k.kind] == nil {
+			all = append(all, k.Informer)
+		}
+	}
+	return all
+}
+
+// OnChange adds a handler to the informer of every enforced kind, and must be called before they run. Each calls it from a
 // goroutine of its own.
 func (c *Caches) OnChange(handle func(before, after *hosts.Object)) {
 	for _, k := range c.all {
@@ -184,13 +204,15 @@ func (c *Caches) Get(kind hosts.Kind, namespace, name string) *hosts.Object {
 	return nil
 }
 
-// Index implements hosts.Registry.
+// Index implements hosts.Cluster.
 func (c *Caches) Index() hosts.Index { return c.index }
 
 func (c *Caches) find(value string) (found []*hosts.Object) {
-	for _, k := range c.all {
-		if objects := k.find(value); len(objects) > 0 && !k.removed() {
-			found = append(found, objects...)
+	for _, kinds := range [...][]*kindCache{c.all, c.others} {
+		for _, k := range kinds {
+			if objects := k.find(value); len(objects) > 0 && !k.removed() {
+				found = append(found, objects...)
+			}
 		}
 	}
 	return found
@@ -201,7 +223,17 @@ func (c *Caches) naming(host string) []*hosts.Object {
 	return slices.DeleteFunc(c.find(host), func(o *hosts.Object) bool { return !o.HasHost(host) })
 }
 
-// Each visits every cached object.
+// listeningFor returns the parents that have a listener for a host.
+func (c *Caches) listeningFor(host string) (parents []hosts.Parent) {
+	for kind, informer := range c.listeners {
+		for _, g := range informer.ByIndex(hostIndex, host) {
+			parents = append(parents, hosts.ParentOf(kind, &g.Meta))
+		}
+	}
+	return parents
+}
+
+// Each visits every cached object of the enforced kinds.
 func (c *Caches) Each(visit func(*hosts.Object)) {
 	for _, k := range c.all {
 		for _, o := range k.list() {

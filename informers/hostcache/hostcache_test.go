@@ -60,7 +60,7 @@ func withCaches(t *testing.T, kinds []hosts.Kind, items map[string]string, test 
 		if err != nil {
 			t.Fatal(err)
 		}
-		caches := New(client, Config{Kinds: kinds})
+		caches := New(client, Config{Rules: hosts.Rules{Kinds: kinds}})
 		ctx, cancel := context.WithCancel(klog.NewContext(t.Context(), klog.Logger{}))
 		var wg sync.WaitGroup
 		defer wg.Wait()

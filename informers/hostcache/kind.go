@@ -15,6 +15,8 @@ import (
 // does not serve a CRD yet answers in the same way as one that never will again.
 const removedAfter = 30 * time.Second
 
+const hostIndex = "host"
+
 // Informer is an informers.Informer of any type.
 type Informer interface {
 	Run(context.Context)
@@ -54,15 +56,24 @@ func (c *Caches) watchKind(kind hosts.Kind) *kindCache {
 	case d.FromRoute != nil:
 		return newKindCache(c, kind, informers.NewResource[index.Route](c.client, d.Resource), d.FromRoute)
 	case d.FromGateway != nil:
-		return newKindCache(c, kind, informers.NewResource[index.Gateway](c.client, d.Resource), d.FromGateway)
+		api := informers.NewResource[index.Gateway](c.client, d.Resource).BuiltBy(d.ReadListeners)
+		k := newKindCache(c, kind, api, d.FromGateway)
+		c.listeners[kind] = informers.Shared(api, nil)
+		return k
 	default:
-		api := informers.NewResource[hosts.Object](c.client, d.Resource).BuiltBy(c.rules.Builder(kind))
+		build := c.rules.Builder(kind)
+		api := informers.NewResource[hosts.Object](c.client, d.Resource).BuiltBy(func(decode func(wire any) error) (*hosts.Object, error) {
+			o, err := build(decode)
+			if err != nil {
+				return nil, err
+			}
+			return c.rules.ForCache(o), nil
+		})
 		return newKindCache(c, kind, api, func(o *hosts.Object) *hosts.Object { return o })
 	}
 }
 
 func newKindCache[T any](c *Caches, kind hosts.Kind, api informers.Resource[T], convert func(*T) *hosts.Object) *kindCache {
-	const byHost = "host"
 	api = api.OrVersions(kind.Describe().OlderVersions...)
 	object := func(obj *T) *hosts.Object {
 		if obj == nil {
@@ -77,12 +88,12 @@ func newKindCache[T any](c *Caches, kind hosts.Kind, api informers.Resource[T], 
 		}
 		return converted
 	}
-	informer := informers.Shared(api, informers.Indexes[T]{byHost: func(obj *T) []string { return c.indexValues(convert(obj)) }})
+	informer := informers.Shared(api, informers.Indexes[T]{hostIndex: func(obj *T) []string { return c.indexValues(convert(obj)) }})
 	api = informer.API() // it knows which version is served
 	return &kindCache{
 		Informer: informer, kind: kind, optional: !c.rules.Requires(kind),
 		get:  func(namespace, name string) *hosts.Object { return object(informer.Get(namespace, name)) },
-		find: func(value string) []*hosts.Object { return objects(informer.ByIndex(byHost, value)) },
+		find: func(value string) []*hosts.Object { return objects(informer.ByIndex(hostIndex, value)) },
 		list: func() []*hosts.Object { return objects(informer.List()) },
 		onChange: func(handle func(before, after *hosts.Object)) {
 			informer.OnChange(func(before, after *T) { handle(object(before), object(after)) })

@@ -44,6 +44,9 @@ func (*sim) Listeners(parent hosts.Parent) *index.Gateway {
 	return &index.Gateway{Listeners: []index.Listener{{Host: simListeners[parent], RoutesFrom: labels.Everything()}}}
 }
 
+// Index implements hosts.Cluster. No object here borrows a wildcard.
+func (*sim) Index() hosts.Index { return hosts.Index{} }
+
 // Namespace implements hosts.Cluster.
 func (*sim) Namespace(name string) (*index.Namespace, bool) { return index.BareNamespace(name), true }
 

@@ -35,6 +35,8 @@ type Grant struct {
 	Selector     labels.Selector
 	PerNamespace bool
 	Shared       bool
+	// Exact says that the grant is for the name alone, and for nothing below it.
+	Exact bool
 	// Paths are prefixes, without a last slash unless they are "/". With none, the grant is for "/".
 	Paths []string
 	// Problem says why the grant cannot be understood. It then closes its domain, and gives it to nobody.
@@ -47,6 +49,7 @@ type wireSpec struct {
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
 	PerNamespace      bool                  `json:"perNamespace"`
 	Shared            bool                  `json:"shared"`
+	Exact             bool                  `json:"exact"`
 	Paths             []string              `json:"paths"`
 }
 
@@ -72,7 +75,7 @@ func (g *Grant) Fill(decode func(wire any) error) error {
 		g.Created = meta.CreationTimestamp.Unix()
 	}
 	if domain := normalize(spec.Domain); validation.IsDNS1123Subdomain(domain) == nil {
-		g.Domain = domain
+		g.Domain, g.Exact = domain, spec.Exact
 	}
 	if err != nil {
 		err = errors.New("a field has a value of the wrong type")
@@ -105,6 +108,8 @@ func (s wireSpec) validate() error {
 		return errors.New("spec.perNamespace gives each host to one namespace, so spec.shared cannot be set with it")
 	case s.PerNamespace && s.Paths != nil:
 		return errors.New("spec.perNamespace gives each host to one namespace, so spec.paths cannot be set with it")
+	case s.PerNamespace && s.Exact:
+		return errors.New("spec.perNamespace gives names below the domain, so spec.exact cannot be set with it")
 	case s.Paths != nil && len(s.Paths) == 0:
 		return errors.New("spec.paths is empty; name a path, or leave the field out to grant whole hosts")
 	}
@@ -148,8 +153,12 @@ func (g *Grant) includes(ns *index.Namespace) bool {
 
 // normalize returns the name at or below which all that a host stands for lies: "" for any host.
 func normalize(host string) string {
+	if index.IsWildcard(host) {
+		_, host, _ = strings.Cut(host, ".") // Istio's wildcard may be a part of a label
+	}
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	return strings.TrimPrefix(strings.TrimPrefix(host, index.AnyHost), ".")
+	// No domain is longer, so more would only cost lookups.
+	return host[max(len(host)-validation.DNS1123SubdomainMaxLength-1, 0):]
 }
 
 func within(name, domain string) bool {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // levels spreads the grants below a domain over that many index values: half of them have the first,
@@ -20,10 +21,15 @@ const levels = 16
 
 func belowKey(domain string, level int) string { return strconv.Itoa(level) + "<" + domain }
 
+func exactKey(name string) string { return "=" + name }
+
 // Keys is the index function for grants.
 func Keys(g *Grant) []string {
 	level := min(bits.TrailingZeros32(crc32.ChecksumIEEE([]byte(g.Name))), levels-1)
 	keys := []string{g.Domain}
+	if g.Exact {
+		keys[0] = exactKey(g.Domain)
+	}
 	for domain := range domainsOver(g.Domain) {
 		if domain != g.Domain {
 			keys = append(keys, belowKey(domain, level))
@@ -68,8 +74,11 @@ func (r Rules) find(key string) []*Grant {
 	return r.Find(key)
 }
 
-// Deciding returns the grants of the longest granted domain over a host, sorted by name.
+// Deciding returns, sorted by name, the grants for a host alone, or else those of the longest granted domain over it.
 func (r Rules) Deciding(host string) []*Grant {
+	if grants := r.find(exactKey(normalize(host))); len(grants) > 0 && !index.IsWildcard(host) {
+		return slices.SortedFunc(slices.Values(grants), byName)
+	}
 	for domain := range domainsOver(normalize(host)) {
 		if grants := r.find(domain); len(grants) > 0 {
 			return slices.SortedFunc(slices.Values(grants), byName)
@@ -104,15 +113,25 @@ func (r Rules) Check(host string, ns *index.Namespace) Decision {
 	return d
 }
 
-func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
-	for level := levels - 1; level >= 0 && index.IsWildcard(host); level-- {
-		if below := r.find(belowKey(normalize(host), level)); len(below) > 0 {
-			g := slices.MinFunc(below, byName)
-			return Decision{Grant: g.Name, Message: fmt.Sprintf(
-				"host %q reaches into domain %q of DomainGrant %s; name the hosts one by one, "+
-					"or ask for a DomainGrant that gives namespace %q all of the wildcard",
-				host, g.Domain, g.Name, ns.Name)}
+// reached yields, a level at a time from the highest, the grants whose domains a wildcard reaches into.
+func (r Rules) reached(host string) iter.Seq[[]*Grant] {
+	covered := func(g *Grant) bool { return index.HostCovers(host, g.Domain) }
+	return func(yield func([]*Grant) bool) {
+		for level := levels - 1; level >= 0 && index.IsWildcard(host); level-- {
+			if below := lists.Where(r.find(belowKey(normalize(host), level)), covered); below != nil && !yield(below) {
+				return
+			}
 		}
+	}
+}
+
+func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
+	for below := range r.reached(host) {
+		g := slices.MinFunc(below, byName)
+		return Decision{Grant: g.Name, Message: fmt.Sprintf(
+			"host %q reaches into domain %q of DomainGrant %s; name the hosts one by one, "+
+				"or ask for a DomainGrant that gives namespace %q all of the wildcard",
+			host, g.Domain, g.Name, ns.Name)}
 	}
 	if r.DenyUngranted {
 		return Decision{Message: fmt.Sprintf(

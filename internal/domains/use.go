@@ -12,7 +12,8 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// EveryPath stands among a Use's paths for what no prefix bounds. Unlike "/", it does not give way to a longer prefix.
+// EveryPath ends a path that takes all that begins with it. Any other is a prefix of whole segments, and gives way to a
+// longer one. Alone, it stands for the whole host.
 const EveryPath = "*"
 
 // Need says when a Use needs a grant.
@@ -34,9 +35,7 @@ type Use struct {
 	Host  string
 	Paths []string
 	Need  Need
-	// Inherited says that a route does not name the host. Istio does not sort its matches with those of the routes that do.
-	Inherited bool
-	// Reason says how the object comes by a host that it does not name, and opens a refusal.
+	// Reason says how the object comes by a host or by paths that it does not name, and opens a refusal.
 	Reason string
 }
 
@@ -87,20 +86,20 @@ func pathRefusal(use Use, ns *index.Namespace, grants []*Grant) string {
 			own.Insert(prefixes...)
 		}
 	}
+	others := sets.List(sets.KeySet(granter).Difference(own))
+	const bySegments = "name the host in an Ingress or a route, and match exact paths or whole segments there"
 	has := func() string { return fmt.Sprintf("namespace %q has %s", ns.Name, strings.Join(sets.List(own), ", ")) }
 	for _, path := range use.Paths {
-		if path == EveryPath {
-			if own.Has("/") && own.HasAll(slices.Collect(maps.Keys(granter))...) {
-				continue
-			}
-			return fmt.Sprintf("host %q is granted path by path, and this needs all of it, but %s; "+
-				"use an HTTPRoute or a GRPCRoute with Exact or PathPrefix matches there", use.Host, has())
-		}
-		switch prefix := longestPrefix(path, granter); {
-		case own.Has(prefix) && use.Inherited && coversAny(path, sets.KeySet(granter).Difference(own)):
-			return fmt.Sprintf("path %q of host %q lies over another namespace's, and would not give way to it on every gateway; "+
-				"name the host in spec.hostnames", path, use.Host)
-		case own.Has(prefix):
+		prefix := longestPrefix(path, granter)
+		start, takesAll := strings.CutSuffix(path, EveryPath)
+		next, _ := slices.BinarySearch(others, start)
+		takesOthers := takesAll && next < len(others) && strings.HasPrefix(others[next], start)
+		switch {
+		case own.Has(prefix) && !takesOthers:
+		case path == EveryPath:
+			return fmt.Sprintf("host %q is granted path by path, and this needs all of it, but %s; %s", use.Host, has(), bySegments)
+		case takesAll:
+			return fmt.Sprintf("it would take every path of host %q that begins with %q, but %s; %s", use.Host, start, has(), bySegments)
 		case granter[prefix] == nil:
 			return fmt.Sprintf("path %q of host %q is granted to nobody, and %s; match only there, or ask for a DomainGrant with that path",
 				path, use.Host, has())
@@ -111,11 +110,6 @@ func pathRefusal(use Use, ns *index.Namespace, grants []*Grant) string {
 		}
 	}
 	return ""
-}
-
-func coversAny(path string, prefixes sets.Set[string]) bool {
-	folder := strings.TrimSuffix(path, "/") + "/"
-	return slices.ContainsFunc(prefixes.UnsortedList(), func(prefix string) bool { return strings.HasPrefix(prefix, folder) })
 }
 
 // longestPrefix goes by whole segments, and returns "/" if no longer prefix is granted.
@@ -144,8 +138,8 @@ func (r Rules) GrantedTo(uses []Use, all []*index.Namespace, counts func(namespa
 	}
 	return slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
 		grants := r.Deciding(use.Host)
-		for level := 0; level < levels && index.IsWildcard(use.Host); level++ {
-			grants = append(grants, r.find(belowKey(normalize(use.Host), level))...)
+		for below := range r.reached(use.Host) {
+			grants = append(grants, below...)
 		}
 		return !slices.ContainsFunc(grants, func(g *Grant) bool { return givesAway(g, use.Host) })
 	})

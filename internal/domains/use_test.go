@@ -38,6 +38,13 @@ func TestRefusal(t *testing.T) {
 		{"a", "some.test", "/b", Always, "is granted to nobody"},
 		{"a", "some.test", EveryPath, Always, "needs all of it"},
 		{"a", "all.test", EveryPath, Always, ""},
+		{"a", "api.test", "/*", Always, `every path of host "api.test" that begins with "/", but namespace "a" has /; `},
+		{"a", "api.test", "/v*", Always, "every path"},
+		{"a", "api.test", "/v10*", Always, ""},
+		{"b", "api.test", "/both*", Always, "every path"},
+		{"b", "api.test", "/both/*", Always, ""},
+		{"b", "api.test", "/v1/*", Always, "every path"},
+		{"b", "api.test", "/v1/other*", Always, ""},
 		{"b", "plain.test", "/", IfSplitByPath, ""},
 		{"b", "api.test", "/", IfSplitByPath, "DomainGrant rest"},
 		{"b", "*.test", "/", IfGranted, ""},
@@ -48,11 +55,6 @@ func TestRefusal(t *testing.T) {
 		got := rules.Refusal(Use{Host: test.host, Paths: []string{test.path}, Need: test.need}, namespace(test.namespace))
 		if (got == "") != (test.want == "") || !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %q", test, got)
-		}
-	}
-	for path, refused := range map[string]bool{"/": true, "/v10": false} {
-		if got := rules.Refusal(Use{Host: "api.test", Paths: []string{path}, Inherited: true}, namespace("a")); (got != "") != refused {
-			t.Errorf("%s on an inherited host: got %q", path, got)
 		}
 	}
 	if !rules.Check("api.test", namespace("a")).Shared || rules.Check("api.test", namespace("d")).Shared {

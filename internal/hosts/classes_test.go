@@ -34,7 +34,7 @@ func TestProxyClass(t *testing.T) {
 				t.Fatal(err)
 			}
 			var ignored []string
-			for _, warning := range p.ClassWarnings() {
+			for _, warning := range p.Warnings() {
 				ignored = append(ignored, strings.Split(warning, `"`)[1])
 			}
 			if p.Class != test.want || !cmp.Equal(ignored, test.ignored) {

@@ -54,6 +54,9 @@ func (f *Finder) Find(host string) []*Object {
 			found = append(found, o)
 		}
 	}
+	if f.taker == nil && index.IsWildcard(host) && len(found) > 0 && f.index.Inheriting != nil {
+		return append(found, f.index.Inheriting(borrowersOf(host))...) // they are duplicates, but keep nobody out
+	}
 	if f.index.Listening == nil || index.IsWildcard(host) {
 		return found
 	}
@@ -81,7 +84,7 @@ func (f *Finder) largeObjects() []*Object {
 	}
 	f.largeRead = true
 	for _, o := range f.index.Large() {
-		if !f.inTakersNamespace(o) && slices.ContainsFunc(f.rules.groups(o, holds), f.isTakers) {
+		if !f.inTakersNamespace(o) && slices.ContainsFunc(f.rules.groups(o), f.isTakers) {
 			f.large = append(f.large, o)
 		}
 	}
@@ -98,11 +101,11 @@ func (f *Finder) heirsOf(parent Parent) map[string][]*Object {
 		f.heirs = map[Parent]map[string][]*Object{}
 	}
 	f.heirs[parent] = byHost
-	if group, s := f.rules.onParent(&Object{Kind: HTTPRoute}, parent); s == none || !f.isTakers(group) {
+	if group, holds := f.rules.onParent(&Object{Kind: HTTPRoute}, f.rules.gatewayOf(nil, parent)); !holds || !f.isTakers(group) {
 		return byHost
 	}
 	for _, o := range f.index.Inheriting(parent) {
-		if f.inTakersNamespace(o) {
+		if o.route == nil || !f.rules.Enforces(o.Kind) || f.inTakersNamespace(o) {
 			continue
 		}
 		for host := range f.rules.inherited(o, parent, "") {

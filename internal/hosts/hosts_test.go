@@ -24,6 +24,7 @@ func (testCluster) Namespace(name string) (*index.Namespace, bool) {
 	return index.BareNamespace(name), true
 }
 func (testCluster) Enforced(string) bool { return true }
+func (testCluster) Index() Index         { return indexOf(nil) }
 
 const open = "allowedRoutes: {namespaces: {from: All}}"
 

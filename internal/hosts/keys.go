@@ -50,18 +50,6 @@ func OfKeys(keys []Key) []string {
 	return slices.Compact(names)
 }
 
-// stake is what an object's hosts are to it in one group.
-type stake int
-
-const (
-	// none: the hosts are not our matter there.
-	none stake = iota
-	// uses: the object needs the grants for the hosts, and holds nothing.
-	uses
-	// holds: the object needs the grants, and has a key for each host.
-	holds
-)
-
 // providesOnly reports whether an object serves no content, and only prepares hosts for others: it is a
 // listener, an ACME solver or a plain redirect.
 func (o *Object) providesOnly() bool { return o.solvesOrRedirects || o.Kind.Describe().Listens }
@@ -70,83 +58,101 @@ func (r Rules) isPlatforms(o *Object) bool {
 	return slices.Contains(r.Platform, o.Namespace) && o.providesOnly()
 }
 
-// inClass returns the group of a class, as a key without a host.
-func (r Rules) inClass(o *Object, class string) (Key, stake) {
-	unguarded := r.ContoursOnly && !r.Classes.serves(class) && !o.Kind.Describe().Exclusive
-	if unguarded || r.isPlatforms(o) {
-		return Key{}, none
-	}
-	return Key{Classes: r.Classes.group(class)}, holds
+// MayBePlatforms reports whether an object is the platform's, or is a Gateway that nothing tells from the platform's.
+func (r Rules) MayBePlatforms(o *Object) bool {
+	isGateway := o.Kind == Gateway || o.Kind == IstioGateway
+	return r.isPlatforms(o) || isGateway && len(r.Platform) == 0 && !r.Enforces(o.Kind)
 }
 
-// onParent is inClass for a parent.
-func (r Rules) onParent(o *Object, parent Parent) (Key, stake) {
+// PlatformHint ends a refusal by the grants, and is empty for most objects.
+func (r Rules) PlatformHint(o *Object) string {
+	if !r.MayBePlatforms(o) {
+		return ""
+	}
+	return "; if this Gateway is the platform's, name its namespace in --platform-namespaces"
+}
+
+// inClass returns the group of a class, as a key without a host, and whether an object holds its hosts there.
+func (r Rules) inClass(o *Object, class string) (group Key, holds bool) {
+	return Key{Classes: r.Classes.group(class)}, !r.ContoursOnly || r.Classes.serves(class) || o.Kind.Describe().Exclusive
+}
+
+// onParent is inClass for a parent to which gatewayOf has led.
+func (r Rules) onParent(o *Object, parent Parent) (group Key, holds bool) {
 	if class, isClass := parent.Class(); isClass {
 		return r.inClass(o, class)
 	}
-	parent = r.gatewayOf(parent)
 	kind, namespace, name := parent.Split()
 	class, served := r.Gateways[namespace+"/"+name]
 	isGateway := Kind(kind) == Gateway
-	group := Key{Parent: parent}
+	preparesOwn := isGateway && namespace == o.Namespace && o.providesOnly()
 	switch {
-	case r.isPlatforms(o):
-		return Key{}, none
 	case isGateway && served:
-		group = Key{Classes: r.Classes.group(class)}
+		return Key{Classes: r.Classes.group(class)}, !preparesOwn
 	case r.ContoursOnly:
-		return Key{}, none
+		return Key{}, false
 	case r.Classes.clusterWide: // any team can have a Gateway, which must give it no say over the whole cluster
-		return Key{}, holds
+		return Key{}, true
 	}
-	if isGateway && namespace == o.Namespace && o.providesOnly() {
-		return group, uses
-	}
-	return group, holds
+	return Key{Parent: parent}, !preparesOwn
 }
 
-// groups returns, as keys without a host, where an object has at least some stake in the hosts that it names.
-func (r Rules) groups(o *Object, least stake) []Key {
-	var groups []Key
-	add := func(group Key, s stake) {
-		if s >= least && !slices.Contains(groups, group) {
+func (r Rules) mayHold(o *Object) bool { return o != nil && r.Enforces(o.Kind) && !r.isPlatforms(o) }
+
+// groups returns, sorted and as keys without a host, where an object holds the hosts that it names.
+func (r Rules) groups(o *Object) (groups []Key) {
+	if !r.mayHold(o) {
+		return nil
+	}
+	if group, holds := r.inClass(o, o.Class); holds && o.Kind.Describe().InClass {
+		groups = append(groups, group)
+	}
+	for _, parent := range r.parents(o) {
+		if group, holds := r.onParent(o, r.gatewayOf(o, parent)); holds {
 			groups = append(groups, group)
 		}
 	}
-	if o.Kind.Describe().InClass {
-		add(r.inClass(o, o.Class))
-	}
-	for _, parent := range r.parents(o) {
-		add(r.onParent(o, parent))
-	}
-	return groups
+	slices.SortFunc(groups, Key.Compare)
+	return slices.Compact(groups)
 }
 
-// inheriting is onParent for a host that a route gets from a listener. A wildcard is not held, since it is only what
-// other routes leave over. Nor is a host against the grants, or an edit of a listener could lock its owner out.
-func (r Rules) inheriting(o *Object, host string, parent Parent) (Key, stake) {
-	group, s := r.onParent(o, parent)
-	if allowed, _ := r.Cluster.Grant(host, o.Namespace); !allowed || index.IsWildcard(host) {
-		s = min(s, uses)
-	}
-	return group, s
-}
-
-// keys returns, sorted, the hosts and groups in which an object has at least some stake.
-func (r Rules) keys(o *Object, least stake) []Key {
+// Keys returns the keys that an object holds, sorted. Nil has none.
+func (r Rules) Keys(o *Object) []Key {
 	if o == nil {
 		return nil
 	}
-	var keys []Key
-	groups := r.groups(o, least)
-	for _, host := range o.Hosts {
-		for _, key := range groups {
-			key.Host = host
+	return r.keys(o, o.Hosts, "")
+}
+
+// KeysFor returns those keys of an object that are for one host.
+func (r Rules) KeysFor(o *Object, host string) []Key {
+	if o.HasHost(host) {
+		return r.keys(o, []string{host}, host)
+	}
+	return r.keys(o, nil, host)
+}
+
+// keys returns those for some named hosts, and for what an object gets beside them: only one host, unless that is "".
+func (r Rules) keys(o *Object, named []string, only string) (keys []Key) {
+	groups := r.groups(o)
+	if groups == nil {
+		return nil
+	}
+	for _, key := range groups {
+		for _, key.Host = range named {
 			keys = append(keys, key)
 		}
+		for _, key.Host = range o.borrowed() {
+			has := func(server *Object) bool { return r.Has(server, key) }
+			if cmp.Or(only, key.Host) == key.Host && slices.ContainsFunc(r.servers(o, key.Host), has) {
+				keys = append(keys, key)
+			}
+		}
 	}
-	for host, parent := range r.inherited(o, "", "") {
-		if key, s := r.inheriting(o, host, parent); s >= least {
+	// A listener's wildcard is not held, since it is only what other routes leave over. Nor is a host against the grants.
+	for host, parent := range r.inherited(o, "", only) {
+		key, holds := r.onParent(o, r.gatewayOf(o, parent))
+		if holds && o.route != nil && !index.IsWildcard(host) && !r.Outside(o, host) {
 			key.Host = host
 			keys = append(keys, key)
 		}
@@ -155,33 +161,17 @@ func (r Rules) keys(o *Object, least stake) []Key {
 	return slices.Compact(keys)
 }
 
-// Keys returns the keys that an object holds, sorted. Nil has none.
-func (r Rules) Keys(o *Object) []Key { return r.keys(o, holds) }
-
-// KeysFor returns those keys of an object that are for one host.
-func (r Rules) KeysFor(o *Object, host string) []Key {
-	var keys []Key
-	if o.HasHost(host) {
-		keys = r.groups(o, holds)
-	}
-	for _, parent := range r.inherited(o, "", host) {
-		if group, s := r.inheriting(o, host, parent); s == holds && !slices.Contains(keys, group) {
-			keys = append(keys, group)
-		}
-	}
-	for i := range keys {
-		keys[i].Host = host
-	}
-	return keys
-}
-
 // Has reports whether an object, which may be nil, has a key.
 func (r Rules) Has(o *Object, key Key) bool {
 	return o != nil && slices.Contains(r.KeysFor(o, key.Host), key)
 }
 
 // Gained returns, sorted, the keys that an object has and its old self, which may be nil, has not.
-func (r Rules) Gained(old, o *Object) []Key { return without(r.Keys(o), r.Keys(old)) }
+// To have borrowed a wildcard gives no right to serve it.
+func (r Rules) Gained(old, o *Object) []Key {
+	nowNamed := func(key Key) bool { return contains(old.borrowed(), key.Host) && o.HasHost(key.Host) }
+	return without(r.Keys(o), slices.DeleteFunc(r.Keys(old), nowNamed))
+}
 
 // without removes from some keys those that are among others, which are sorted.
 func without(keys, others []Key) []Key {

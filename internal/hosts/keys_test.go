@@ -26,7 +26,7 @@ func describeKeys(keys []Key) string {
 	return strings.Join(all, ", ")
 }
 
-// describeUses marks a use that does not always need a grant with "?", and adds its paths unless it needs all or "/".
+// describeUses marks a use that does not always need a grant with "?", and adds its paths unless they begin at the root.
 func describeUses(uses []domains.Use) string {
 	var all []string
 	for _, use := range uses {
@@ -34,7 +34,7 @@ func describeUses(uses []domains.Use) string {
 		if use.Need != domains.Always {
 			text += "?"
 		}
-		if paths := strings.Join(use.Paths, " "); paths != domains.EveryPath && paths != "/" {
+		if paths := strings.Join(use.Paths, " "); paths != domains.EveryPath && paths != "/" && paths != "/*" {
 			text += " " + paths
 		}
 		all = append(all, text)
@@ -47,7 +47,7 @@ func TestWhatAnObjectHoldsAndUses(t *testing.T) {
 		parents = `parentRefs: [{name: contour, namespace: g}, {name: own, sectionName: a}, {name: own, sectionName: b},
 			{kind: ListenerSet, name: unknown}, {group: "", kind: Service, name: mesh}]`
 		certificate   = `ingressClassName: c, rules: [{host: a.test}], tls: [{hosts: ["*.test", "*.other"]}]`
-		ingressSolver = "ingressClassName: c, rules: [{host: x, http: {paths: [{path: /.well-known/acme-challenge/t}]}}]"
+		ingressSolver = "ingressClassName: c, rules: [{host: x, http: {paths: [{path: /.well-known/acme-challenge/t0k-3_n, pathType: Exact}]}}]"
 		listener      = "listeners: [{name: l, port: 443, protocol: TLS, hostname: x}, {name: any, port: 80, protocol: HTTP}]"
 		challenge     = "x /.well-known/acme-challenge/t0k-3_n"
 	)
@@ -75,13 +75,15 @@ func TestWhatAnObjectHoldsAndUses(t *testing.T) {
 		"a wildcard certificate": {kind: Ingress, spec: certificate, keys: "*.other@c, a.test@c"},
 		"one that is asked for": {kind: Ingress, annotations: "cert-manager.io/cluster-issuer: acme", spec: certificate,
 			keys: "*.other@c, *.test@c, a.test@c"},
-		"DNS records":            {kind: HTTPProxy, annotations: dns + `"B.test., _a.test"`, uses: "_a.test, b.test"},
+		"DNS records": {kind: HTTPProxy, annotations: dns + `"B.test., _a.test"`, uses: "_a.test, b.test"},
+		"DNS records, as external-dns reads them": {kind: HTTPProxy, uses: "b.test, shop.test",
+			annotations: dns + `"sh op.test", external-dns.kubernetes.io/hostname: b.test`},
 		"DNS records past count": {kind: HTTPProxy, annotations: dns + strings.Repeat("a", 9000), uses: "*"},
 
 		"parents": {kind: GRPCRoute, spec: "hostnames: [x], " + parents,
 			keys: "x@a+b, x@Gateway team/own, x@ListenerSet team/unknown"},
 		"parents, cluster-wide":   {kind: TLSRoute, spec: "hostnames: [x], " + parents, clusterWide: true, keys: "x@"},
-		"no parent":               {kind: HTTPRoute, spec: "hostnames: [x]", clusterWide: true},
+		"no parent":               {kind: HTTPRoute, spec: "hostnames: [x]", clusterWide: true, uses: "x"},
 		"no namespace, a Contour": {kind: HTTPRoute, spec: "parentRefs: [{name: contour}]", keys: "c.test@a+b"},
 		"its own namespace": {kind: HTTPRoute, spec: "hostnames: [x], parentRefs: [{name: contour, namespace: team}]",
 			keys: "x@Gateway team/contour"},
@@ -105,10 +107,11 @@ func TestWhatAnObjectHoldsAndUses(t *testing.T) {
 
 		"the platform's solver":      {kind: HTTPRoute, namespace: "platform", spec: onEdge + "hostnames: [x], " + solver},
 		"the platform's Ingress one": {kind: Ingress, namespace: "platform", spec: ingressSolver},
-		"one with a certificate":     {kind: Ingress, namespace: "platform", spec: ingressSolver + ", tls: [{hosts: [x]}]", keys: "x@c"},
-		"the platform's own site":    {kind: HTTPRoute, namespace: "platform", spec: onEdge + "hostnames: [x]", keys: "x@Gateway g/edge"},
-		"a team's Ingress solver":    {kind: Ingress, spec: ingressSolver, keys: "x@c"},
-		"the Gateway's redirect":     {kind: HTTPRoute, namespace: "g", spec: onEdge + "hostnames: [x], " + redirect, uses: "x"},
+		"one with a certificate": {kind: Ingress, namespace: "platform", spec: ingressSolver + ", tls: [{hosts: [x]}]", keys: "x@c",
+			uses: "x / " + challenge[2:]},
+		"the platform's own site": {kind: HTTPRoute, namespace: "platform", spec: onEdge + "hostnames: [x]", keys: "x@Gateway g/edge"},
+		"a team's Ingress solver": {kind: Ingress, spec: ingressSolver, keys: "x@c", uses: challenge},
+		"the Gateway's redirect":  {kind: HTTPRoute, namespace: "g", spec: onEdge + "hostnames: [x], " + redirect, uses: "x"},
 		"a redirect to another host": {kind: HTTPRoute, namespace: "g", keys: "x@Gateway g/edge",
 			spec: onEdge + "hostnames: [x], " + strings.Replace(redirect, "scheme: https", "hostname: z", 1)},
 		"a solver with one more rule": {kind: HTTPRoute, namespace: "platform", keys: "x@Gateway g/edge", uses: "x / " + challenge[2:],
@@ -138,12 +141,21 @@ func TestWhatAnObjectHoldsAndUses(t *testing.T) {
 
 		"a VirtualService": {kind: VirtualService, keys: "x.test@Istio Gateway g/a, x.test@Istio Gateway g/b, x.test@Istio Gateway team/c",
 			spec: "hosts: [X.test], gateways: [mesh, g/a, b.g.svc.cluster.local, ./c], http: [{match: [{gateways: [c]}]}]"},
+		"a catch-all": {kind: VirtualService, spec: `hosts: ["*"], gateways: [g/unknown]`},
+		"one that names a host for TLS": {kind: VirtualService, keys: "x.test@Istio Gateway g/unknown",
+			spec: `hosts: ["*"], gateways: [g/unknown], tls: [{match: [{sniHosts: [x.test]}]}]`},
+		"one on a listener's server": {kind: VirtualService, keys: "x.test@Gateway g/edge, x.test@ListenerSet g/edge",
+			spec: "hosts: [x.test], gateways: [g/edge-istio-autogenerated-k8s-gateway-wide]"},
+		"a catch-all there, as a newer Istio names it": {kind: VirtualService, uses: "a.test",
+			spec: `hosts: ["*"], gateways: [g/edge~istio-autogenerated-k8s-gateway~a]`},
+		"an Istio Gateway": {kind: IstioGateway, spec: `servers: [{hosts: ["*", "./A.test", "*/b.test"]}]`, clusterWide: true,
+			uses: "a.test, b.test"},
 		"one for the mesh": {kind: VirtualService, spec: "hosts: [x.test], gateways: [mesh]", clusterWide: true},
 		"a short name": {kind: VirtualService, spec: "hosts: [web], gateways: [g/a]",
 			keys: "web.team.svc.cluster.local@Istio Gateway g/a"},
 
 		"by default, another class": {kind: Ingress, annotations: dns + "z", spec: "ingressClassName: nginx, rules: [{host: x}]",
-			contoursOnly: true},
+			contoursOnly: true, uses: "x, z"},
 		"by default, a retired class": {kind: HTTPProxy, spec: "ingressClassName: old, virtualhost: {fqdn: x}", contoursOnly: true,
 			keys: "x@old"},
 		"by default, other Gateways": {kind: HTTPRoute, spec: "hostnames: [x], " + parents, contoursOnly: true, keys: "x@a+b"},
@@ -174,6 +186,7 @@ func TestAnEditUsesOnlyWhatItAdds(t *testing.T) {
 		{"team", "hostnames: [x], " + a, "hostnames: [x, z], " + ab, "x? /b, z /a /b"},
 		{"team", "hostnames: [x], " + ab, "hostnames: [x], " + a, ""},
 		{"team", "hostnames: [x], " + a, `hostnames: [x], rules: [{matches: [{path: {type: RegularExpression, value: /a}}]}]`, "x?"},
+		{"team", "hostnames: [a.test], " + a, a, "*.test? /a/*, a.test /a/*, b.other /a/*, closed.test /a/*"},
 		{"g", "hostnames: [x], " + redirect, "hostnames: [x]", "x"},
 		{"g", "hostnames: [closed.test], " + redirect, "hostnames: [closed.test]", "closed.test"},
 	} {

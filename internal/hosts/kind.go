@@ -6,6 +6,7 @@ package hosts
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -13,7 +14,8 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// Kind is a kind of object that can hold hosts, and a value of --host-kinds.
+// Kind is a kind of object that names hosts. Grants hold for every one, and --host-kinds says which are enforced: only
+// their objects hold keys.
 type Kind string
 
 // Description is all that is particular to a kind.
@@ -33,11 +35,11 @@ type Description struct {
 	Exclusive bool
 	// Listens says that the hosts of an object are those of its listeners.
 	Listens bool
-	// matchesPaths says that the longest match wins between namespaces, so that a grant of paths can bound an object.
-	matchesPaths bool
+	// NeverHolds says that only the grants count for the kind, so that it is no value of --host-kinds.
+	NeverHolds bool
 
-	// Annotations decide an object's hosts or groups, beside its spec.
-	Annotations []string
+	// annotations decide an object's hosts, groups or reach, beside its spec and those of external-dns.
+	annotations []string
 	// BuiltIn says that the kind is no custom resource, so that a write to its status can change its annotations.
 	BuiltIn bool
 
@@ -45,10 +47,18 @@ type Description struct {
 	read        func(decode func(wire any) error, r Rules) (*Object, error)
 	FromRoute   func(*index.Route) *Object
 	FromGateway func(*index.Gateway) *Object
+	// ReadListeners goes with FromGateway.
+	ReadListeners index.Builder[index.Gateway]
+}
+
+// Annotations returns those that decide an object's hosts, groups or reach.
+func (d *Description) Annotations() []string {
+	return append([]string{index.DNSAnnotation, index.AlphaDNSAnnotation}, d.annotations...)
 }
 
 var descriptions = []Description{
 	httpProxy(), ingress(), httpRoute(), grpcRoute(), tlsRoute(), gateway(), listenerSet(), openShiftRoute(), virtualService(),
+	istioGateway(),
 }
 
 // Kinds returns every Kind.
@@ -58,6 +68,11 @@ func Kinds() []Kind {
 		kinds[i] = descriptions[i].Kind
 	}
 	return kinds
+}
+
+// EnforceableKinds returns the values of --host-kinds.
+func EnforceableKinds() []Kind {
+	return slices.DeleteFunc(Kinds(), func(k Kind) bool { return k.Describe().NeverHolds })
 }
 
 // ContourKinds returns the kinds that Contours serve, given whether one of them has a Gateway.
@@ -81,15 +96,18 @@ func (k Kind) Describe() *Description {
 // Resource returns the kind's API.
 func (k Kind) Resource() schema.GroupVersionResource { return k.Describe().Resource }
 
+// APIKind returns the kind as a manifest has it.
+func (k Kind) APIKind() string { return strings.TrimPrefix(string(k), "Istio ") }
+
 // Builder returns what makes the objects of a kind.
 func (r Rules) Builder(kind Kind) index.Builder[Object] {
 	d := kind.Describe()
 	return func(decode func(wire any) error) (*Object, error) {
 		switch {
 		case d.FromRoute != nil:
-			return convert(decode, d.FromRoute)
+			return convert(decode, index.DecodeWith[index.Route], d.FromRoute)
 		case d.FromGateway != nil:
-			return convert(decode, d.FromGateway)
+			return convert(decode, d.ReadListeners, d.FromGateway)
 		}
 		return d.read(decode, r)
 	}
@@ -100,8 +118,8 @@ func (r Rules) Decode(kind Kind, data []byte) (*Object, error) {
 	return r.Builder(kind)(func(wire any) error { return utiljson.Unmarshal(data, wire) })
 }
 
-func convert[T any](decode func(wire any) error, object func(*T) *Object) (*Object, error) {
-	slim, err := index.DecodeWith[T](decode)
+func convert[T any](decode func(wire any) error, build index.Builder[T], object func(*T) *Object) (*Object, error) {
+	slim, err := build(decode)
 	if err != nil {
 		return nil, err
 	}

@@ -7,12 +7,12 @@ const Gateway Kind = "Gateway"
 
 func gateway() Description {
 	return Description{
-		Kind:        Gateway,
-		Plural:      "Gateways",
-		Resource:    index.GatewayResource(),
-		Listens:     true,
-		Annotations: []string{index.DNSAnnotation},
-		FromGateway: fromGateway,
+		Kind:          Gateway,
+		Plural:        "Gateways",
+		Resource:      index.GatewayResource(),
+		Listens:       true,
+		FromGateway:   fromGateway,
+		ReadListeners: index.DecodeWith[index.Gateway],
 	}
 }
 

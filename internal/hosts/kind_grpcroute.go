@@ -11,8 +11,6 @@ func grpcRoute() Description {
 		Plural:        "GRPCRoutes",
 		Resource:      index.GRPCRouteResource(),
 		ContourServes: true,
-		matchesPaths:  true,
-		Annotations:   []string{index.DNSAnnotation},
 		FromRoute:     GRPCRoute.fromRoute,
 	}
 }

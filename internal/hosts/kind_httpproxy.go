@@ -2,7 +2,7 @@ package hosts
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,9 +20,24 @@ func httpProxy() Description {
 		InClass:       true,
 		ContourServes: true,
 		Exclusive:     true,
-		Annotations:   []string{contourClassAnnotation, ingressClassAnnotation, index.DNSAnnotation},
+		annotations:   []string{contourClassAnnotation, ingressClassAnnotation},
 		read:          readHTTPProxy,
 	}
+}
+
+type wireConditions struct {
+	Conditions []struct {
+		Prefix string `json:"prefix"`
+		Exact  string `json:"exact"`
+	} `json:"conditions"`
+}
+
+func (w wireConditions) path() string {
+	path := "/"
+	for _, condition := range w.Conditions {
+		path = cmp.Or(condition.Prefix, condition.Exact, path)
+	}
+	return path
 }
 
 func readHTTPProxy(decode func(wire any) error, _ Rules) (*Object, error) {
@@ -33,12 +48,8 @@ func readHTTPProxy(decode func(wire any) error, _ Rules) (*Object, error) {
 			VirtualHost      struct {
 				FQDN string `json:"fqdn"`
 			} `json:"virtualhost"`
-			Routes []struct {
-				Conditions []struct {
-					Prefix string `json:"prefix"`
-					Exact  string `json:"exact"`
-				} `json:"conditions"`
-			} `json:"routes"`
+			Routes   []wireConditions `json:"routes"`
+			Includes []wireConditions `json:"includes"`
 		} `json:"spec"`
 	}
 	if err := decode(&wire); err != nil {
@@ -48,17 +59,22 @@ func readHTTPProxy(decode func(wire any) error, _ Rules) (*Object, error) {
 	used, ignored := classSettings(wire.Metadata.Annotations, wire.Spec.IngressClassName)
 	o.Class = used.class
 	for _, setting := range ignored {
-		warning := fmt.Sprintf("%s (%q) is ignored: Contour takes the class from %s (%q)", setting.field, setting.class, used.field,
-			used.class)
-		o.edit().warnings = append(o.rare().warnings, warning)
+		o.warn("%s (%q) is ignored: Contour takes the class from %s (%q)", setting.field, setting.class, used.field, used.class)
+	}
+	delegated := map[string]bool{}
+	for _, include := range wire.Spec.Includes {
+		// Contour lets "/" repeat, and a second condition may tell two includes apart.
+		if path := include.path(); path != "/" && len(include.Conditions) == 1 {
+			if delegated[path] {
+				o.warn("spec.includes delegates the prefix %q twice, and Contour ignores all but the first; keep one", index.Clip(path))
+				break
+			}
+			delegated[path] = true
+		}
 	}
 	var paths []hostPath
-	for _, route := range wire.Spec.Routes {
-		path := "/"
-		for _, condition := range route.Conditions {
-			path = cmp.Or(condition.Prefix, condition.Exact, path)
-		}
-		paths = append(paths, hostPath{path: path})
+	for _, route := range slices.Concat(wire.Spec.Routes, wire.Spec.Includes) {
+		paths = append(paths, hostPath{path: route.path()})
 	}
 	o.setPaths(paths)
 	return o, nil

@@ -11,8 +11,6 @@ func httpRoute() Description {
 		Plural:        "HTTPRoutes",
 		Resource:      index.RouteResource(),
 		ContourServes: true,
-		matchesPaths:  true,
-		Annotations:   []string{index.DNSAnnotation},
 		FromRoute:     HTTPRoute.fromRoute,
 	}
 }

@@ -1,13 +1,17 @@
 package hosts
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Ingress holds the hosts of its rules and certificates, and those that ingress-nginx adds. Controllers
@@ -15,13 +19,27 @@ import (
 const Ingress Kind = "Ingress"
 
 const (
-	aliasAnnotation = "nginx.ingress.kubernetes.io/server-alias"
-	wwwAnnotation   = "nginx.ingress.kubernetes.io/from-to-www-redirect"
+	nginxPrefix     = "nginx.ingress.kubernetes.io/"
+	aliasAnnotation = nginxPrefix + "server-alias"
+	wwwAnnotation   = nginxPrefix + "from-to-www-redirect"
 
 	// With any of these, cert-manager asks for a certificate for all of spec.tls[].hosts.
 	issuerAnnotation        = "cert-manager.io/issuer"
 	clusterIssuerAnnotation = "cert-manager.io/cluster-issuer"
 	acmeAnnotation          = "kubernetes.io/tls-acme"
+)
+
+var (
+	// With one of these, ingress-nginx reads every path of the host as a pattern, or can route past them.
+	wholeHostAnnotations = []string{
+		nginxPrefix + "use-regex", nginxPrefix + "rewrite-target", nginxPrefix + "ssl-passthrough",
+		nginxPrefix + "server-snippet", nginxPrefix + "configuration-snippet",
+	}
+	// ingress-nginx applies these to the host, whichever Ingress has them.
+	hostSettingAnnotations = append([]string{
+		aliasAnnotation, wwwAnnotation, nginxPrefix + "app-root", nginxPrefix + "auth-tls-secret", nginxPrefix + "proxy-ssl-secret",
+		nginxPrefix + "ssl-ciphers", nginxPrefix + "ssl-prefer-server-ciphers",
+	}, dnsTargetAnnotations...)
 )
 
 func ingress() Description {
@@ -32,10 +50,9 @@ func ingress() Description {
 		InClass:       true,
 		ContourServes: true,
 		BuiltIn:       true,
-		Annotations: []string{
-			contourClassAnnotation, ingressClassAnnotation, index.DNSAnnotation,
-			aliasAnnotation, wwwAnnotation, issuerAnnotation, clusterIssuerAnnotation, acmeAnnotation,
-		},
+		annotations: slices.Concat(wholeHostAnnotations, hostSettingAnnotations, []string{
+			contourClassAnnotation, ingressClassAnnotation, issuerAnnotation, clusterIssuerAnnotation, acmeAnnotation,
+		}),
 		read: readIngress,
 	}
 }
@@ -49,7 +66,8 @@ type wireIngress struct {
 			Host string `json:"host"`
 			HTTP struct {
 				Paths []struct {
-					Path string `json:"path"`
+					Path     string `json:"path"`
+					PathType string `json:"pathType"`
 				} `json:"paths"`
 			} `json:"http"`
 		} `json:"rules"`
@@ -66,16 +84,17 @@ func readIngress(decode func(wire any) error, _ Rules) (*Object, error) {
 	}
 	annotations := wire.Metadata.Annotations
 	var served []string
-	var paths []hostPath
 	for _, rule := range wire.Spec.Rules {
 		served = append(served, rule.Host)
-		for _, p := range rule.HTTP.Paths {
-			paths = append(paths, hostPath{rule.Host, p.Path})
-		}
 	}
 	aliases, hasPattern := splitNames(annotations[aliasAnnotation])
-	o := newObject(&wire.Metadata, Ingress, slices.Concat(served, wire.certified(served), wire.twins(served), aliases))
-	o.setPaths(paths)
+	served = sortedSet(slices.Concat(served, wire.twins(served), aliases))
+	held, wildcards := wire.certified(served)
+	o := newObject(&wire.Metadata, Ingress, append(held, served...))
+	if wildcards != nil {
+		o.edit().certified = wildcards
+	}
+	wire.readPaths(o)
 	if hasPattern {
 		o.edit().unbounded = "annotation " + aliasAnnotation + " has a pattern, which may match any host"
 	}
@@ -85,29 +104,50 @@ func readIngress(decode func(wire any) error, _ Rules) (*Object, error) {
 		o.Parents = append(o.Parents, newParent(classParent, "", setting.class))
 	}
 	o.Parents = sortedSet(o.Parents)
-	o.solvesOrRedirects = wire.onlySolves()
+	o.solvesOrRedirects = o.reach == ownPaths && wire.onlySolves()
 	return o, nil
 }
 
-// certified returns the hosts of spec.tls, without a wildcard that only says which certificate a rule's host is to use.
-func (w *wireIngress) certified(served []string) []string {
-	var names []string
-	for _, tls := range w.Spec.TLS {
-		names = append(names, tls.Hosts...)
+// readPaths goes by Contour and ingress-nginx, which both try the longest path first.
+func (w *wireIngress) readPaths(o *Object) {
+	o.reach = ownPaths
+	if len(w.Spec.TLS) > 0 || w.Spec.DefaultBackend != nil || hasAny(w.Metadata.Annotations, hostSettingAnnotations) {
+		o.reach = hostSettings
 	}
-	annotations := w.Metadata.Annotations
-	_, hasIssuer := annotations[issuerAnnotation]
-	_, hasClusterIssuer := annotations[clusterIssuerAnnotation]
-	if hasIssuer || hasClusterIssuer || isTrue(annotations[acmeAnnotation]) || !slices.ContainsFunc(names, index.IsWildcard) {
-		return names
+	if hasAny(w.Metadata.Annotations, wholeHostAnnotations) {
+		o.reach = wholeHost
 	}
-	covering := map[string]bool{}
-	for _, host := range served {
-		for _, wider := range index.WiderHosts(host) {
-			covering[wider] = true
+	var paths []hostPath
+	for _, rule := range w.Spec.Rules {
+		host := cmp.Or(rule.Host, index.AnyHost)
+		for _, p := range rule.HTTP.Paths {
+			path := cmp.Or(p.Path, "/")
+			o.requirePlain(path)
+			if bySegments := p.PathType == "Exact" || p.PathType == "Prefix" || strings.HasSuffix(path, "/"); !bySegments {
+				path += domains.EveryPath
+			}
+			paths = append(paths, hostPath{host, path})
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return covering[name] })
+	o.setPaths(paths)
+}
+
+// certified returns the hosts of spec.tls, and apart those that are wildcards which the Ingress does not serve. Such a
+// wildcard is not held if it only says which certificate a rule's host is to use.
+func (w *wireIngress) certified(served []string) (held, wildcards []string) {
+	for _, tls := range w.Spec.TLS {
+		held = append(held, tls.Hosts...)
+	}
+	wildcards = sortedSet(lists.Where(held, func(name string) bool { return index.IsWildcard(name) && !contains(served, name) }))
+	annotations := w.Metadata.Annotations
+	if wildcards == nil || hasAny(annotations, []string{issuerAnnotation, clusterIssuerAnnotation}) || isTrue(annotations[acmeAnnotation]) {
+		return held, wildcards
+	}
+	covering := sets.New[string]()
+	for _, host := range served {
+		covering.Insert(index.WiderHosts(host)...)
+	}
+	return slices.DeleteFunc(held, covering.Has), wildcards
 }
 
 // twins returns the hosts that ingress-nginx redirects to those of the rules.
@@ -127,12 +167,9 @@ func (w *wireIngress) twins(served []string) []string {
 	return twins
 }
 
-// onlySolves reports whether the Ingress answers ACME challenges, and does nothing else.
+// onlySolves reports whether every rule is for ACME challenges.
 func (w *wireIngress) onlySolves() bool {
-	annotations := w.Metadata.Annotations
-	doesMore := w.Spec.DefaultBackend != nil || len(w.Spec.TLS) > 0 || annotations[aliasAnnotation] != "" ||
-		annotations[wwwAnnotation] != ""
-	if doesMore || len(w.Spec.Rules) == 0 {
+	if len(w.Spec.Rules) == 0 {
 		return false
 	}
 	for _, rule := range w.Spec.Rules {

@@ -7,12 +7,12 @@ const ListenerSet Kind = "ListenerSet"
 
 func listenerSet() Description {
 	return Description{
-		Kind:        ListenerSet,
-		Plural:      "ListenerSets",
-		Resource:    index.ListenerSetResource(),
-		Listens:     true,
-		Annotations: []string{index.DNSAnnotation},
-		FromGateway: fromListenerSet,
+		Kind:          ListenerSet,
+		Plural:        "ListenerSets",
+		Resource:      index.ListenerSetResource(),
+		Listens:       true,
+		FromGateway:   fromListenerSet,
+		ReadListeners: index.DecodeWith[index.Gateway],
 	}
 }
 

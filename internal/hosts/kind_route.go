@@ -1,6 +1,8 @@
 package hosts
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,7 +22,7 @@ func openShiftRoute() Description {
 		Resource:    schema.GroupVersionResource{Group: "route.openshift.io", Version: "v1", Resource: "routes"},
 		InClass:     true,
 		BuiltIn:     true,
-		Annotations: []string{index.DNSAnnotation},
+		annotations: dnsTargetAnnotations,
 		read:        readRoute,
 	}
 }
@@ -32,14 +34,18 @@ func readRoute(decode func(wire any) error, r Rules) (*Object, error) {
 			Host           string `json:"host"`
 			Subdomain      string `json:"subdomain"`
 			WildcardPolicy string `json:"wildcardPolicy"`
+			Path           string `json:"path"`
+			TLS            struct {
+				Termination         string    `json:"termination"`
+				Certificate         string    `json:"certificate"`
+				ExternalCertificate *struct{} `json:"externalCertificate"`
+			} `json:"tls"`
 		} `json:"spec"`
 	}
 	if err := decode(&wire); err != nil {
 		return nil, err
 	}
 	spec := wire.Spec
-	// Anyone can write the annotation that marks a generated host, so only the host itself counts.
-	generated := r.underRouteDomains(strings.ReplaceAll(wire.Metadata.Name, ".", "-") + "-" + wire.Metadata.Namespace)
 	var names []string
 	switch {
 	case spec.Host != "":
@@ -47,7 +53,7 @@ func readRoute(decode func(wire any) error, r Rules) (*Object, error) {
 	case spec.Subdomain != "":
 		names = r.underRouteDomains(spec.Subdomain)
 	default: // only a file has neither, since the API server fills the host in
-		names = append(names, generated...)
+		names = r.generatedHosts(wire.Metadata.Namespace, wire.Metadata.Name)
 	}
 	if spec.WildcardPolicy == "Subdomain" {
 		for _, name := range names {
@@ -61,12 +67,27 @@ func readRoute(decode func(wire any) error, r Rules) (*Object, error) {
 	if len(names) == 0 && spec.Subdomain != "" {
 		o.edit().unbounded = "spec.subdomain may stand for any host, since --route-domains does not name the routers' domains"
 	}
-	for _, host := range generated {
-		if o.HasHost(host) {
-			o.edit().generated = append(o.rare().generated, host)
-		}
+	// The router matches whole segments, the longest path first.
+	o.setPaths([]hostPath{{path: cmp.Or(spec.Path, "/")}})
+	switch {
+	case spec.TLS.Termination == "passthrough":
+	case spec.TLS.Certificate != "", spec.TLS.ExternalCertificate != nil, hasAny(wire.Metadata.Annotations, dnsTargetAnnotations):
+		o.reach = hostSettings
+	default:
+		o.reach = ownPaths
 	}
+	o.requirePlain(cmp.Or(spec.Path, "/"))
 	return o, nil
+}
+
+// generatedHosts returns those that OpenShift would give a Route unasked.
+func (r Rules) generatedHosts(namespace, name string) []string {
+	return r.underRouteDomains(strings.ReplaceAll(name, ".", "-") + "-" + namespace)
+}
+
+// isGenerated goes by the host itself, since anyone can write the annotation that marks a generated one.
+func (r Rules) isGenerated(o *Object, host string) bool {
+	return o.Kind == Route && slices.Contains(r.generatedHosts(o.Namespace, o.Name), host)
 }
 
 func (r Rules) underRouteDomains(label string) []string {

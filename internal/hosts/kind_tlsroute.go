@@ -12,7 +12,6 @@ func tlsRoute() Description {
 		Resource:      index.RouteResource().GroupVersion().WithResource("tlsroutes"),
 		OlderVersions: []string{"v1alpha3", "v1alpha2"},
 		ContourServes: true,
-		Annotations:   []string{index.DNSAnnotation},
 		FromRoute:     TLSRoute.fromRoute,
 	}
 }

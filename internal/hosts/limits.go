@@ -30,12 +30,12 @@ func (o *Object) Cost() int {
 // CheckSize says why a write is too large to be judged, given what its namespace has spent. old may be nil. An object
 // that is too large already stays editable, as long as it gains nothing.
 func (r Rules) CheckSize(old, o *Object, spent int) error {
+	if !r.Guards(o) {
+		return nil
+	}
 	namesMore := old == nil || old.Class != o.Class || !isSubset(o.Hosts, old.Hosts) || !isSubset(o.Parents, old.Parents)
 	if namesMore && len(o.Parents) > maxParents {
 		return fmt.Errorf("it names %d gateways, and one object may name at most %d; split it into several", len(o.Parents), maxParents)
-	}
-	if !r.Guards(o) {
-		return nil
 	}
 	if err := checkHosts(o.Kind, o.Hosts); namesMore && err != nil {
 		return err
@@ -44,7 +44,7 @@ func (r Rules) CheckSize(old, o *Object, spent int) error {
 		return fmt.Errorf("the objects of namespace %q would name %d hosts beyond the first of each, counting each gateway, "+
 			"and may name %d; remove hosts, gateways or objects there, or use a wildcard", o.Namespace, spent+more, Budget)
 	}
-	if o.mayInherit() {
+	if o.route != nil && o.wildcards() != nil {
 		return checkHosts(o.Kind, OfKeys(r.Gained(old, o)))
 	}
 	return nil

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,6 +30,8 @@ type Object struct {
 
 	// solvesOrRedirects says that all the object does is to answer ACME challenges, or to redirect to the same host.
 	solvesOrRedirects bool
+	// reach is what the object takes of its hosts beside its paths.
+	reach reach
 	// paths has a line for each hostPath. Most objects share theirs with many others.
 	paths unique.Handle[string]
 	// route is set for a route of the Gateway API.
@@ -38,17 +41,22 @@ type Object struct {
 
 // rare is what few objects have, and the others should not pay for.
 type rare struct {
-	// dnsNames is the value of index.DNSAnnotation.
+	// dnsNames is what external-dns's annotations list.
 	dnsNames string
 	// unbounded says why the object may serve hosts that it does not name.
 	unbounded string
-	// generated are those of its hosts that the cluster would give it unasked.
-	generated []string
-	warnings  []string
+	// certified are, sorted, the wildcards that an Ingress names only for a certificate. Those that are not among its
+	// Hosts are borrowed: they count only while another namespace serves them.
+	certified []string
+	// wildcards are those of a VirtualService, its catch-all too, and references the gateways that narrow them.
+	wildcards  []string
+	references []reference
+	listeners  *index.Gateway
+	warnings   []string
 }
 
 func (o *Object) rare() rare {
-	if o.rarely == nil {
+	if o == nil || o.rarely == nil {
 		return rare{}
 	}
 	return *o.rarely
@@ -78,8 +86,15 @@ const manyHosts = 100
 // Large reports whether an object names too many hosts to be indexed by each.
 func (o *Object) Large() bool { return len(o.Hosts) > manyHosts }
 
-// ClassWarnings says which of the object's class settings Contour ignores.
-func (o *Object) ClassWarnings() []string { return o.rare().warnings }
+// Warnings says what Contour ignores of an HTTPProxy.
+func (o *Object) Warnings() []string { return o.rare().warnings }
+
+func (o *Object) warn(format string, args ...any) {
+	o.edit().warnings = append(o.rare().warnings, fmt.Sprintf(format, args...))
+}
+
+// Listeners returns those of an object whose kind Listens. Any other has none, and nor has nil.
+func (o *Object) Listeners() *index.Gateway { return o.rare().listeners }
 
 // OldestFirst is the order in which holders are named.
 func OldestFirst(a, b *Object) int { return cmp.Or(a.CompareAge(&b.Meta), cmp.Compare(a.Kind, b.Kind)) }
@@ -97,8 +112,12 @@ func (o *Object) mark(marks *index.Marks) {
 // Parent is what an object attaches to, as "Kind namespace/name". The ledger stores it in that form.
 type Parent string
 
-// classParent is the kind of a Parent that stands for a further class.
-const classParent = "IngressClass"
+const (
+	// classParent is the kind of a Parent that stands for a further class.
+	classParent = "IngressClass"
+	// wildcardParent is that of one which stands for a borrowed wildcard, and is only an index value.
+	wildcardParent = "Wildcard"
+)
 
 func newParent(kind, namespace, name string) Parent {
 	return Parent(kind + " " + index.Clip(namespace) + "/" + index.Clip(name))

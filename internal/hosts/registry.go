@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 var (
@@ -29,6 +30,8 @@ type Want struct {
 	DryRun bool
 	// Lenient is for a namespace that is only warned. Only the objects of enforced namespaces are in its way.
 	Lenient bool
+	// Strict is for a warning, for which an object that is outside its grant is in the way too.
+	Strict bool
 }
 
 // Outcome is the answer to a Want. At most one of Exists, Holders, Pending and Partner is set.
@@ -53,8 +56,6 @@ func (o Outcome) Admitted() bool { return !o.Exists && o.Holders == nil && o.Pen
 type Registry interface {
 	// Await returns an error that says why, unless the other methods can answer for an object of a kind.
 	Await(ctx context.Context, kind Kind) error
-	// Index has the objects of the enforced kinds.
-	Index() Index
 	// Spent returns the Cost of a namespace's objects.
 	Spent(namespace string) int
 	// Reserve takes keys or says what is in the way. An error means that it could not tell.
@@ -95,14 +96,28 @@ func Name(holders []*Object) string {
 }
 
 // SharedWith describes a duplicate that is already stored, for warnings, Events and findings.
-func (k Key) SharedWith(o *Object, rivals []*Object) string {
+func (r Rules) SharedWith(k Key, o *Object, rivals []*Object) string {
+	shared := fmt.Sprintf("%s is also held by %s; ", k.Of(o), Name(rivals))
+	if removal := r.Removal(k, append([]*Object{o}, rivals...)); removal != "" {
+		return shared + removal
+	}
 	keeper := "one"
 	for _, rival := range rivals[:min(len(rivals), MaxNamed)] {
 		if !bothExclusive(o, rival) {
 			keeper = "one namespace"
 		}
 	}
-	return fmt.Sprintf("%s is also held by %s; remove it from all but %s", k.Of(o), Name(rivals), keeper)
+	return shared + "remove it from all but " + keeper
+}
+
+// Removal says who must give a key up, if the grants allow it to some of its holders and not to others. Else it returns "".
+func (r Rules) Removal(k Key, holders []*Object) string {
+	outside := lists.Where(holders, func(o *Object) bool { return r.Outside(o, k.Host) })
+	if len(outside) == 0 || len(outside) == len(holders) {
+		return ""
+	}
+	return fmt.Sprintf("no grant gives it to namespace %q, so that team or an administrator must remove it from %s",
+		outside[0].Namespace, outside[0])
 }
 
 // HandedOver describes a handover that is under way.

@@ -10,20 +10,24 @@ import (
 type Cluster interface {
 	// Grant says whether the grants let a namespace use a host, and split it with others.
 	Grant(host, namespace string) (allowed, shared bool)
-	// Listeners returns a Gateway or a ListenerSet, or nil.
+	// Listeners returns those of a parent, or nil.
 	Listeners(parent Parent) *index.Gateway
 	// Namespace returns a bare one in place of one that is not known.
 	Namespace(name string) (ns *index.Namespace, known bool)
 	// Enforced reports whether a namespace is not known to be one of --warn-namespaces.
 	Enforced(namespace string) bool
+	// Index has the objects of every kind. Of one that is not enforced, it need find only wildcards and heirs.
+	Index() Index
 }
 
 // Rules says which objects compete for hosts.
 type Rules struct {
+	// Kinds are those that are enforced. Nil stands for all.
+	Kinds   []Kind
 	Classes Classes
 	// Gateways gives the class of each Gateway, by "namespace/name", that a Contour serves.
 	Gateways map[string]string
-	// ContoursOnly leaves alone the Ingresses and routes that none of those Contours serves.
+	// ContoursOnly gives no keys to the Ingresses and routes that none of those Contours serves.
 	ContoursOnly bool
 	// Platform are the namespaces whose listeners, ACME solvers and redirects may be for any host.
 	Platform []string
@@ -35,8 +39,21 @@ type Rules struct {
 // Requires reports whether an enforced kind must be readable. The job goes on without one that only ContoursOnly brings in.
 func (r Rules) Requires(kind Kind) bool { return !r.ContoursOnly || kind == HTTPProxy }
 
-// Guards reports whether an object of an enforced kind is judged at all.
-func (r Rules) Guards(o *Object) bool { return !r.ContoursOnly || len(r.groups(o, uses)) > 0 }
+// Enforces reports whether the objects of a kind can hold keys.
+func (r Rules) Enforces(kind Kind) bool {
+	return slices.Contains(r.Kinds, kind) || r.Kinds == nil && !kind.Describe().NeverHolds
+}
+
+// Guards reports whether an object's hosts are kept unique. Any other object needs only its grants.
+func (r Rules) Guards(o *Object) bool {
+	return r.Enforces(o.Kind) && (!r.ContoursOnly || r.groups(o) != nil)
+}
+
+// Outside reports whether the grants keep a host from an object.
+func (r Rules) Outside(o *Object, host string) bool {
+	allowed, _ := r.Cluster.Grant(host, o.Namespace)
+	return !allowed && !r.isGenerated(o, host)
+}
 
 func (r Rules) shares(host, namespace string) bool {
 	_, shared := r.Cluster.Grant(host, namespace)
@@ -59,9 +76,14 @@ func (r Rules) clash(a, b *Object, host string) bool {
 	return !r.shares(host, a.Namespace) || !r.shares(host, b.Namespace)
 }
 
-// IsRival reports whether an object has a key, and so stands in the way of a request unless it hands over.
+// IsRival reports whether an object has a key, and so stands in the way of a request unless it hands over. One that is
+// outside its grant keeps out nobody who is not, unless Contour would then serve neither.
 func (r Rules) IsRival(want Want, other *Object, key Key) bool {
-	return r.clash(want.Object, other, key.Host) && r.Has(other, key) && (!want.Lenient || r.Cluster.Enforced(other.Namespace))
+	o := want.Object
+	if !r.clash(o, other, key.Host) || !r.Has(other, key) || want.Lenient && !r.Cluster.Enforced(other.Namespace) {
+		return false
+	}
+	return want.Strict || bothExclusive(o, other) || !r.Outside(other, key.Host) || r.Outside(o, key.Host)
 }
 
 // HandsOver reports whether a holder lets a taker have its hosts too. Within a namespace either may name
@@ -169,5 +191,5 @@ func (r Rules) DescribeDuplicate(o *Object, key Key, duplicates []*Object) strin
 	if len(rivals) > 0 && InHandover(duplicates) {
 		return key.HandedOver(o, rivals[0])
 	}
-	return key.SharedWith(o, rivals)
+	return r.SharedWith(key, o, rivals)
 }

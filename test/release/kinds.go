@@ -30,8 +30,6 @@ type hostRow struct {
 	ContourServes bool       `json:"contourServes,omitempty"`
 	InClass       bool       `json:"inClass,omitempty"`
 	Exclusive     bool       `json:"exclusive,omitempty"`
-	// Parents are the resources whose listeners decide its hosts.
-	Parents []string `json:"parents,omitempty"`
 }
 
 // sourceRow is what the chart knows of a kind that gets a source secret.
@@ -59,21 +57,20 @@ func kindFiles() (map[string][]byte, error) {
 	return map[string][]byte{tablesFile: tables.Bytes(), schemaFile: schema}, err
 }
 
-// writeHostTable writes a list, and returns the names of its kinds.
+// writeHostTable writes a list, and returns the names of the kinds that can be enforced.
 func writeHostTable(out *bytes.Buffer) (names []string) {
 	fmt.Fprintln(out, "\n{{- define \"hostwarden.fqdn.table\" }}")
 	for _, kind := range hosts.Kinds() {
 		d := kind.Describe()
 		row := hostRow{
 			Kind: kind, Group: d.Resource.Group, Versions: slices.Concat([]string{d.Resource.Version}, d.OlderVersions),
-			Resource: d.Resource.Resource, Annotations: d.Annotations,
+			Resource: d.Resource.Resource, Annotations: d.Annotations(),
 			BuiltIn: d.BuiltIn, ContourServes: d.ContourServes, InClass: d.InClass, Exclusive: d.Exclusive,
 		}
-		for _, parent := range hosts.ParentKinds([]hosts.Kind{kind}) {
-			row.Parents = append(row.Parents, parent.Resource().Resource)
-		}
 		fmt.Fprintf(out, "- %s\n", encode(row))
-		names = append(names, string(kind))
+		if !d.NeverHolds {
+			names = append(names, string(kind))
+		}
 	}
 	fmt.Fprintln(out, "{{- end }}")
 	return names

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/domains"
-	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
 // AddGrantFaults reports what keeps some grants from doing what they seem to.
@@ -24,19 +23,6 @@ func (w *World) AddGrantFaults(out *report.Findings, grants []*domains.Grant) {
 						name))
 			}
 		}
-	}
-	unguarded := map[hosts.Kind][]*hosts.Object{}
-	for _, o := range w.Hosts.All() {
-		if !w.Hosts.Guards(o) && !o.Kind.Describe().Listens && len(w.Hosts.Everywhere().NewUses(nil, o)) > 0 {
-			unguarded[o.Kind] = append(unguarded[o.Kind], o)
-		}
-	}
-	for k, objects := range unguarded {
-		slices.SortFunc(objects, hosts.OldestFirst)
-		message := fmt.Sprintf("no grant is enforced for %d of the %s that serve hosts, so any team can use one to take a granted host; "+
-			"list %s in --host-kinds", len(objects), k.Describe().Plural, k)
-		related := w.DescribeHolders(objects[:min(len(objects), hosts.MaxNamed)])
-		out.Add(report.Warning, "domain", w.Describe(GrantKind, &grants[0].Meta), message, related...)
 	}
 }
 

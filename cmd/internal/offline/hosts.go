@@ -56,18 +56,18 @@ func NewHosts(rules options.Rules) *HostSet {
 	h.competition.Cluster = h
 	for _, k := range hosts.Kinds() {
 		h.Objects[k] = &store.Table[hosts.Object]{}
-	}
-	for _, k := range hosts.ParentKinds(hosts.Kinds()) {
-		h.listeners[k] = &store.Table[index.Gateway]{}
+		if k.Describe().Listens {
+			h.listeners[k] = &store.Table[index.Gateway]{}
+		}
 	}
 	return h
 }
 
-// Enforces reports whether the webhook judges a kind.
+// Enforces reports whether the webhook keeps the hosts of a kind unique.
 func (h *HostSet) Enforces(k hosts.Kind) bool { return slices.Contains(h.Rules.HostKinds, k) }
 
-// Guards reports whether the webhook judges an object.
-func (h *HostSet) Guards(o *hosts.Object) bool { return h.Enforces(o.Kind) && h.competition.Guards(o) }
+// Guards is Enforces for an object.
+func (h *HostSet) Guards(o *hosts.Object) bool { return h.competition.Guards(o) }
 
 // Competition returns the rules that the webhook enforces.
 func (h *HostSet) Competition() hosts.Rules { return h.competition }
@@ -75,7 +75,7 @@ func (h *HostSet) Competition() hosts.Rules { return h.competition }
 // Everywhere is Competition for every class and every Gateway, enforced or not.
 func (h *HostSet) Everywhere() hosts.Rules {
 	rules := h.competition
-	rules.ContoursOnly = false
+	rules.Kinds, rules.ContoursOnly = nil, false
 	return rules
 }
 
@@ -89,7 +89,7 @@ func (h *HostSet) apis() map[Kind]api {
 		GrantKind:     {resource: domains.Resource(), clusterScoped: true},
 		NamespaceKind: {resource: index.NamespaceResource(), clusterScoped: true},
 	}
-	for _, k := range slices.Concat(h.Rules.HostKinds, hosts.ParentKinds(h.Rules.HostKinds)) {
+	for _, k := range hosts.Kinds() {
 		apis[Kind(k)] = api{resource: k.Resource()}
 	}
 	if h.Enforces(hosts.Ingress) {
@@ -138,9 +138,11 @@ func (h *HostSet) putListeners(k hosts.Kind, data []byte) error {
 	if table == nil {
 		return nil
 	}
-	return decodeInto(data, func(g *index.Gateway) {
-		table.Put(types.NamespacedName{Namespace: g.Namespace, Name: g.Name}, g, hosts.ListenerHosts(g))
-	})
+	o, err := h.competition.Decode(k, data)
+	if err == nil {
+		table.Put(o.NamespacedName(), o.Listeners(), o.Hosts)
+	}
+	return err
 }
 
 // Listeners implements hosts.Cluster.
@@ -152,16 +154,14 @@ func (h *HostSet) Listeners(parent hosts.Parent) *index.Gateway {
 	return nil
 }
 
-// Index implements hosts.Registry.
-func (h *HostSet) Index() hosts.Index { return h.indexOf(h.Rules.HostKinds) }
-
 // FindAll returns what finds the holders of every kind, for as long as none is stored.
-func (h *HostSet) FindAll() *hosts.Finder { return h.Everywhere().Finder(h.indexOf(hosts.Kinds())) }
+func (h *HostSet) FindAll() *hosts.Finder { return h.Everywhere().Finder(h.Index()) }
 
-func (h *HostSet) indexOf(kinds []hosts.Kind) hosts.Index {
+// Index implements hosts.Cluster.
+func (h *HostSet) Index() hosts.Index {
 	find := func(key string) (found []*hosts.Object) {
-		for _, k := range kinds {
-			found = append(found, h.Objects[k].Find(key)...)
+		for _, table := range h.Objects {
+			found = append(found, table.Find(key)...)
 		}
 		return found
 	}
@@ -234,20 +234,12 @@ func (h *HostSet) Refusal(namespace string, use domains.Use) string {
 	return ""
 }
 
-// NeedsGrants is false for a Gateway while nothing tells the platform's Gateways from a team's.
-func (h *HostSet) NeedsGrants(o *hosts.Object) bool {
-	return o.Kind != hosts.Gateway || h.Enforces(o.Kind) || h.competition.Platform != nil
-}
-
 // Refusals returns, by host, why the grants would refuse an object if it were new.
 func (h *HostSet) Refusals(o *hosts.Object) map[string]string {
 	refusals := map[string]string{}
-	if !h.NeedsGrants(o) {
-		return refusals
-	}
-	for _, use := range h.Everywhere().NewUses(nil, o) {
+	for _, use := range h.competition.NewUses(nil, o) {
 		if refusal := h.Refusal(o.Namespace, use); refusal != "" && refusals[use.Host] == "" {
-			refusals[use.Host] = refusal
+			refusals[use.Host] = refusal + h.competition.PlatformHint(o)
 		}
 	}
 	return refusals

@@ -8,21 +8,8 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// readUnenforcedKinds makes the job read every kind that can hold a host, as audit and explain do.
-func (w *World) readUnenforcedKinds() {
-	for _, k := range hosts.Kinds() {
-		if !slices.Contains(w.readers[Kind(k)], job(w.Hosts)) {
-			w.readers[Kind(k)] = append(w.readers[Kind(k)], w.Hosts)
-		}
-		if _, read := w.apis[Kind(k)]; !read {
-			w.apis[Kind(k)] = api{resource: k.Resource()}
-		}
-	}
-}
-
 // LoadHosts reads the objects of every kind that can hold a host, and the grants.
 func (l *Loader) LoadHosts(ctx context.Context) {
-	l.World.readUnenforcedKinds()
 	l.LoadHolders(ctx, hosts.Kinds(), false)
 }
 
@@ -34,7 +21,7 @@ func (l *Loader) LoadHolders(ctx context.Context, kinds []hosts.Kind, labelsNeed
 		switch {
 		case h.Enforces(k) && h.competition.Requires(k):
 			l.Load(ctx, Kind(k), "")
-		case slices.Contains(kinds, k), slices.Contains(hosts.ParentKinds(kinds), k):
+		case slices.Contains(kinds, k):
 			l.LoadOptional(ctx, Kind(k))
 		}
 	}

@@ -39,8 +39,8 @@ func (w *World) recognise(gvk schema.GroupVersionKind) (k Kind, exact bool) {
 		// The Gateway API still serves its kinds, unchanged, as v1beta1.
 		sameVersion := gvk.Version == a.resource.Version || gvk.Group == index.GatewayGroup && gvk.Version == "v1beta1" ||
 			slices.Contains(olderVersions(k), gvk.Version)
-		if strings.EqualFold(gvk.Kind, string(k)) && (sameGroup || gvk.Group == "") {
-			return k, gvk.Kind == string(k) && sameGroup && sameVersion
+		if strings.EqualFold(gvk.Kind, hosts.Kind(k).APIKind()) && (sameGroup || gvk.Group == "" && k != Kind(hosts.IstioGateway)) {
+			return k, gvk.Kind == hosts.Kind(k).APIKind() && sameGroup && sameVersion
 		}
 	}
 	return "", false
@@ -66,7 +66,7 @@ func (w *World) APIVersion(k Kind) string { return w.apis[k].resource.GroupVersi
 func readsEverything() *World {
 	return NewWorld(options.Rules{
 		Features:    []options.Feature{options.FQDN, options.Auth, options.SourceSecrets},
-		HostRules:   options.HostRules{HostKinds: hosts.Kinds()},
+		HostRules:   options.HostRules{HostKinds: hosts.EnforceableKinds()},
 		SecretRules: options.SecretRules{Sources: sources.Scope{Kinds: sources.Kinds()}},
 	})
 }

@@ -58,7 +58,6 @@ func (src Source) Picture(out *report.Header, load func(*Loader)) *World {
 func (src Source) Live(out *report.Header, load func(*Loader)) *World {
 	w := NewWorld(src.Rules)
 	if src.Rules.Has(options.FQDN) {
-		w.readUnenforcedKinds()
 		w.Hosts.paths = newPaths()
 	}
 	if src.Cluster != nil || src.Base != nil {
@@ -72,7 +71,7 @@ func (src Source) Live(out *report.Header, load func(*Loader)) *World {
 	return w
 }
 
-// Lay stores the objects in the files. One that is malformed is an error, unless the server would not look at its kind.
+// Lay stores the objects in the files. One that is malformed is an error.
 func (w *World) Lay(src Source, out *report.Header) {
 	out.Errors = append(out.Errors, FileErrors(src.Files)...)
 	found := report.NewFindings("")
@@ -92,14 +91,11 @@ func (w *World) Lay(src Source, out *report.Header) {
 	}
 	found.Sort()
 	out.NotChecked = append(out.NotChecked, found.NotChecked...)
-	enforcing := NewWorld(src.Rules)
 	for _, f := range found.Findings {
 		obj := f.Object
 		switch where := fmt.Sprintf("%s at %s:%d", obj, obj.File, obj.Line); {
-		case f.Severity == report.Failure && enforcing.Reads(Kind(obj.Kind)):
-			out.Errors = append(out.Errors, report.Error{File: obj.File, Line: obj.Line, Message: obj.String() + ": " + f.Message})
 		case f.Severity == report.Failure:
-			out.Omit(where + ", which cannot be read: " + f.Message)
+			out.Errors = append(out.Errors, report.Error{File: obj.File, Line: obj.Line, Message: obj.String() + ": " + f.Message})
 		case f.Rule == "render":
 			out.Omit(where + " as it will be rendered")
 		default:

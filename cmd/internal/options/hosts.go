@@ -22,7 +22,7 @@ type HostRules struct {
 	Classes hosts.Classes
 	// HostKinds are the enforced kinds, in the order of hosts.Kinds.
 	HostKinds []hosts.Kind
-	// DenyUngranted refuses a host with no DomainGrant over it. It counts for the auth job too.
+	// DenyUngranted refuses a host with no DomainGrant over it.
 	DenyUngranted bool
 	// WarnNamespaces is nil if there are none.
 	WarnNamespaces labels.Selector
@@ -32,7 +32,7 @@ type HostRules struct {
 // Competition returns the rules by which objects compete for hosts. The caller gives them their Cluster.
 func (r Rules) Competition() hosts.Rules {
 	rules := r.competition
-	rules.Classes, rules.Platform = r.Classes, r.PlatformNamespaces
+	rules.Kinds, rules.Classes, rules.Platform = r.HostKinds, r.Classes, r.PlatformNamespaces
 	return rules
 }
 
@@ -42,7 +42,7 @@ func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 		"the `class` of an HTTPProxy that names none; if empty, such a one is refused")
 	uniqueness := flags.String("uniqueness", "class", "the `scope` in which a host is unique: class or cluster")
 	kinds := flags.String("host-kinds", autoKinds,
-		"the `kinds` whose hosts are enforced: auto for what the Contours serve, or some of "+kindNames())
+		"the `kinds` whose hosts are kept unique: auto for what the Contours serve, or some of "+kindNames())
 	gateways := flags.String("contour-gateways", "", "the `Gateways` that a Contour serves, each as namespace/name=class")
 	routeDomains := flags.String("route-domains", "", "the `domains` under which OpenShift generates the hosts of Routes")
 	ungranted := flags.String("ungranted-hosts", "allow", "the `verdict` on a host with no DomainGrant over it: allow or deny")
@@ -90,7 +90,7 @@ func bindHostRules(flags *flag.FlagSet) func() (HostRules, error) {
 }
 
 func kindNames() string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(hosts.Kinds()), "[]"), " ", ", ")
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(hosts.EnforceableKinds()), "[]"), " ", ", ")
 }
 
 func parseRouteDomains(list string) ([]string, error) {
@@ -109,11 +109,11 @@ func parseHostKinds(list string) ([]hosts.Kind, error) {
 		return nil, errors.New("name at least one kind, or write " + autoKinds)
 	}
 	for _, name := range names {
-		if !slices.Contains(hosts.Kinds(), hosts.Kind(name)) {
+		if !slices.Contains(hosts.EnforceableKinds(), hosts.Kind(name)) {
 			return nil, fmt.Errorf("%q is unknown; write %s alone, or choose from %s", name, autoKinds, kindNames())
 		}
 	}
-	return slices.DeleteFunc(hosts.Kinds(), func(kind hosts.Kind) bool { return !slices.Contains(names, string(kind)) }), nil
+	return slices.DeleteFunc(hosts.EnforceableKinds(), func(kind hosts.Kind) bool { return !slices.Contains(names, string(kind)) }), nil
 }
 
 func parseContourGateways(list string, classes hosts.Classes) (map[string]string, error) {

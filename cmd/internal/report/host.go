@@ -34,6 +34,7 @@ type Grant struct {
 	Selector     *string `json:"namespaceSelector,omitempty"`
 	PerNamespace bool    `json:"perNamespace,omitempty"`
 	Shared       bool    `json:"shared,omitempty"`
+	Exact        bool    `json:"exact,omitempty"`
 	// Paths is empty for a grant of whole hosts.
 	Paths []string `json:"paths,omitempty"`
 	// Problem says why the grant is invalid, and so gives its domain to nobody.
@@ -100,6 +101,9 @@ func (g Grant) text(p *printer) {
 		terms += ", only under " + strings.Join(g.Paths, ", ")
 	case g.Shared:
 		terms += ", which may split a host"
+	}
+	if g.Exact {
+		terms += "; not the names below it"
 	}
 	p.line("  domain %s: granted by %s to %s", g.Domain, g.Object, terms)
 }

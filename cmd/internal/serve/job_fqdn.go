@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/metrics"
@@ -8,6 +9,7 @@ import (
 	"github.com/hostwarden/hostwarden/informers/duplicates"
 	"github.com/hostwarden/hostwarden/informers/hostcache"
 	"github.com/hostwarden/hostwarden/informers/reservations"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -17,7 +19,7 @@ const handoverLinger = 30 * time.Second
 func (s *Server) addFQDN() error {
 	const job = string(options.FQDN)
 	caches := hostcache.New(s.client, hostcache.Config{
-		Kinds: s.opts.HostKinds, Rules: s.opts.Competition(), DenyUngranted: s.opts.DenyUngranted, Warned: s.opts.WarnNamespaces,
+		Rules: s.opts.Competition(), DenyUngranted: s.opts.DenyUngranted, Warned: s.opts.WarnNamespaces,
 	})
 	reserver := reservations.New(s.client, caches, reservations.Config{
 		TTL: s.opts.ReservationTTL, Namespace: s.opts.Namespace, InMemory: s.opts.MemoryReservations,
@@ -34,11 +36,19 @@ func (s *Server) addFQDN() error {
 	for _, informer := range optional {
 		s.addOptionalCaches(job, informer)
 	}
+	for _, informer := range caches.Unawaited() {
+		s.addCache(job, informer, func() error {
+			if err := informer.Err(); err != nil {
+				return fmt.Errorf("%w; %w", err, errDoneWithout)
+			}
+			return nil
+		})
+	}
 	s.checks = append(s.checks, check{job + "/reservations", reserver.Err})
 	s.addTask(reporter.Run)
 	s.addTask(reserver.Run)
 	s.addQueue(reserver.Queue)
-	for _, kind := range s.opts.HostKinds {
+	for _, kind := range hosts.Kinds() {
 		s.webhook.Validators[kind.Resource().GroupResource()] = webhook.HostChain(kind, caches.Rules(), reserver, caches, s.opts.WarnOnly)
 	}
 

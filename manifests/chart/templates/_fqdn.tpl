@@ -37,35 +37,12 @@
 {{- include "hostwarden.domains.args" . }}
 {{- end }}
 
-{{/* The rows of the enforced kinds, as JSON. With no hostKinds, they are those that the Contours serve. */}}
-{{- define "hostwarden.fqdn.kinds" }}
-{{- $rows := list }}
-{{- range include "hostwarden.fqdn.table" . | fromYamlArray }}
-  {{- $served := and .contourServes (or .inClass $.Values.fqdn.contourGateways) }}
-  {{- if empty $.Values.fqdn.hostKinds | ternary $served (has .kind ($.Values.fqdn.hostKinds | default list)) }}
-    {{- $rows = append $rows . }}
-  {{- end }}
-{{- end }}
-{{- toJson $rows }}
-{{- end }}
-
 {{- define "hostwarden.fqdn.rules" }}
-# fqdn: it never writes to an object that holds a host.
-{{- $parents := list }}
-{{- $enforced := list }}
-{{- range include "hostwarden.fqdn.kinds" . | fromJsonArray }}
-{{- $parents = concat $parents (.parents | default list) | uniq }}
-{{- $enforced = append $enforced .resource }}
+# fqdn: it reads every kind that names hosts, and writes to none.
+{{- range include "hostwarden.fqdn.table" . | fromYamlArray }}
 - apiGroups: [{{ .group }}]
   resources: [{{ .resource }}]
   verbs: [get, list, watch]
-{{- end }}
-{{- range $parents }}
-{{- if not (has . $enforced) }}
-- apiGroups: [gateway.networking.k8s.io]
-  resources: [{{ . }}]
-  verbs: [list, watch]
-{{- end }}
 {{- end }}
 - apiGroups: [""]
   resources: [namespaces]
@@ -73,13 +50,49 @@
 {{- include "hostwarden.domains.rules" . }}
 {{- end }}
 
+{{/* What is enforced has a webhook that fails closed. All else needs only its grants, and has one that fails open. */}}
 {{- define "hostwarden.fqdn.webhooks" }}
-{{- range include "hostwarden.fqdn.kinds" . | fromJsonArray }}
-{{- $api := printf "apiGroups: [%s], apiVersions: [%s]" .group (join ", " .versions) }}
+{{- $listed := .Values.fqdn.hostKinds | default list }}
+{{- /* Only the server knows its Contours if extraArgs name them. */}}
+{{- $overridden := regexMatch "-(ingress-class|contour-gateways|config-file-path)" (toJson .Values.extraArgs) }}
+{{- range include "hostwarden.fqdn.table" . | fromYamlArray }}
+{{- $auto := and (empty $listed) .contourServes (or .inClass $.Values.fqdn.contourGateways) }}
+{{- $enforced := or $auto (has .kind $listed) }}
+{{- $served := "" }}
+{{- if and $auto (not .exclusive) (not $overridden) }}
+{{- $served = include (.inClass | default false | ternary "hostwarden.fqdn.inContourClass" "hostwarden.fqdn.onContourGateway") $ }}
+{{- end }}
+{{- if $enforced }}
 - name: {{ .resource }}.hostwarden.io
   failurePolicy: {{ eq $.Values.fqdn.enforcement "warn" | ternary "Ignore" "Fail" }}
-  sideEffects: NoneOnDryRun
   {{- include "hostwarden.webhookClient" (list $ "/v1/validate") | nindent 2 }}
+  {{- include "hostwarden.fqdn.match" . }}
+  {{- with $served }}
+  - name: served-by-a-contour
+    expression: >-
+      {{- nindent 6 . }}
+  {{- end }}
+{{- end }}
+{{- if or $served (not $enforced) }}
+- name: {{ .kind | lower | replace " " "-" }}.grants.hostwarden.io
+  failurePolicy: Ignore
+  {{- /* A replica that hangs must not hold these writes up for long. */}}
+  {{- $values := merge (dict "webhookTimeoutSeconds" (min 3 $.Values.webhookTimeoutSeconds)) $.Values }}
+  {{- include "hostwarden.webhookClient" (list (dict "Values" $values "Release" $.Release) "/v1/validate") | nindent 2 }}
+  {{- include "hostwarden.fqdn.match" . }}
+  {{- with $served }}
+  - name: served-by-no-contour
+    expression: >-
+      {{- printf "!(%s)" . | nindent 6 }}
+  {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a row of the table, and gives the writes that can change an object's hosts. */}}
+{{- define "hostwarden.fqdn.match" }}
+{{- $api := printf "apiGroups: [%s], apiVersions: [%s]" .group (join ", " .versions) }}
+  sideEffects: NoneOnDryRun
   rules:
   - { {{- $api }}, resources: [{{ .resource }}], operations: [CREATE, UPDATE]}
   {{- if .builtIn }}
@@ -93,14 +106,6 @@
       {{ .builtIn | default false | ternary "object.?spec != oldObject.?spec" "object.metadata.generation != oldObject.metadata.generation" }} ||
       {{ toJson .annotations }}.exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
-  {{- /* Only the server knows its Contours if extraArgs name them. */}}
-  {{- $overridden := regexMatch "-(ingress-class|contour-gateways|config-file-path)" (toJson $.Values.extraArgs) }}
-  {{- if not (or $.Values.fqdn.hostKinds .exclusive $overridden) }}
-  - name: served-by-a-contour
-    expression: >-
-      {{- include (.inClass | default false | ternary "hostwarden.fqdn.inContourClass" "hostwarden.fqdn.onContourGateway") $ | nindent 6 }}
-  {{- end }}
-{{- end }}
 {{- end }}
 
 {{/* CEL for whether an object names a class of a Contour's, or has none for Contour while that counts as one. */}}

@@ -27,6 +27,7 @@ spec:
     - {name: Selector, type: string, jsonPath: .spec.namespaceSelector}
     - {name: Per-Namespace, type: boolean, jsonPath: .spec.perNamespace}
     - {name: Shared, type: boolean, jsonPath: .spec.shared}
+    - {name: Exact, type: boolean, jsonPath: .spec.exact}
     - {name: Paths, type: string, jsonPath: .spec.paths}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
@@ -51,9 +52,11 @@ spec:
               message: perNamespace gives each host to one namespace, so shared cannot be set with it
             - rule: "!(self.perNamespace && has(self.paths))"
               message: perNamespace gives each host to one namespace, so paths cannot be set with it
+            - rule: "!(self.perNamespace && has(self.exact) && self.exact)"
+              message: perNamespace gives names below the domain, so exact cannot be set with it
             properties:
               domain:
-                description: A lower-case DNS name with no wildcard. The grant is for this name and all below it.
+                description: A lower-case DNS name with no wildcard. The grant is for this name and, unless it is exact, all below it.
                 type: string
                 maxLength: 253
                 x-kubernetes-validations:
@@ -113,6 +116,9 @@ spec:
                 description: Lets the grant's namespaces split one host between them. A host still has at most one root HTTPProxy.
                 type: boolean
                 default: false
+              exact:
+                description: Gives only the name itself. Exact grants of a name decide over it alone, and over nothing below it.
+                type: boolean
               paths:
                 description: >-
                   Gives only these prefixes of each host, by whole segments. The longest granted prefix decides, and the

@@ -67,20 +67,14 @@ func (a auditor) auditClasses(ctx context.Context) {
 func (a auditor) auditDomains(o *hosts.Object) {
 	refusals := a.Hosts.Refusals(o)
 	for _, host := range slices.Sorted(maps.Keys(refusals)) {
-		refusal := refusals[host]
-		if a.Hosts.Guards(o) {
-			a.out.Add(report.Failure, "domain", a.DescribeHolder(o), refusal)
-		} else {
-			a.out.Add(report.Warning, "domain", a.DescribeHolder(o), refusal+offline.NotEnforced)
-		}
+		a.out.Add(report.Failure, "domain", a.DescribeHolder(o), refusals[host])
 	}
 }
 
 // auditDuplicates gives an error for a clash that is enforced, and a warning if others add to it.
 func (a auditor) auditDuplicates(host string, all []*hosts.Object) {
 	rules := a.Hosts.Everywhere()
-	guarded := slices.DeleteFunc(slices.Clone(all), func(o *hosts.Object) bool { return !a.Hosts.Enforces(o.Kind) })
-	enforced := a.Hosts.Competition().Duplicates(host, guarded)
+	enforced := a.Hosts.Competition().Duplicates(host, all)
 	for key, holders := range rules.Duplicates(host, all) {
 		add := func(severity report.Severity, clash []*hosts.Object, note string) {
 			message := rules.DescribeDuplicate(clash[0], key, clash) + note

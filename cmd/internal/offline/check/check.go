@@ -191,6 +191,9 @@ func (c *checker) review(ctx context.Context, d *offline.Definition, data, old [
 	if problem := c.invalid[d]; problem != "" && (v.Refusal == nil || v.Rule == "decode") {
 		return webhook.Verdict{Rule: "decode", Refusal: &metav1.Status{Message: problem}}
 	}
+	if v.Rule == "decode" {
+		return webhook.Verdict{} // storing it fails too, and names the field as the file has it
+	}
 	return v
 }
 

@@ -37,7 +37,7 @@ func TestCheck(t *testing.T) {
 		"an invalid namespace":             {[]string{offlinetest.Proxy("a, namespace: Team", "x")}, "1 error decode"},
 		"fields are case-sensitive":        {[]string{offlinetest.Proxy("a", "x"), strings.Replace(offlinetest.Proxy("b", "x"), "virtualhost", "virtualHost", 1), strings.Replace(offlinetest.Proxy("c", "w"), "metadata", "Metadata", 1)}, "3 error decode"},
 		"near misses": {
-			[]string{"{kind: HTTPProxy}", "{apiVersion: projectcontour.io/v1}", "{apiVersion: shipwright.io/v1alpha1, kind: Build}", "{apiVersion: networking.istio.io/v1, kind: Gateway}", "{apiVersion: v2}", "{apiVersion: v1, kind: Secret.}"},
+			[]string{"{kind: HTTPProxy}", "{apiVersion: projectcontour.io/v1}", "{apiVersion: shipwright.io/v1alpha1, kind: Build}", "{apiVersion: other.example/v1, kind: Gateway}", "{apiVersion: v2}", "{apiVersion: v1, kind: Secret.}"},
 			"1 warning kind, 2 warning kind, 3 warning kind, 6 warning kind",
 		},
 	} {

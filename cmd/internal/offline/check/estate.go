@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
@@ -21,7 +20,7 @@ import (
 // survey looks at what no webhook would: the live hosts that a grant in the files strands, and clashes among
 // objects that are not enforced. It has a world of its own, in which nothing is refused and every kind counts.
 func (c *checker) survey(ctx context.Context, src offline.Source) {
-	if !c.Rules.Has(options.FQDN) || !c.defines(offline.GrantKind) && !c.hasUnguarded(src) {
+	if !c.Rules.Has(options.FQDN) || !c.defines(offline.GrantKind) && !c.hasUnguarded() {
 		return
 	}
 	var aside report.Header
@@ -48,11 +47,8 @@ func (c *checker) survey(ctx context.Context, src offline.Source) {
 	c.addUnenforcedClashes(w)
 }
 
-func (c *checker) hasUnguarded(src offline.Source) bool {
-	skipped := slices.ContainsFunc(src.Files.Objects, func(obj manifest.Object) bool {
-		return slices.Contains(hosts.Kinds(), hosts.Kind(obj.Kind)) && !c.Hosts.Enforces(hosts.Kind(obj.Kind))
-	})
-	return skipped || slices.ContainsFunc(c.Hosts.All(), func(o *hosts.Object) bool {
+func (c *checker) hasUnguarded() bool {
+	return slices.ContainsFunc(c.Hosts.All(), func(o *hosts.Object) bool {
 		return !c.Hosts.Guards(o) && c.DescribeHolder(o).File != ""
 	})
 }
@@ -83,19 +79,15 @@ func (c *checker) addStranded(w *offline.World, before map[offline.Refused]strin
 		slices.SortFunc(all, func(a, b offline.Refused) int {
 			return cmp.Compare(fmt.Sprint(a.Host, a.Object), fmt.Sprint(b.Host, b.Object))
 		})
-		severity := report.Warning
 		var names []string
 		var holders []*hosts.Object
 		for _, refused := range all {
 			o := w.Hosts.Objects[hosts.Kind(refused.Object.Kind)].Get(refused.Object.Namespace, refused.Object.Name)
-			if w.Hosts.Guards(o) {
-				severity = report.Failure
-			}
 			names, holders = append(names, fmt.Sprintf("%q of %s", refused.Host, o)), append(holders, o)
 		}
 		message := fmt.Sprintf("it would strand live hosts, whose objects could not be created again: %s; "+
 			"add their namespaces, or grants for those hosts", listProblems(names))
-		c.out.Add(severity, "domain", w.Describe(offline.GrantKind, &index.Meta{Name: name}), message,
+		c.out.Add(report.Failure, "domain", w.Describe(offline.GrantKind, &index.Meta{Name: name}), message,
 			w.DescribeHolders(slices.Compact(holders))...)
 	}
 }

@@ -34,10 +34,6 @@ func TestWhatNoWebhookWouldSay(t *testing.T) {
 		"a host that was stranded before": {
 			live: append(live, offlinetest.GrantOf("domain: x, namespaces: [gone]")), files: []string{offlinetest.GrantOf("domain: x, namespaceSelector: {matchLabels: {a: b}}")},
 		},
-		"a kind that grants do not hold": {
-			live: append(live, nginx("team")), files: []string{offlinetest.GrantOf("domain: x, namespaces: [team]")},
-			want: []string{"warning: no grant is enforced for 1 of the Ingresses"},
-		},
 		"a clash that is not enforced": {
 			files: []string{nginx("team"), nginx("other")}, want: []string{"(not enforced: see --host-kinds)"},
 		},

@@ -19,14 +19,16 @@ func (c *checker) prepareHosts(ctx context.Context, l *offline.Loader, definitio
 	chains := map[offline.Kind]webhook.Reviewer{}
 	var plurals []string
 	judges := false
-	for _, k := range h.Rules.HostKinds {
+	for _, k := range hosts.Kinds() {
 		chains[offline.Kind(k)] = webhook.HostChain(k, h.Competition(), h, h, false)
-		plurals = append(plurals, k.Describe().Plural)
+		if h.Enforces(k) {
+			plurals = append(plurals, k.Describe().Plural)
+		}
 		judges = judges || c.defines(offline.Kind(k))
 	}
 	classless := slices.DeleteFunc(slices.Clone(definitions), func(d *offline.Definition) bool { return !d.IsClassless() })
 	if l != nil && judges {
-		l.LoadHolders(ctx, h.Rules.HostKinds, h.Rules.WarnNamespaces != nil || c.defines(offline.GrantKind))
+		l.LoadHolders(ctx, hosts.Kinds(), h.Rules.WarnNamespaces != nil || c.defines(offline.GrantKind))
 	}
 	if l != nil && len(classless) > 0 {
 		l.LoadOptional(ctx, offline.IngressClassKind)

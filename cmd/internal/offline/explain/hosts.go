@@ -78,7 +78,7 @@ func (w explainer) grantsOver(host string) (grants []report.Grant) {
 	for _, g := range w.Hosts.Domains().Deciding(host) {
 		grant := report.Grant{
 			Object: w.Describe(offline.GrantKind, &g.Meta), Domain: g.Domain, Namespaces: g.Namespaces,
-			Paths: g.Paths, PerNamespace: g.PerNamespace, Shared: g.Shared, Problem: g.Problem,
+			Paths: g.Paths, PerNamespace: g.PerNamespace, Shared: g.Shared, Exact: g.Exact, Problem: g.Problem,
 		}
 		if g.Selector != nil {
 			grant.Selector = new(g.Selector.String())

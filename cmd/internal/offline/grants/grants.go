@@ -57,9 +57,6 @@ func Run(ctx context.Context, src offline.Source) (*report.Grants, error) {
 
 func usersIn(w *offline.World) (users []user) {
 	for _, o := range w.Hosts.All() {
-		if !w.Hosts.NeedsGrants(o) {
-			continue
-		}
 		for _, use := range w.Hosts.Everywhere().NewUses(nil, o) {
 			users = append(users, user{o.Namespace, use, o.Kind.Describe().Listens})
 		}

@@ -58,8 +58,9 @@ func (p *proposer) visit(n *node, owner string, covered bool) {
 	stranger := func(u user) bool { return u.namespace != owner }
 	teams := sets.List(n.teams)
 	switch {
-	case len(p.existing.Deciding(n.name)) > 0:
+	case len(p.existing.Deciding("*."+n.name)) > 0:
 		return
+	case len(p.existing.Deciding(n.name)) > 0: // an exact grant leaves the names below it
 	case n.name == "" || isPublicSuffix(n.name):
 	case slices.ContainsFunc(n.users, needs) && slices.ContainsFunc(n.users, stranger):
 		owner, covered = p.grantUsed(n), true

@@ -111,7 +111,6 @@ func TestNothingIsLeftOutWithoutAWord(t *testing.T) {
 		"a rule with no host":    {documents: []string{ingress(v1, "i", "{host: x}, {http: {paths: [{path: /debug}]}}")}, rows: "* i, x i"},
 		"three definitions":      {documents: []string{ingress(v1, "i", "{host: a}"), ingress(v1, "i", "{host: b}"), ingress(v1, "i", "{host: c}")}, rows: "a i, b i, c i"},
 		"an invalid name":        {documents: []string{ingress(v1, "Blog_Web", "{host: x}")}, rows: "x Blog_Web!"},
-		"a malformed object":     {documents: []string{ingress(v1, "i", "{host: [x]}")}, note: "Ingress team/i at <stdin>:1, which cannot be read"},
 		"an old version":         {documents: []string{ingress("networking.k8s.io/v1beta1", "i", "{host: x}")}, note: "Ingress i at <stdin>:1, for its apiVersion"},
 		"an old group":           {documents: []string{ingress("extensions/v1beta1", "i", "{host: x}")}, note: "the hosts in Ingress i at <stdin>:1"},
 		"an Argo CD Application": {documents: []string{"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}"}, note: "the hosts in Application a"},

@@ -77,7 +77,7 @@ func cutDown(w *offline.World, k offline.Kind, data []byte) json.RawMessage {
 	kept, annotations := fields{}, []string{networkingv1.AnnotationIsDefaultIngressClass}
 	switch holder := hosts.Kind(k); {
 	case slices.Contains(hosts.Kinds(), holder):
-		kept, annotations = spec.FieldsOf(masked(data, w.FieldsRead(holder, data))), holder.Describe().Annotations
+		kept, annotations = spec.FieldsOf(masked(data, w.FieldsRead(holder, data))), holder.Describe().Annotations()
 	case k == offline.PolicyKind:
 		kept = fields{"spec": withoutSchemes(whole.Spec), "status": withoutSchemes(whole.Status)}
 	case k == offline.GrantKind:
@@ -96,7 +96,7 @@ func cutDown(w *offline.World, k offline.Kind, data []byte) json.RawMessage {
 		// No object has this version, so the API server refuses the stump in place of the real object.
 		ResourceVersion: "1",
 	})
-	kept["apiVersion"], kept["kind"] = offline.Encode(w.APIVersion(k)), offline.Encode(k)
+	kept["apiVersion"], kept["kind"] = offline.Encode(w.APIVersion(k)), offline.Encode(hosts.Kind(k).APIKind())
 	return offline.Encode(kept)
 }
 
