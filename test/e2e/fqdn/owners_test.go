@@ -158,7 +158,7 @@ func TestPathsOnASharedHost(t *testing.T) {
 	s.Create(t, route(orders, "v1", "PathPrefix", "/v1/orders")).Admitted(t)
 	s.Create(t, route(orders, "wide", "PathPrefix", "/v1")).Refused(t, "DomainGrant portal")
 	s.Create(t, route(portal, "pattern", "RegularExpression", "/v1.*")).Refused(t, "needs all of it")
-	portal.take("Ingress", "ingress", api).Refused(t, "needs all of it")
+	portal.take("HTTPProxy", "proxy", api).Refused(t, "needs all of it")
 	s.Patch(t, root, `{"spec":{"rules":[{"matches":[{"path":{"value":"/v1/orders/7"}}]}]}}`).Refused(t, "DomainGrant orders")
 	s.Patch(t, root, `{"spec":{"rules":[{"matches":[{"path":{"value":"/v1/orders7"}}]}]}}`).Admitted(t)
 }
