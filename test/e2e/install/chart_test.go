@@ -72,33 +72,23 @@ func grants(t *testing.T, values ...string) []string {
 	return lines
 }
 
+// withHostKinds adds what the fqdn job always reads. Gateways are those of the Gateway API and of Istio.
+func withHostKinds(lines ...string) []string {
+	for resource := range strings.FieldsSeq(
+		"domaingrants namespaces httpproxies ingresses httproutes grpcroutes tlsroutes gateways listenersets routes virtualservices gateways") {
+		lines = append(lines, "ClusterRole "+resource+"[] [get list watch]")
+	}
+	return slices.Sorted(slices.Values(append(lines, "ClusterRole events[] [create]")))
+}
+
 // The other suites show that these grants are enough for each job alone.
 func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 	const files = "certificates.source=secret,certificates.caBundle=x,"
 	for values, want := range map[string][]string{
-		files + "features={fqdn},fqdn.reservations=memory,replicas=1,strategy=Recreate": {
-			"ClusterRole domaingrants[] [get list watch]",
-			"ClusterRole events[] [create]",
-			"ClusterRole httpproxies[] [get list watch]",
-			"ClusterRole ingresses[] [get list watch]",
-			"ClusterRole namespaces[] [get list watch]",
-		},
-		files + "features={fqdn},fqdn.reservations=memory,replicas=1,strategy=Recreate,fqdn.hostKinds={HTTPRoute,ListenerSet}": {
-			"ClusterRole domaingrants[] [get list watch]",
-			"ClusterRole events[] [create]",
-			"ClusterRole gateways[] [list watch]",
-			"ClusterRole httproutes[] [get list watch]",
-			"ClusterRole listenersets[] [get list watch]",
-			"ClusterRole namespaces[] [get list watch]",
-		},
-		"features={fqdn}": {
-			"ClusterRole domaingrants[] [get list watch]",
-			"ClusterRole events[] [create]",
-			"ClusterRole httpproxies[] [get list watch]",
-			"ClusterRole ingresses[] [get list watch]",
+		files + "features={fqdn},fqdn.reservations=memory,replicas=1,strategy=Recreate": withHostKinds(),
+		"features={fqdn}": withHostKinds(
 			"ClusterRole mutatingwebhookconfigurations[] [list]",
 			"ClusterRole mutatingwebhookconfigurations[hostwarden] [get list watch patch]",
-			"ClusterRole namespaces[] [get list watch]",
 			"ClusterRole validatingwebhookconfigurations[] [list]",
 			"ClusterRole validatingwebhookconfigurations[hostwarden] [get list watch patch]",
 			"Role leases[] [create]",
@@ -106,7 +96,7 @@ func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 			"Role pods[] [list watch]",
 			"Role secrets[] [create]",
 			"Role secrets[hostwarden-ca] [get list watch update]",
-		},
+		),
 		"features={source-secrets},sourceSecrets.namespaces={ci},pathToken.enabled=false": {
 			"ClusterRole events[] [create]",
 			"ClusterRole mutatingwebhookconfigurations[hostwarden] [get list watch patch]",
