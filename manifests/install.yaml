@@ -15,7 +15,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 # fqdn: it reads every kind that names hosts, and writes to none.
 - apiGroups: [projectcontour.io]
@@ -82,13 +82,6 @@ rules:
 - apiGroups: [networking.istio.io]
   resources: [envoyfilters]
   verbs: [get, list, watch, create, update, delete]
-# source-secrets: it asks for metadata alone, but these verbs allow reading every Secret's data.
-- apiGroups: [""]
-  resources: [secrets]
-  verbs: [list, watch]
-- apiGroups: [authorization.k8s.io]
-  resources: [subjectaccessreviews]
-  verbs: [create]
 # Warnings on duplicate hosts, AuthPolicies and invalid URI patterns.
 - apiGroups: [""]
   resources: [events]
@@ -109,7 +102,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hostwarden}
 subjects:
 - kind: ServiceAccount
@@ -531,7 +524,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -547,7 +540,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   type: Limited
   limited:
@@ -564,7 +557,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 # Kubernetes cannot limit create to a name.
 rules:
 - apiGroups: [coordination.k8s.io]
@@ -597,7 +590,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hostwarden}
 subjects:
 - kind: ServiceAccount
@@ -611,7 +604,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   selector:
     app.kubernetes.io/name: hostwarden
@@ -626,7 +619,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 ---
 # RBAC cannot say what an EnvoyFilter may hold, and one that may hold anything controls every gateway.
 apiVersion: admissionregistration.k8s.io/v1
@@ -635,7 +628,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -682,7 +675,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: hostwarden
   validationActions: [Deny]
@@ -694,7 +687,7 @@ metadata:
   namespace: "hostwarden"
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   replicas: 2
   strategy:
@@ -707,7 +700,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: hostwarden
-        app.kubernetes.io/version: 0.3.0
+        app.kubernetes.io/version: 0.4.0
         hostwarden.io/path-token: "true"
     spec:
       serviceAccountName: hostwarden
@@ -735,12 +728,12 @@ spec:
             app.kubernetes.io/name: hostwarden
       containers:
       - name: hostwarden
-        image: "registry.example/hostwarden:0.3.0"
+        image: "registry.example/hostwarden:0.4.0"
         imagePullPolicy: IfNotPresent
         args:
         - serve
         - --namespace=hostwarden
-        - --features=fqdn,auth,source-secrets
+        - --features=fqdn,auth
         - "--ingress-classes=contour"
         - "--default-ingress-class="
         - --uniqueness=class
@@ -786,7 +779,7 @@ metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   matchingPrecedence: 500
   priorityLevelConfiguration: {name: hostwarden}
@@ -800,123 +793,14 @@ spec:
     - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
 ---
 apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata:
-  name: hostwarden
-  labels:
-    app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
-webhooks:
-# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
-- name: chosen.buildconfigs.hostwarden.io
-  failurePolicy: Fail
-  sideEffects: None
-  admissionReviewVersions: [v1]
-  timeoutSeconds: 10
-  clientConfig:
-    service:
-      name: hostwarden
-      namespace: "hostwarden"
-      port: 443
-      path: /v1/mutate
-  rules:
-  - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE, UPDATE]}
-  matchConditions:
-  - name: chosen-by-hostwarden
-    expression: >-
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') ||
-      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue(''))
-  - name: copied-or-moved
-    expression: >-
-      oldObject == null || (object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') ?
-      object.?spec.?source.?git.?uri != oldObject.?spec.?source.?git.?uri :
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') != oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue(''))
-  - name: not-named-by-a-manifest
-    expression: >-
-      !object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' &&
-      m.?fieldsV1[?'f:spec'][?'f:source'][?'f:sourceSecret'].hasValue() &&
-      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
-- name: buildconfigs.hostwarden.io
-  failurePolicy: Ignore
-  sideEffects: None
-  admissionReviewVersions: [v1]
-  timeoutSeconds: 10
-  clientConfig:
-    service:
-      name: hostwarden
-      namespace: "hostwarden"
-      port: 443
-      path: /v1/mutate
-  rules:
-  - {apiGroups: [build.openshift.io], apiVersions: [v1], resources: [buildconfigs], operations: [CREATE, UPDATE]}
-  matchConditions:
-  - name: secret-or-record-may-change
-    expression: >-
-      !object.?spec.?source.?sourceSecret.hasValue() ? object.?spec.?source.?git.?uri.hasValue() &&
-      (oldObject == null || object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ')) :
-      oldObject != null && (object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue('')) ||
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?sourceSecret.?name.orValue('') + ' matches ') && (object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
-      !(object.?spec.?source.?sourceSecret.?name.orValue('') == oldObject.?spec.?source.?sourceSecret.?name.orValue('')) && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('')))
-# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
-- name: chosen.builds.hostwarden.io
-  failurePolicy: Fail
-  sideEffects: None
-  admissionReviewVersions: [v1]
-  timeoutSeconds: 10
-  clientConfig:
-    service:
-      name: hostwarden
-      namespace: "hostwarden"
-      port: 443
-      path: /v1/mutate
-  rules:
-  - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE, UPDATE]}
-  matchConditions:
-  - name: chosen-by-hostwarden
-    expression: >-
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') ||
-      oldObject != null && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue(''))
-  - name: copied-or-moved
-    expression: >-
-      oldObject == null || (object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') ?
-      object.?spec.?source.?git.?url != oldObject.?spec.?source.?git.?url :
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') != oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue(''))
-  - name: not-named-by-a-manifest
-    expression: >-
-      !object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' &&
-      m.?fieldsV1[?'f:spec'][?'f:source'][?'f:git'][?'f:cloneSecret'].hasValue() &&
-      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
-- name: builds.hostwarden.io
-  failurePolicy: Ignore
-  sideEffects: None
-  admissionReviewVersions: [v1]
-  timeoutSeconds: 10
-  clientConfig:
-    service:
-      name: hostwarden
-      namespace: "hostwarden"
-      port: 443
-      path: /v1/mutate
-  rules:
-  - {apiGroups: [shipwright.io], apiVersions: [v1beta1], resources: [builds], operations: [CREATE, UPDATE]}
-  matchConditions:
-  - name: secret-or-record-may-change
-    expression: >-
-      !object.?spec.?source.?git.?cloneSecret.hasValue() ? object.?spec.?source.?git.?url.hasValue() &&
-      (oldObject == null || object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ')) :
-      oldObject != null && (object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == '' && object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('') && oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(oldObject.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && object.metadata.?managedFields.orValue([]).exists(m, m.operation == 'Apply' && m.manager == request.?options.?fieldManager.orValue('')) ||
-      object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').startsWith(object.?spec.?source.?git.?cloneSecret.orValue('') + ' matches ') && (object.metadata.?annotations[?'hostwarden.io/choose-source-secret'].orValue('') == 'true' ||
-      !(object.?spec.?source.?git.?cloneSecret.orValue('') == oldObject.?spec.?source.?git.?cloneSecret.orValue('')) && object.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('') == oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('')))
----
-apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: hostwarden
   labels:
     app.kubernetes.io/name: hostwarden
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
+    # Otherwise AKS edits the selectors, and a namespace escapes the webhooks by giving itself the label control-plane.
+    admissions.enforcer/disabled: "true"
 # Deletes, status writes and updates that no rule looks at never reach hostwarden, so they work while
 # it is down. The API server raises an object's generation exactly when its spec changes.
 webhooks:

@@ -9,19 +9,17 @@ import (
 
 // fluxSpec has the fields that decide the Secret of any of Flux's sources.
 type fluxSpec struct {
-	URL             string                       `json:"url"`
-	SecretRef       *corev1.LocalObjectReference `json:"secretRef"`
-	Provider        string                       `json:"provider"`
-	Type            string                       `json:"type"`
-	Insecure        bool                         `json:"insecure"`
-	PassCredentials bool                         `json:"passCredentials"`
+	URL       string                       `json:"url"`
+	SecretRef *corev1.LocalObjectReference `json:"secretRef"`
+	Provider  string                       `json:"provider"`
+	Type      string                       `json:"type"`
 }
 
-// The reasons for exempting an object that several of Flux's kinds have.
-const (
-	ownCredentials = "spec.provider has credentials of its own"
-	plainHTTP      = "spec.insecure would let a credential go over plain HTTP"
-)
+const ownCredentials = "spec.provider has credentials of its own"
+
+func insecureRegistry() Exposure {
+	return Exposure{[][]string{{"spec", "insecure"}}, "oci://", "spec.insecure would let a credential go over plain HTTP"}
+}
 
 func (s fluxSpec) hasProvider() bool { return s.Provider != "" && s.Provider != "generic" }
 

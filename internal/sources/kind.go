@@ -21,9 +21,10 @@ type Kind struct {
 	// URLField and SecretField are paths from the top of the object. Reference says that the latter holds {name: ...}.
 	URLField, SecretField []string
 	Reference             bool
-	// Exposing are the other fields that decide where a credential is sent, and Deciding those that
-	// only decide whether one is of use. Source.Exempt follows from these alone.
-	Exposing, Deciding [][]string
+	// Exposures are the ways in which a credential could get past the URL's server, and Deciding the fields that
+	// only decide whether one is of use. Source.Exempt follows from these and the URL alone.
+	Exposures []Exposure
+	Deciding  [][]string
 	// source reads the kind's own fields from an object.
 	source func(object []byte) (Source, error)
 	// types are those of the Secrets that it can use for some URL.
@@ -32,6 +33,13 @@ type Kind struct {
 	urlFault func(c Clone) string
 	// objection, if set, says why one of its types does not suit a URL.
 	objection func(c Clone, secretType corev1.SecretType) string
+}
+
+// Exposure applies to an object that sets all of its Fields, and whose URL has its prefix. The chart reads it too.
+type Exposure struct {
+	Fields    [][]string
+	URLPrefix string
+	reason    string
 }
 
 // Title names the kind for people.

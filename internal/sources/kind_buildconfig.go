@@ -25,6 +25,13 @@ func buildConfig() Kind {
 		URLField:    []string{"spec", "source", "git", "uri"},
 		SecretField: []string{"spec", "source", "sourceSecret"},
 		Reference:   true,
+		Exposures: []Exposure{
+			{
+				Fields:    [][]string{{"spec", "source", "git", "httpProxy"}},
+				URLPrefix: "http://",
+				reason:    "the proxy in httpProxy would see a credential for an http:// URL",
+			},
+		},
 		source: func(object []byte) (Source, error) {
 			b, err := index.Decode[wire](object)
 			return Source{URI: b.Spec.Source.Git.URI, Secret: nameOf(b.Spec.Source.SourceSecret)}, err

@@ -9,7 +9,18 @@ import (
 // gitRepository is Flux's GitRepository.
 func gitRepository() Kind {
 	return fluxKind(Kind{
-		Name:     "GitRepository",
+		Name: "GitRepository",
+		Exposures: []Exposure{
+			{
+				Fields: [][]string{{"spec", "recurseSubmodules"}},
+				reason: "spec.recurseSubmodules would send a credential to any host that the repository names",
+			},
+			{
+				Fields:    [][]string{{"spec", "proxySecretRef"}},
+				URLPrefix: "http://",
+				reason:    "the proxy in spec.proxySecretRef would see a credential for an http:// URL",
+			},
+		},
 		Deciding: [][]string{{"spec", "provider"}},
 		types:    gitTypes(),
 		urlFault: gitRepositoryURLFault,

@@ -10,8 +10,14 @@ import (
 // type, and for a registry also a pull Secret.
 func helmRepository() Kind {
 	return fluxKind(Kind{
-		Name:     "HelmRepository",
-		Exposing: [][]string{{"spec", "passCredentials"}, {"spec", "insecure"}},
+		Name: "HelmRepository",
+		Exposures: []Exposure{
+			{
+				Fields: [][]string{{"spec", "passCredentials"}},
+				reason: "spec.passCredentials would send a credential to any host that the repository's index names",
+			},
+			insecureRegistry(),
+		},
 		Deciding: [][]string{{"spec", "provider"}, {"spec", "type"}},
 		types:    []corev1.SecretType{corev1.SecretTypeBasicAuth, corev1.SecretTypeOpaque, corev1.SecretTypeDockerConfigJson},
 		urlFault: func(c Clone) string {
@@ -24,12 +30,8 @@ func helmRepository() Kind {
 		switch registry := spec.Type == "oci"; {
 		case registry != strings.HasPrefix(spec.URL, "oci://"):
 			return "Flux needs spec.type oci for an oci:// URL, and for no other"
-		case spec.PassCredentials:
-			return "spec.passCredentials would send a credential to any host that the repository's index names"
 		case registry && spec.hasProvider(): // any Secret turns the provider off
 			return ownCredentials
-		case registry && spec.Insecure:
-			return plainHTTP
 		}
 		return ""
 	})

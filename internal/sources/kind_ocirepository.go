@@ -5,8 +5,14 @@ import corev1 "k8s.io/api/core/v1"
 // ociRepository is Flux's OCIRepository, which reads nothing but a pull Secret.
 func ociRepository() Kind {
 	return fluxKind(Kind{
-		Name:     "OCIRepository",
-		Exposing: [][]string{{"spec", "insecure"}},
+		Name: "OCIRepository",
+		Exposures: []Exposure{
+			insecureRegistry(),
+			{
+				Fields: [][]string{{"spec", "proxySecretRef"}, {"spec", "certSecretRef"}},
+				reason: "with the CA in spec.certSecretRef, the proxy could read a credential",
+			},
+		},
 		Deciding: [][]string{{"spec", "provider"}},
 		types:    []corev1.SecretType{corev1.SecretTypeDockerConfigJson},
 		urlFault: func(c Clone) string {
@@ -16,11 +22,8 @@ func ociRepository() Kind {
 			return ""
 		},
 	}, "ocirepositories", func(spec fluxSpec) string {
-		switch {
-		case spec.hasProvider(): // any Secret turns the provider off
+		if spec.hasProvider() { // any Secret turns the provider off
 			return ownCredentials
-		case spec.Insecure:
-			return plainHTTP
 		}
 		return ""
 	})

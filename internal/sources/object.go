@@ -42,7 +42,18 @@ func (k Kind) Decode(data []byte) (*Object, error) {
 		obj.Created = meta.CreationTimestamp.Unix()
 	}
 	obj.Source, err = k.source(data)
+	for _, exposure := range k.Exposures {
+		if exposure.appliesTo(data, obj.URI) {
+			obj.Exempt = exposure.reason
+		}
+	}
 	return obj, err
+}
+
+func (e Exposure) appliesTo(object []byte, uri string) bool {
+	return strings.HasPrefix(strings.ToLower(uri), e.URLPrefix) && !slices.ContainsFunc(e.Fields, func(field []string) bool {
+		return slices.Contains([]string{"", `""`, "false"}, fieldAt(object, "", field))
+	})
 }
 
 func (o *Object) record() string { return o.annotations[recordAnnotation] }
@@ -78,7 +89,7 @@ func (o *Object) isAppliedBy(manager string) bool {
 // although our record is still there. A manifest that has the record too is only a copy of the object.
 func (o *Object) appliedWithSecret() bool {
 	names := func(document []byte, prefix string) bool {
-		return hasField(document, prefix, o.Kind.SecretField) && !hasField(document, prefix, recordField())
+		return fieldAt(document, prefix, o.Kind.SecretField) != "" && fieldAt(document, prefix, recordField()) == ""
 	}
 	for _, entry := range o.managedFields {
 		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil && names(entry.FieldsV1.GetRawBytes(), "f:") {
@@ -88,13 +99,17 @@ func (o *Object) appliedWithSecret() bool {
 	return names([]byte(o.annotations[corev1.LastAppliedConfigAnnotation]), "")
 }
 
-func hasField(document json.RawMessage, prefix string, path []string) bool {
+// fieldAt returns the JSON of a field, or "" if that is missing or null.
+func fieldAt(document json.RawMessage, prefix string, path []string) string {
 	for _, name := range path {
 		var fields map[string]json.RawMessage
 		if json.Unmarshal(document, &fields) != nil {
-			return false
+			return ""
 		}
 		document = fields[prefix+name]
 	}
-	return document != nil && string(document) != "null"
+	if string(document) == "null" {
+		return ""
+	}
+	return string(document)
 }

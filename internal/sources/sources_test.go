@@ -81,10 +81,10 @@ func TestDeclaredFieldsAreThoseThatAreRead(t *testing.T) {
 		if got := must(k.Decode(object)).Source; got != (Source{URI: url}) {
 			t.Errorf("%s: got %+v", k.Name, got)
 		}
-		for name, value := range map[string]any{"provider": "aws", "type": "default", "insecure": true, "passCredentials": true} {
+		for name, value := range map[string]any{"provider": "aws", "type": "default"} {
 			field := []string{"spec", name}
 			exempt := must(k.Decode(must(Patch{{field, value}}.Apply(object)))).Exempt
-			declared := slices.ContainsFunc(slices.Concat(k.Exposing, k.Deciding), func(f []string) bool { return slices.Equal(f, field) })
+			declared := slices.ContainsFunc(k.Deciding, func(f []string) bool { return slices.Equal(f, field) })
 			if declared != (exempt != "") {
 				t.Errorf("%s: spec.%s is declared: %v, and gives the exemption %q", k.Name, name, declared, exempt)
 			}

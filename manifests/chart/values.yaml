@@ -34,7 +34,9 @@ auth:
 
 sourceSecrets:
   kinds: [BuildConfig, Build]
+  # The job runs only with one of these two, since it can read every Secret where it runs.
   namespaces: []
+  allNamespaces: false
 
 certificates:
   source: self-managed

@@ -34,12 +34,17 @@ type hostRow struct {
 
 // sourceRow is what the chart knows of a kind that gets a source secret.
 type sourceRow struct {
-	API       []string `json:"api"`
-	URL       string   `json:"url"`
-	Secret    string   `json:"secret"`
-	Reference bool     `json:"reference,omitempty"`
-	Exposing  []string `json:"exposing,omitempty"`
-	Deciding  []string `json:"deciding,omitempty"`
+	API       []string      `json:"api"`
+	URL       string        `json:"url"`
+	Secret    string        `json:"secret"`
+	Reference bool          `json:"reference,omitempty"`
+	Exposures []exposureRow `json:"exposures,omitempty"`
+	Deciding  []string      `json:"deciding,omitempty"`
+}
+
+type exposureRow struct {
+	Fields    []string `json:"fields"`
+	URLPrefix string   `json:"urlPrefix"`
 }
 
 // kindFiles returns, by path, the chart's files that follow from the lists of kinds.
@@ -86,10 +91,14 @@ func writeSourceTable(out *bytes.Buffer) (names []string) {
 	}
 	fmt.Fprintln(out, "\n{{- define \"hostwarden.source-secrets.table\" }}")
 	for _, k := range sources.Kinds() {
+		var exposures []exposureRow
+		for _, e := range k.Exposures {
+			exposures = append(exposures, exposureRow{dotted(e.Fields), e.URLPrefix})
+		}
 		fmt.Fprintf(out, "%s: %s\n", k.Name, encode(sourceRow{
 			API: []string{k.Resource.Group, k.Resource.Version, k.Resource.Resource},
 			URL: strings.Join(k.URLField, "."), Secret: strings.Join(k.SecretField, "."), Reference: k.Reference,
-			Exposing: dotted(k.Exposing), Deciding: dotted(k.Deciding),
+			Exposures: exposures, Deciding: dotted(k.Deciding),
 		}))
 		names = append(names, k.Name)
 	}

@@ -14,6 +14,12 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: Replica {{ $labels.instance }} is not ready.
+  - alert: HostwardenNoLeader
+    expr: max(hostwarden_leader) == 0 and max(hostwarden_cache_objects{resource="authpolicies.hostwarden.io"}) > 0
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: No replica leads, so new routes and hosts are not protected.
   - alert: HostwardenMissingPermission
     expr: hostwarden_missing_permissions > 0
     for: 5m

@@ -10,6 +10,11 @@
 {{- if and (eq .Values.certificates.source "self-managed") (dig "enabled" true (.Values.pathToken | default dict)) }}true{{ end }}
 {{- end }}
 
+{{/* Gives the jobs that run, with commas between them. */}}
+{{- define "hostwarden.features" -}}
+{{ ternary .Values.features (without .Values.features "source-secrets") (eq (include "hostwarden.source-secrets.on" .) "true") | join "," }}
+{{- end }}
+
 {{- define "hostwarden.selector" -}}
 app.kubernetes.io/name: hostwarden
 {{- end }}
@@ -43,6 +48,8 @@ subjects:
 
 {{- define "hostwarden.webhookMeta" -}}
 {{ include "hostwarden.clusterMeta" . }}
+    # Otherwise AKS edits the selectors, and a namespace escapes the webhooks by giving itself the label control-plane.
+    admissions.enforcer/disabled: "true"
 {{- if eq .Values.certificates.source "cert-manager" }}
   annotations:
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/hostwarden
@@ -81,6 +88,7 @@ clientConfig:
 {{/* Refuses what the schema cannot explain well. */}}
 {{- define "hostwarden.validate" -}}
 {{- include "hostwarden.fqdn.validate" . }}
+{{- include "hostwarden.source-secrets.validate" . }}
 {{- if eq (include "hostwarden.webhookPort" .) (include "hostwarden.opsPort" .) }}
   {{- fail "ports.webhook and ports.ops must differ" }}
 {{- end }}

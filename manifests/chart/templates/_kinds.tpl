@@ -14,10 +14,10 @@
 {{- end }}
 
 {{- define "hostwarden.source-secrets.table" }}
-BuildConfig: {"api":["build.openshift.io","v1","buildconfigs"],"url":"spec.source.git.uri","secret":"spec.source.sourceSecret","reference":true}
+BuildConfig: {"api":["build.openshift.io","v1","buildconfigs"],"url":"spec.source.git.uri","secret":"spec.source.sourceSecret","reference":true,"exposures":[{"fields":["spec.source.git.httpProxy"],"urlPrefix":"http://"}]}
 Build: {"api":["shipwright.io","v1beta1","builds"],"url":"spec.source.git.url","secret":"spec.source.git.cloneSecret"}
 BuildRun: {"api":["shipwright.io","v1beta1","buildruns"],"url":"spec.build.spec.source.git.url","secret":"spec.build.spec.source.git.cloneSecret"}
-GitRepository: {"api":["source.toolkit.fluxcd.io","v1","gitrepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"deciding":["spec.provider"]}
-HelmRepository: {"api":["source.toolkit.fluxcd.io","v1","helmrepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"exposing":["spec.passCredentials","spec.insecure"],"deciding":["spec.provider","spec.type"]}
-OCIRepository: {"api":["source.toolkit.fluxcd.io","v1","ocirepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"exposing":["spec.insecure"],"deciding":["spec.provider"]}
+GitRepository: {"api":["source.toolkit.fluxcd.io","v1","gitrepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"exposures":[{"fields":["spec.recurseSubmodules"],"urlPrefix":""},{"fields":["spec.proxySecretRef"],"urlPrefix":"http://"}],"deciding":["spec.provider"]}
+HelmRepository: {"api":["source.toolkit.fluxcd.io","v1","helmrepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"exposures":[{"fields":["spec.passCredentials"],"urlPrefix":""},{"fields":["spec.insecure"],"urlPrefix":"oci://"}],"deciding":["spec.provider","spec.type"]}
+OCIRepository: {"api":["source.toolkit.fluxcd.io","v1","ocirepositories"],"url":"spec.url","secret":"spec.secretRef","reference":true,"exposures":[{"fields":["spec.insecure"],"urlPrefix":"oci://"},{"fields":["spec.proxySecretRef","spec.certSecretRef"],"urlPrefix":""}],"deciding":["spec.provider"]}
 {{- end }}

@@ -4,6 +4,33 @@
 {{ (.Values.sourceSecrets).kinds | default (list "BuildConfig" "Build") | join "," }}
 {{- end }}
 
+{{/* Gives "true" or nothing. The job can read Secrets, so it runs only where the values say. */}}
+{{- define "hostwarden.source-secrets.on" -}}
+{{- if and (has "source-secrets" .Values.features) (or (.Values.sourceSecrets).namespaces (.Values.sourceSecrets).allNamespaces) }}true{{ end }}
+{{- end }}
+
+{{- define "hostwarden.source-secrets.validate" }}
+{{- if and (.Values.sourceSecrets).namespaces (.Values.sourceSecrets).allNamespaces }}
+  {{- fail "set sourceSecrets.namespaces or sourceSecrets.allNamespaces, and not both" }}
+{{- end }}
+{{- if not (include "hostwarden.features" .) }}
+  {{- fail "the job source-secrets needs sourceSecrets.namespaces, or sourceSecrets.allNamespaces=true" }}
+{{- end }}
+{{- if and (has "source-secrets" .Values.features) (not (include "hostwarden.source-secrets.on" .)) }}
+  {{- /* Only this job has access reviews, so the installed role tells whether it runs now. */}}
+  {{- $running := false }}
+  {{- range (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "hostwarden").rules }}
+    {{- if has "subjectaccessreviews" (.resources | default list) }}{{ $running = true }}{{ end }}
+  {{- end }}
+  {{- $table := include "hostwarden.source-secrets.table" . | fromYaml }}
+  {{- range include "hostwarden.source-secrets.kinds" . | splitList "," }}
+    {{- if and $running ($.Capabilities.APIVersions.Has (printf "%s/%s" (get $table . | pluck "api" | first | initial | join "/") .)) }}
+      {{- fail (printf "this cluster serves %s, and the upgrade would end the job source-secrets. To keep the job, set sourceSecrets.allNamespaces=true, or name sourceSecrets.namespaces. To end it, leave it out of features" .) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{- define "hostwarden.source-secrets.args" }}
 {{- $kinds := include "hostwarden.source-secrets.kinds" . }}
 {{- if ne $kinds "BuildConfig,Build" }}
@@ -15,7 +42,7 @@
 {{- end }}
 
 {{- define "hostwarden.source-secrets.rules" }}
-{{- if not (.Values.sourceSecrets).namespaces }}
+{{- if .Values.sourceSecrets.allNamespaces }}
 # source-secrets: it asks for metadata alone, but these verbs allow reading every Secret's data.
 - apiGroups: [""]
   resources: [secrets]
@@ -32,6 +59,25 @@
 {{- $path := print "." $field | replace "." ".?" }}
 {{- if $i }} || {{ end }}object{{ $path }} != oldObject{{ $path }}
 {{- end }}
+{{- end }}
+
+{{/* Takes a row of the table, and gives CEL for whether an update that keeps its Secret may send that somewhere new.
+     A new URL does not if it is on the same server, and the Secret's pattern is for all of that server. */}}
+{{- define "hostwarden.source-secrets.moves" }}
+{{- $url := printf "%s.orValue('')" (print "." .url | replace "." ".?") }}
+{{- $server := "find('^([a-z]+://[A-Za-z0-9.:@-]+/|git@[A-Za-z0-9.-]+:)')" -}}
+(object{{ $url }} != '' && object{{ $url }} != oldObject{{ $url }} &&
+!(object{{ $url }}.matches('^[A-Za-z0-9_.:@/~-]+$') && object{{ $url }}.{{ $server }} != '' &&
+object{{ $url }}.{{ $server }} == oldObject{{ $url }}.{{ $server }} &&
+oldObject.metadata.?annotations[?'hostwarden.io/source-secret'].orValue('').matches(' matches [^/]+//[^/]+/[*]$'))
+{{- range .exposures }}
+{{- $applies := printf "object%s.lowerAscii().startsWith('%s')" $url .urlPrefix }}
+{{- range .fields }}
+{{- $applies = printf "%s && !(object%s.orValue(false) in [dyn(false), dyn('')])" $applies (print "." . | replace "." ".?") }}
+{{- end }} ||
+{{ $applies }} &&
+!({{ $applies | replace "object" "oldObject" }})
+{{- end }})
 {{- end }}
 
 {{/* Takes the root context and a row of the table. */}}
@@ -57,7 +103,9 @@ rules:
 {{- $wasChosen := $chosen | replace "object" "oldObject" }}
 {{- $kept := printf "object%s == oldObject%s" $name $name }}
 {{- $pruned := printf "object%s == '' && %s && %s && %s m.manager == request.?options.?fieldManager.orValue(''))" $record $kept $wasChosen $applies }}
-# Only a write that would leave a Secret of hostwarden's choosing on a new URL fails while it is down.
+{{- $moves := include "hostwarden.source-secrets.moves" . }}
+{{- $lastApplied := "object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')" }}
+# Only a write that would send a Secret of hostwarden's choosing somewhere new fails while it is down.
 - name: chosen.{{ last .api }}.hostwarden.io
   failurePolicy: Fail
   {{- include "hostwarden.source-secrets.hook" (list $ .) | nindent 2 }}
@@ -69,13 +117,15 @@ rules:
   - name: copied-or-moved
     expression: >-
       oldObject == null || ({{ $kept }} ?
-      {{ include "hostwarden.source-secrets.changes" (prepend (.exposing | default list) .url) }} :
+      {{- $moves | nindent 6 }} :
       object{{ $record }} != oldObject{{ $record }})
   - name: not-named-by-a-manifest
     expression: >-
       !{{ $applies }}
       m.?fieldsV1[?'f:{{ .secret | replace "." "'][?'f:" }}'].hasValue() &&
-      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue())
+      !m.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:hostwarden.io/source-secret'].hasValue()) &&
+      !({{ $lastApplied }}.contains('"{{ .secret | splitList "." | last }}":{{ if .reference }}{"name":{{ end }}"' + object{{ $name }} + '"') &&
+      !{{ $lastApplied }}.contains('"hostwarden.io/source-secret"'))
 - name: {{ last .api }}.hostwarden.io
   failurePolicy: Ignore
   {{- include "hostwarden.source-secrets.hook" (list $ .) | nindent 2 }}
@@ -87,7 +137,8 @@ rules:
       object{{ $record }} == '' && {{ $wasChosen }}) :
       oldObject != null && ({{ $pruned }} ||
       {{ $chosen }} && ({{ $always }} ||
-      !({{ $kept }}) && object{{ $record }} == oldObject{{ $record }}
+      !({{ $kept }}) && object{{ $record }} == oldObject{{ $record }} ||
+      ({{ include "hostwarden.source-secrets.changes" (list .url) }}) && !{{ $moves | nindent 6 | trim }}
       {{- with .deciding }} ||
       {{ include "hostwarden.source-secrets.changes" . }}{{ end }}))
 {{- end }}

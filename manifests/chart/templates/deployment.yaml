@@ -64,12 +64,12 @@ spec:
         args:
         - serve
         - --namespace={{ .Release.Namespace }}
-        - --features={{ join "," .Values.features }}
+        - --features={{ include "hostwarden.features" . }}
         {{- with .Values.platformNamespaces }}
         - --platform-namespaces={{ join "," . }}
         {{- end }}
         {{- range $job := list "fqdn" "auth" "source-secrets" }}
-        {{- if has $job $.Values.features }}
+        {{- if has $job (include "hostwarden.features" $ | splitList ",") }}
         {{- with include (printf "hostwarden.%s.args" $job) $ | trim }}
         {{- . | nindent 8 }}
         {{- end }}

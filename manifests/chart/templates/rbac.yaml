@@ -12,7 +12,7 @@ kind: ClusterRole
 {{ include "hostwarden.clusterMeta" . }}
 rules:
 {{- range $job := list "fqdn" "auth" "source-secrets" }}
-{{- if has $job $.Values.features }}
+{{- if has $job (include "hostwarden.features" $ | splitList ",") }}
 {{- include (printf "hostwarden.%s.rules" $job) $ }}
 {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if has "source-secrets" .Values.features }}
+{{- if include "hostwarden.source-secrets.on" . }}
 {{- range $namespace := (.Values.sourceSecrets).namespaces }}
 {{- range $kind := list "Role" "RoleBinding" }}
 ---

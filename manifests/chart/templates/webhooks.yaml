@@ -12,7 +12,7 @@ webhooks:
 {{- include "hostwarden.auth.webhooks" . }}
 {{- end }}
 {{- end }}
-{{- if has "source-secrets" .Values.features }}
+{{- if include "hostwarden.source-secrets.on" . }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

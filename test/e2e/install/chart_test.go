@@ -29,18 +29,20 @@ func render(t *testing.T, values ...string) []*unstructured.Unstructured {
 
 func TestChartRefusesUnsafeValues(t *testing.T) {
 	for values, want := range map[string]string{
-		"fqdn.reservations=memory,strategy=Recreate": "exactly one replica",
-		"fqdn.reservations=memory,replicas=1":        "cannot have a rolling update",
-		"extraArgs={--reservations=memory}":          "extraArgs must not hold",
-		"extraArgs={--path-token=false}":             "extraArgs must not hold",
-		"fqdn.defaultIngressClass=other":             "is not one of fqdn.ingressClasses",
-		"fqdn.ingressClasses={a+b,b}":                "names a class twice",
-		"certificates.source=cert-manager":           "needs certificates.issuerRef.name",
-		"certificates.source=secret":                 "needs certificates.caBundle",
-		"fqdn.contourGateways={a/b=other}":           "is not one of fqdn.ingressClasses",
-		"ports.webhook=8080":                         "must differ",
-		"features={dns}":                             "features",
-		"replicaCount=3":                             "replicaCount",
+		"fqdn.reservations=memory,strategy=Recreate":                    "exactly one replica",
+		"fqdn.reservations=memory,replicas=1":                           "cannot have a rolling update",
+		"extraArgs={--reservations=memory}":                             "extraArgs must not hold",
+		"extraArgs={--path-token=false}":                                "extraArgs must not hold",
+		"fqdn.defaultIngressClass=other":                                "is not one of fqdn.ingressClasses",
+		"fqdn.ingressClasses={a+b,b}":                                   "names a class twice",
+		"certificates.source=cert-manager":                              "needs certificates.issuerRef.name",
+		"certificates.source=secret":                                    "needs certificates.caBundle",
+		"fqdn.contourGateways={a/b=other}":                              "is not one of fqdn.ingressClasses",
+		"ports.webhook=8080":                                            "must differ",
+		"features={source-secrets}":                                     "needs sourceSecrets.namespaces",
+		"sourceSecrets.allNamespaces=true,sourceSecrets.namespaces={a}": "not both",
+		"features={dns}":                                                "features",
+		"replicaCount=3":                                                "replicaCount",
 	} {
 		if _, err := cluster.Render(t.Context(), values); err == nil {
 			t.Errorf("%s is accepted", values)
@@ -129,7 +131,7 @@ func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 			"ClusterRole subjectaccessreviews[] [create]",
 			"Role secrets[] [list watch]",
 		},
-		files + "features={source-secrets}": {
+		files + "features={source-secrets},sourceSecrets.allNamespaces=true": {
 			"ClusterRole events[] [create]",
 			"ClusterRole secrets[] [list watch]",
 			"ClusterRole subjectaccessreviews[] [create]",

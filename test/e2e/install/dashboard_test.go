@@ -43,7 +43,7 @@ func checkQuery(query, page string) (err error) {
 	if metrics == nil {
 		return errors.New("it has no metric of ours")
 	}
-	labels := captures(`(\w+)(?:=~|!=|=)"`, query)
+	var labels []string
 	for _, list := range slices.Concat(captures(`\bby \(([^)]*)\)`, query), captures(`\{\{(\w+)\}\}`, query)) {
 		labels = append(labels, strings.Split(list, ", ")...)
 	}
@@ -52,7 +52,8 @@ func checkQuery(query, page string) (err error) {
 		if series == "" {
 			err = errors.Join(err, fmt.Errorf("there is no metric %s", metric))
 		}
-		for _, label := range labels {
+		selectors := strings.Join(captures(metric+`(\{[^}]*\})`, query), "")
+		for _, label := range slices.Concat(labels, captures(`(\w+)(?:=~|!=|=)"`, selectors)) {
 			if label != "instance" && !strings.Contains(series, label+`="`) {
 				err = errors.Join(err, fmt.Errorf("%s has no label %s", metric, label))
 			}
@@ -71,6 +72,7 @@ func TestCheckQuery(t *testing.T) {
 		`hostwarden_c`:                 "no metric hostwarden_c",
 		`max by (sort) (hostwarden_a)`: "no label sort",
 		`hostwarden_a # {{sort}}`:      "no label sort",
+		`hostwarden_a{sort="y"}`:       "no label sort",
 		`sum(hostwarden_b)`:            "a counter without",
 	} {
 		e2e.Contains(t, fmt.Sprint(checkQuery(query, page)), want)

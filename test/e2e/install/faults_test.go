@@ -172,8 +172,8 @@ func TestReplacingTheWebhookConfigurations(t *testing.T) {
 	l.stop()
 
 	// Without the bundle the API server trusts no replica, until one has put it back.
-	s.MustShell(t, "helm template hostwarden manifests/chart --namespace hostwarden --kube-version 1.34.0 -s templates/webhooks.yaml | "+
-		"kubectl replace -f -")
+	s.MustShell(t, "helm template hostwarden manifests/chart --namespace hostwarden --kube-version 1.34.0 "+
+		"-s templates/webhooks.yaml | kubectl replace -f -")
 	e2e.Eventually(t, func() error { return errorUnless(len(s.Bundle(t, "Validating")) > 0, "the bundle is not back") })
 	e2e.Must(t, s.WaitForAdmission(t.Context()))
 	d.Service.Drain()

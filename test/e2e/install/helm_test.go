@@ -89,7 +89,7 @@ func TestChangingTheCertificatesSource(t *testing.T) {
 
 func TestReinstallUnderAnotherNameAndNamespace(t *testing.T) {
 	in := newInstallation(t)
-	in.MustHelm(t, "install", "hostwarden", "manifests/chart", "--create-namespace", "--set", "features={source-secrets}")
+	in.MustHelm(t, "install", "hostwarden", "manifests/chart", "--create-namespace", "--set", "features={source-secrets},sourceSecrets.allNamespaces=true")
 	e2e.Must(t, in.InstallCRDs(t.Context(), cluster.AuthPolicies))
 	in.MustApply(t, "%s", cluster.Policy("kept"))
 	in.MustHelm(t, "uninstall", "hostwarden")

@@ -94,6 +94,11 @@ func (d *Deployment) Values() []string {
 	if d.opts.Features != "" {
 		values = append(values, "features={"+d.opts.Features+"}")
 	}
+	// The chart runs the source-secrets job only where it is told to. A release's chart does not know that value.
+	saysWhere := slices.ContainsFunc(d.opts.Values, func(value string) bool { return strings.Contains(value, "sourceSecrets.namespaces") })
+	if d.opts.Chart == "" && d.opts.ValuesFile == "" && !saysWhere {
+		values = append(values, "sourceSecrets.allNamespaces=true")
+	}
 	return append(values, d.opts.Values...)
 }
 
