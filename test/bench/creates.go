@@ -28,20 +28,36 @@ type contender struct {
 	perSecond, medianTime, writes, apiServer, etcd, replicas samples
 }
 
-func creates(b *bench) error {
-	floor1, floor3 := &contender{opts: cluster.Options{Binary: b.floor}}, &contender{opts: cluster.Options{Binary: b.floor, Replicas: 3}}
-	ours1, ours3 := &contender{defaults: true}, &contender{defaults: true, opts: cluster.Options{Replicas: 3}}
+// againstRelease puts the checkout beside the latest release, each with its chart's defaults.
+func againstRelease(b *bench) error {
 	built, err := tools.LatestRelease().Build(b.ctx)
 	if err != nil {
 		return err
 	}
 	release := cluster.Options{Binary: built.Binary, Chart: built.Chart}
+	ours1, ours3 := &contender{defaults: true}, &contender{defaults: true, opts: cluster.Options{Replicas: 3}}
 	release1, release3 := &contender{defaults: true, opts: release}, &contender{defaults: true, opts: release}
 	release3.opts.Replicas = 3
-	// These write no ledger, and so show what is left to gain there. Three of them are not safe.
-	inMemory := []string{"--reservations=memory"}
-	memory1, memory3 := &contender{opts: cluster.Options{Args: inMemory}}, &contender{opts: cluster.Options{Args: inMemory, Replicas: 3}}
-	one, three := []*contender{floor1, ours1, release1, memory1}, []*contender{floor3, ours3, release3, memory3}
+	if err := b.race([]*contender{ours1, release1}, []*contender{ours3, release3}); err != nil {
+		return err
+	}
+	// Between two equal contenders the medians differ by up to this much.
+	const noise = 0.05
+	rate1, rate3 := ours1.perSecond.over(release1.perSecond), ours3.perSecond.over(release3.perSecond)
+	wait := ours1.medianTime.over(release1.medianTime)
+	b.report("Creates per second against the release's", "at least 0.95", min(rate1.median(), rate3.median()) >= 1-noise,
+		"%s with one replica, %s with three", rate1, rate3)
+	b.report("One client's create latency against the release's", "at most 1.05", wait.median() <= 1+noise, "%s", wait)
+	total := func(c *contender) float64 {
+		return 1000 * (c.apiServer.median() + c.etcd.median() + c.replicas.median())
+	}
+	b.inform("Processor time for a create, one replica", "%.2f ms of %.2f with the control plane's; the release, %.2f of %.2f",
+		1000*ours1.replicas.median(), total(ours1), 1000*release1.replicas.median(), total(release1))
+	return nil
+}
+
+// race measures the contenders that have one replica, and then those that have three.
+func (b *bench) race(one, three []*contender) error {
 	if err := b.withAll(one, 2*burstSize, func() error {
 		if err := b.serialRounds(one); err != nil {
 			return err
@@ -50,15 +66,19 @@ func creates(b *bench) error {
 	}); err != nil {
 		return err
 	}
-	if err := b.withAll(three, 2*burstSize, func() error { return b.burstRounds(three) }); err != nil {
+	return b.withAll(three, 2*burstSize, func() error { return b.burstRounds(three) })
+}
+
+func creates(b *bench) error {
+	floor1, floor3 := &contender{opts: cluster.Options{Binary: b.floor}}, &contender{opts: cluster.Options{Binary: b.floor, Replicas: 3}}
+	ours1, ours3 := &contender{defaults: true}, &contender{defaults: true, opts: cluster.Options{Replicas: 3}}
+	// These write no ledger, and so show what is left to gain there. Three of them are not safe.
+	inMemory := []string{"--reservations=memory"}
+	memory1, memory3 := &contender{opts: cluster.Options{Args: inMemory}}, &contender{opts: cluster.Options{Args: inMemory, Replicas: 3}}
+	one, three := []*contender{floor1, ours1, memory1}, []*contender{floor3, ours3, memory3}
+	if err := b.race(one, three); err != nil {
 		return err
 	}
-
-	// Between two equal contenders the medians differ by up to this much.
-	const noise = 0.05
-	rate1, rate3, wait := ours1.perSecond.over(release1.perSecond), ours3.perSecond.over(release3.perSecond), ours1.medianTime.over(release1.medianTime)
-	b.report("Creates per second against the release's", "at least 0.95", min(rate1.median(), rate3.median()) >= 1-noise, "%s with one replica, %s with three", rate1, rate3)
-	b.report("One client's create latency against the release's", "at most 1.05", wait.median() <= 1+noise, "%s", wait)
 	rate := func(measure, target string, least float64, ours, floor *contender) {
 		ratio := ours.perSecond.over(floor.perSecond)
 		b.report(measure, target, ratio.median() >= least, "%s of the floor: %.0f against %.0f", ratio, ours.perSecond.median(), floor.perSecond.median())

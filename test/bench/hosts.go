@@ -17,36 +17,50 @@ import (
 
 const manyObjects, manyGrants = 10_000, 10_000
 
-// hostOwners measures what grants and further kinds cost.
-func hostOwners(b *bench) error {
-	if err := b.InstallCRDs(b.ctx, cluster.GRPCRoutes, cluster.TLSRoutes, cluster.DomainGrants); err != nil {
+// memory measures a replica's peak, first among HTTPProxies alone and then among every kind that Contour serves.
+func memory(b *bench) error {
+	progress("  storing %d HTTPProxies", manyObjects)
+	_, _, err := b.createMany(burstClients, manyObjects)
+	if err := errors.Join(err, b.InstallCRDs(b.ctx, cluster.GRPCRoutes, cluster.TLSRoutes, cluster.DomainGrants)); err != nil {
 		return err
 	}
-	progress("  storing %d objects of each kind", manyObjects)
+	if err := b.reportPeak("Peak memory with 10,000 HTTPProxies", 50, cluster.Options{}); err != nil {
+		return err
+	}
 	for _, kind := range hosts.ContourKinds(true) {
+		if kind == hosts.HTTPProxy {
+			continue
+		}
+		progress("  storing %d of %s", manyObjects, kind)
 		gvr := kind.Resource()
-		if err := b.post("/apis/"+gvr.GroupVersion().String()+"/namespaces/default/"+gvr.Resource, 0, manyObjects, func(i int) *unstructured.Unstructured {
+		path := "/apis/" + gvr.GroupVersion().String() + "/namespaces/default/" + gvr.Resource
+		if err := b.post(path, 0, manyObjects, func(i int) *unstructured.Unstructured {
 			name := fmt.Sprintf("%s-%06d", strings.ToLower(string(kind)), i)
 			return cluster.Holder(string(kind), "default", name, name+".apps.example.com")
 		}); err != nil {
 			return err
 		}
 	}
-	peaks := map[string]samples{}
-	for range b.rounds {
-		for _, features := range []string{"fqdn", ""} {
-			if err := b.with(cluster.Options{Features: features, Values: cluster.HostValues()}, func(d *cluster.Deployment) error {
-				mib, err := peakMiB(d.Replicas[0])
-				peaks[features] = append(peaks[features], mib)
-				return err
-			}); err != nil {
-				return err
-			}
-		}
+	return b.reportPeak("The same with 10,000 of each of five kinds, and every job", 100, cluster.Options{Values: cluster.HostValues()})
+}
+
+// reportPeak measures over start-up and a round of reviews.
+func (b *bench) reportPeak(measure string, most float64, opts cluster.Options) error {
+	review, err := b.keepingReview(1)
+	var peaks samples
+	for round := 0; round < b.rounds && err == nil; round++ {
+		err = b.with(opts, func(d *cluster.Deployment) error {
+			_, _, err := b.review(d.Replicas[0], review)
+			mib, peakErr := peakMiB(d.Replicas[0])
+			peaks = append(peaks, mib)
+			progress("  peak %.1f MiB", mib)
+			return errors.Join(err, peakErr)
+		})
 	}
-	b.report("Peak memory of the `fqdn` job with 10,000 objects of each of the five kinds", "at most 80 MiB", peaks["fqdn"].median() <= 80, "%.1f MiB", peaks["fqdn"].median())
-	b.report("The same with every job on, of which `auth` caches the routes too", "at most 80 MiB", peaks[""].median() <= 80, "%.1f MiB", peaks[""].median())
-	return b.amongGrants()
+	if err == nil {
+		b.report(measure, fmt.Sprintf("at most %.0f MiB", most), peaks.median() <= most, "%s MiB", peaks)
+	}
+	return err
 }
 
 func (b *bench) post(path string, from, to int, object func(i int) *unstructured.Unstructured) error {
@@ -68,7 +82,10 @@ func (b *bench) storeGrants(from, to int) error {
 
 // amongGrants measures a dry run of a new host under a grant, by turns on two replicas, of which one has
 // its watch frozen at ten grants. The ledger is in memory, so that no request hides the cost of the grants.
-func (b *bench) amongGrants() error {
+func amongGrants(b *bench) error {
+	if err := b.InstallCRDs(b.ctx, cluster.DomainGrants); err != nil {
+		return err
+	}
 	const few = 10
 	var review admissionv1.AdmissionReview
 	if err := errors.Join(b.storeGrants(0, few), json.Unmarshal(e2e.CreateReview(cluster.Proxy("default", "trial", "contour", "www.team-0.example.org")), &review)); err != nil {

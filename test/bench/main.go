@@ -24,7 +24,7 @@ type section struct {
 func main() {
 	sections := []section{
 		{"reviews", reviews}, {"creates", creates}, {"scale", alone(scale)}, {"overload", alone(overload)},
-		{"hosts", alone(hostOwners)}, {"host-limits", hostLimits},
+		{"release", againstRelease}, {"memory", alone(memory)}, {"grants", alone(amongGrants)}, {"host-limits", hostLimits},
 		{"auth", alone(auth)}, {"auth-limits", authLimits}, {"secrets", secrets},
 		{"teams", teams}, {"random-teams", randomTeams}, {"growth", growth}, {"shared-host", oneMorePolicy},
 	}

@@ -24,12 +24,11 @@ func scale(b *bench) error {
 		return err
 	}
 	b.report("API calls for 2,000 reviews that keep their host", "none", small.apiCalls == 0, "%d", small.apiCalls)
-	b.report("Peak memory with 10,000 HTTPProxies", "at most 38 MiB", small.peak.median() <= 38, "%.1f MiB", small.peak.median())
 	large, err := b.measureAt(100_000)
 	if err != nil {
 		return err
 	}
-	b.report("The same with 100,000", "at most 200 MiB", large.peak.median() <= 200, "%.1f MiB", large.peak.median())
+	b.report("Peak memory with 100,000 HTTPProxies", "at most 200 MiB", large.peak.median() <= 200, "%.1f MiB", large.peak.median())
 	before, after := small.reviewTime.over(small.floorReviewTime), large.reviewTime.over(large.floorReviewTime)
 	b.report("Median review time with 100,000", "no slower, within 10%", after.median() <= 1.1*before.median(),
 		"%s times the floor; with 10,000, %s", after, before)

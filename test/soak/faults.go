@@ -4,11 +4,17 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
+
+type fault struct {
+	name   string
+	inject func() error
+}
 
 // injectFaults goes through every kind of fault, in a new order each time, until running ends.
 func (s *soak) injectFaults(ctx, running context.Context, random *rand.Rand) error {
@@ -31,10 +37,7 @@ func (s *soak) injectFaults(ctx, running context.Context, random *rand.Rand) err
 		r.Kill()
 		return r.Start(ctx)
 	}
-	faults := []struct {
-		name   string
-		inject func() error
-	}{
+	faults := []fault{
 		{"killed", kill},
 		{"killed", kill},
 		{"paused", func() error {
@@ -49,9 +52,16 @@ func (s *soak) injectFaults(ctx, running context.Context, random *rand.Rand) err
 		{"Lease watch frozen", freeze("leases", 5, 40)},
 		{"HTTPRoute watch frozen", freeze("httproutes", 5, 20)},
 		{"ListenerSet watch frozen", freeze("listenersets", 2, 20)},
+		{"slow link", func() error { return s.slowLink(ctx) }},
+		{"one replica cut off", func() error { return s.cutOff(ctx, anyReplica()) }},
+		{"leader's watch stuck", func() error { return s.stuckLeader(ctx) }},
 		{"API server restarted", func() error {
 			return s.judge.across(func() error { return s.RestartAPIServer(ctx) })
 		}},
+	}
+	faults = slices.DeleteFunc(faults, func(f fault) bool { return !s.match.MatchString(f.name) })
+	if len(faults) == 0 {
+		return fmt.Errorf("no fault matches %q", s.match)
 	}
 	for {
 		for _, i := range random.Perm(len(faults)) {

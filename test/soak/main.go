@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -24,6 +25,8 @@ type soak struct {
 	deployment *cluster.Deployment
 	judge      *judge
 	seed       uint64
+	// match selects the faults by name.
+	match *regexp.Regexp
 
 	stored, refused, failed, authWrites atomic.Int64
 	// faults counts each kind. Only injectFaults writes to it.
@@ -36,6 +39,8 @@ func main() {
 	handover := flag.Bool("handover", false,
 		"do not soak, but measure how long a helm upgrade that renames an HTTPProxy leaves its host unserved")
 	owners := flag.Bool("owners", false, "do not soak, but have a tenant try every way to change what Contour serves for a granted host")
+	match := regexp.MustCompile("")
+	flag.TextVar(match, "match", match, "inject only the faults whose names match this regular `expression`")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
@@ -45,7 +50,7 @@ func main() {
 	case *owners:
 		err = checkOwners(ctx)
 	default:
-		err = (&soak{seed: *seed, faults: map[string]int{}}).run(ctx, min(*duration, time.Hour))
+		err = (&soak{seed: *seed, match: match, faults: map[string]int{}}).run(ctx, min(*duration, time.Hour))
 	}
 	stop()
 	if err != nil {
@@ -80,6 +85,10 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.deployment.Remove(context.WithoutCancel(ctx))) }()
+
+	if err := s.ApplyYAML(ctx, cluster.Route(sentinel, sentinel+".example.org")+cluster.Policy(sentinel)); err != nil {
+		return err
+	}
 
 	// The first tenth warms the caches up, so that the two samples compare like with like.
 	if err := s.phase(ctx, 0, duration/10); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -110,6 +111,7 @@ func (s *soak) deleteOne(ctx context.Context, random *rand.Rand, resource schema
 	if err != nil {
 		return err
 	}
+	list.Items = slices.DeleteFunc(list.Items, func(o unstructured.Unstructured) bool { return o.GetName() == sentinel })
 	if len(list.Items) == 0 {
 		return fmt.Errorf("no %s", resource.Resource)
 	}

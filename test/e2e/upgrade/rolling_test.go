@@ -67,7 +67,8 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	r.works("the release")
 
 	// A short period has the token change under the load.
-	objects := r.helm("upgrade", "hostwarden", "manifests/chart", "--reuse-values", "--set", "extraArgs={--path-token-period=20s}")
+	objects := r.helm("upgrade", "hostwarden", "manifests/chart", "--reuse-values", "--set", "extraArgs={--path-token-period=20s}",
+		"--set", "sourceSecrets.allNamespaces=true")
 	r.works("the release under the new chart")
 	r.roll("the checkout", checkout, objects)
 	r.awaitTokens(true)
@@ -90,6 +91,7 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	r.awaitTokens(false)
 
 	r.load.finish()
+	wantOneLeaderAtATime(t, r.deployment.Log())
 	r.protection.Await(t)
 	t.Logf("%d requests stayed protected through %d writes to generated objects", len(protected), r.protection.Revisions())
 }
