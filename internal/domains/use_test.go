@@ -126,3 +126,30 @@ func TestGrantedTo(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestExactGrantsAndPartialWildcards(t *testing.T) {
+	rules := rulesOf(
+		grant(t, "corp", `"domain":"corp.test","namespaces":["platform"]`),
+		grant(t, "apex", `"domain":"corp.test","namespaces":["marketing"],"exact":true`),
+		grant(t, "lone", `"domain":"lone.org","namespaces":["marketing"],"exact":true`),
+		grant(t, "shop", `"domain":"shop.x.com","namespaces":["shop"]`),
+		grant(t, "op", `"domain":"op.x.com","namespaces":["op"]`),
+	)
+	for _, test := range []struct{ namespace, host, refusedBy string }{
+		{"marketing", "corp.test", ""}, {"platform", "corp.test", "apex"},
+		{"marketing", "www.corp.test", "corp"}, {"marketing", "*.corp.test", "corp"}, {"platform", "*.corp.test", ""},
+		{"other", "lone.org", "lone"}, {"other", "Lone.org.", "lone"}, {"other", "www.lone.org", ""}, {"other", "*.lone.org", ""},
+		{"other", "*.org", "lone"}, {"other", "*ne.org", "lone"},
+		{"other", "*hop.x.com", "shop"}, {"op", "*hop.x.com", "shop"}, {"other", "*-dev.x.com", ""},
+		{"shop", "*-dev.shop.x.com", ""}, {"other", "*-dev.shop.x.com", "shop"},
+		{"other", strings.Repeat("a.", 500_000) + "shop.x.com", "shop"},
+	} {
+		d := rules.Check(test.host, namespace(test.namespace))
+		if d.Allowed != (test.refusedBy == "") || !d.Allowed && d.Grant != test.refusedBy {
+			t.Errorf("%s asks for %.40s: allowed %v by %q, want a refusal by %q", test.namespace, test.host, d.Allowed, d.Grant, test.refusedBy)
+		}
+	}
+	if rules.Check("*op.x.com", namespace("op")).Allowed {
+		t.Error("the grant for op.x.com gave away shop.x.com")
+	}
+}

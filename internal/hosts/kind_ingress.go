@@ -22,6 +22,9 @@ const (
 	nginxPrefix     = "nginx.ingress.kubernetes.io/"
 	aliasAnnotation = nginxPrefix + "server-alias"
 	wwwAnnotation   = nginxPrefix + "from-to-www-redirect"
+	// These two act as wholeHostAnnotations do if they are true.
+	regexAnnotation       = nginxPrefix + "use-regex"
+	passthroughAnnotation = nginxPrefix + "ssl-passthrough"
 
 	// With any of these, cert-manager asks for a certificate for all of spec.tls[].hosts.
 	issuerAnnotation        = "cert-manager.io/issuer"
@@ -31,10 +34,7 @@ const (
 
 var (
 	// With one of these, ingress-nginx reads every path of the host as a pattern, or can route past them.
-	wholeHostAnnotations = []string{
-		nginxPrefix + "use-regex", nginxPrefix + "rewrite-target", nginxPrefix + "ssl-passthrough",
-		nginxPrefix + "server-snippet", nginxPrefix + "configuration-snippet",
-	}
+	wholeHostAnnotations = []string{nginxPrefix + "rewrite-target", nginxPrefix + "server-snippet", nginxPrefix + "configuration-snippet"}
 	// ingress-nginx applies these to the host, whichever Ingress has them.
 	hostSettingAnnotations = append([]string{
 		aliasAnnotation, wwwAnnotation, nginxPrefix + "app-root", nginxPrefix + "auth-tls-secret", nginxPrefix + "proxy-ssl-secret",
@@ -52,6 +52,7 @@ func ingress() Description {
 		BuiltIn:       true,
 		annotations: slices.Concat(wholeHostAnnotations, hostSettingAnnotations, []string{
 			contourClassAnnotation, ingressClassAnnotation, issuerAnnotation, clusterIssuerAnnotation, acmeAnnotation,
+			regexAnnotation, passthroughAnnotation,
 		}),
 		read: readIngress,
 	}
@@ -110,11 +111,12 @@ func readIngress(decode func(wire any) error, _ Rules) (*Object, error) {
 
 // readPaths goes by Contour and ingress-nginx, which both try the longest path first.
 func (w *wireIngress) readPaths(o *Object) {
+	annotations := w.Metadata.Annotations
 	o.reach = ownPaths
-	if len(w.Spec.TLS) > 0 || w.Spec.DefaultBackend != nil || hasAny(w.Metadata.Annotations, hostSettingAnnotations) {
+	if len(w.Spec.TLS) > 0 || w.Spec.DefaultBackend != nil || hasAny(annotations, hostSettingAnnotations) {
 		o.reach = hostSettings
 	}
-	if hasAny(w.Metadata.Annotations, wholeHostAnnotations) {
+	if hasAny(annotations, wholeHostAnnotations) || isTrue(annotations[regexAnnotation]) || isTrue(annotations[passthroughAnnotation]) {
 		o.reach = wholeHost
 	}
 	var paths []hostPath

@@ -28,7 +28,7 @@ const (
 var dnsTargetAnnotations = []string{"external-dns.kubernetes.io/target", "external-dns.alpha.kubernetes.io/target"}
 
 func hasAny(annotations map[string]string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return !slices.Contains([]string{"", "false"}, annotations[name]) })
+	return slices.ContainsFunc(names, func(name string) bool { return annotations[name] != "" })
 }
 
 // requirePlain takes a path for a pattern if it has any character that a controller could read as one.

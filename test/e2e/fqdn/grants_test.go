@@ -40,6 +40,7 @@ func TestGrantCRDValidatesItself(t *testing.T) {
 		"domain: x.test, namespaces: [A]":                                                 "spec.namespaces[0]",
 		"domain: x.test, namespaces: [a], paths: [/a/../b]":                               "spec.paths[0]",
 		"domain: x.test, perNamespace: true, paths: [/a]":                                 "paths cannot be set with it",
+		"domain: x.test, perNamespace: true, exact: true":                                 "exact cannot be set with it",
 		"domain: x.test, perNamespace: true, shared: true":                                "shared cannot be set with it",
 		"domain: x.test, namespaceSelector: {matchLabels: {'a b': c}}":                    "the name of a label",
 		"domain: x.test, namespaceSelector: {matchExpressions: [{key: a, operator: In}]}": "need values",

@@ -25,7 +25,7 @@ var s e2e.Suite
 
 func TestMain(m *testing.M) {
 	os.Exit(s.Main(m, cluster.HTTPProxies, cluster.HTTPRoutes, cluster.GRPCRoutes, cluster.TLSRoutes, cluster.DomainGrants,
-		cluster.Gateways, cluster.ListenerSets, cluster.OpenShiftRoutes, cluster.VirtualServices))
+		cluster.Gateways, cluster.ListenerSets, cluster.OpenShiftRoutes, cluster.VirtualServices, istioGateways))
 }
 
 // team is a namespace whose hosts no other test uses.

@@ -122,7 +122,7 @@ func TestListenersAndTheHostsThatRoutesGetFromThem(t *testing.T) {
 	s.Patch(t, s.Create(t, record).Admitted(t), `{"metadata":{"annotations":{"external-dns.alpha.kubernetes.io/hostname":"`+granted+`"}}}`).
 		Refused(t, "asks for a DNS record")
 
-	// A later edit of a listener is not refused, but reported.
+	// The platform's later edit of a listener is not refused, and the duplicate is reported.
 	s.Create(t, onListener(tenant, "l2")).Admitted(t)
 	s.Create(t, shop.routeOn(platform, "later", "hostnames: [%s]", later)).Admitted(t)
 	before := d.Sum("hostwarden_duplicate_hosts")
