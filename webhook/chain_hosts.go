@@ -13,6 +13,7 @@ const (
 	// wouldRefuse opens a refusal that has become a warning.
 	wouldRefuse = "hostwarden would refuse this: "
 	notChecked  = "hostwarden did not check its hosts: %v"
+	outOfTime   = "hostwarden ran out of time to judge its hosts"
 )
 
 // hostRules is what the rules of the fqdn job are made from.

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
@@ -32,12 +33,14 @@ func (h hostRules) judgeUses(ctx context.Context, written *hosts.Object, namespa
 		refusal, err = h.namespaces.Ungranted(ctx, namespace, h.namespaces.Protected(uses))
 	}
 	switch {
+	case refusal != "":
+		return refuse("%s%s", opening, refusal)
+	case errors.Is(err, context.DeadlineExceeded): // or an object could be padded to get past a webhook that fails open
+		return retryLater(outOfTime)
 	case err != nil && h.rules.Guards(written):
 		return retryLater("hostwarden is not ready: %v", err)
 	case err != nil: // its webhook fails open
 		return warn(notChecked, err)
-	case refusal != "":
-		return refuse("%s%s", opening, refusal)
 	case warning != "":
 		return warn("%s%s%s", wouldRefuse, opening, warning)
 	}

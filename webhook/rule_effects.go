@@ -17,9 +17,6 @@ func (r effectsRule) check(ctx context.Context, req *request[hosts.Object]) (v V
 	o := req.object
 	onlyWarns := !o.Kind.Describe().Listens || r.rules.MayBePlatforms(o)
 	for effect := range r.rules.Effects(req.old, o) {
-		if err := ctx.Err(); err != nil {
-			return warn(notChecked, err) // or a team's many routes could stall another team's Gateway
-		}
 		switch found := r.judge(ctx, o, effect); {
 		case found.Refusal != nil && onlyWarns:
 			return warn("%s", found.Refusal.Message)
@@ -33,11 +30,11 @@ func (r effectsRule) check(ctx context.Context, req *request[hosts.Object]) (v V
 }
 
 func (r effectsRule) judge(ctx context.Context, o *hosts.Object, effect hosts.Effect) Verdict {
-	other := effect.Object
-	opening := fmt.Sprintf("it gives %s a host that is not its own, so have that object changed: ", other)
-	if o.Kind.Describe().Listens {
-		opening = fmt.Sprintf("it gives %s a host that is not its own, so keep that route off the listener, or have it changed: ", other)
+	if ctx.Err() != nil {
+		return retryLater(outOfTime)
 	}
+	other := effect.Object
+	opening := fmt.Sprintf("it gives %s a host that is not its own; have that object changed or kept out: ", other)
 	if v := r.judgeUses(ctx, o, other.Namespace, effect.Uses, opening); v.Refusal != nil || effect.Rivals == nil {
 		return v
 	}

@@ -185,7 +185,7 @@ func (c *cluster) firstRefusal(ctx context.Context, namespace string, uses []dom
 		ns, err = c.readNamespace(ctx, namespace)
 	}
 	for i := 0; i < len(uses) && err == nil && refusal == ""; i++ {
-		refusal = c.domains.Refusal(uses[i], ns)
+		refusal, err = c.domains.Refusal(uses[i], ns), ctx.Err()
 	}
 	return refusal, err
 }

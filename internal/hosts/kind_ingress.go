@@ -142,7 +142,8 @@ func (w *wireIngress) certified(served []string) (held, wildcards []string) {
 	}
 	wildcards = sortedSet(lists.Where(held, func(name string) bool { return index.IsWildcard(name) && !contains(served, name) }))
 	annotations := w.Metadata.Annotations
-	if wildcards == nil || hasAny(annotations, []string{issuerAnnotation, clusterIssuerAnnotation}) || isTrue(annotations[acmeAnnotation]) {
+	asksForIt := hasAny(annotations, []string{issuerAnnotation, clusterIssuerAnnotation}) || isTrue(annotations[acmeAnnotation])
+	if asksForIt || wildcards == nil || len(wildcards) > manyHosts {
 		return held, wildcards
 	}
 	covering := sets.New[string]()

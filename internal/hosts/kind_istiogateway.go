@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,12 +22,20 @@ func istioGateway() Description {
 		OlderVersions: []string{"v1beta1", "v1alpha3"},
 		Listens:       true,
 		NeverHolds:    true,
-		FromGateway:   func(g *index.Gateway) *Object { return IstioGateway.fromListeners(g) },
+		FromGateway:   fromIstioGateway,
 		ReadListeners: readServers,
 	}
 }
 
-// readServers makes a listener of each host. A host may begin with the only namespace that may attach.
+func fromIstioGateway(g *index.Gateway) *Object {
+	o := IstioGateway.fromListeners(g)
+	if len(g.Listeners) > maxHosts {
+		o.edit().unbounded = fmt.Sprintf("its servers have more than %d hosts, and so may stand for any", maxHosts)
+	}
+	return o
+}
+
+// readServers makes a listener of each host, up to one past the limit. A host may begin with the only namespace that may attach.
 func readServers(decode func(wire any) error) (*index.Gateway, error) {
 	var wire struct {
 		Metadata index.WireMeta `json:"metadata"`
@@ -40,20 +49,23 @@ func readServers(decode func(wire any) error) (*index.Gateway, error) {
 		return nil, err
 	}
 	g := &index.Gateway{Meta: wire.Metadata.Slim(), Marks: wire.Metadata.Marks()}
+	var names []string
 	for _, server := range wire.Spec.Servers {
-		for _, host := range server.Hosts {
-			from := labels.Everything()
-			if namespace, name, found := strings.Cut(host, "/"); found {
-				host = name
-				if namespace == "." {
-					namespace = g.Namespace
-				}
-				if namespace != "*" {
-					from = labels.SelectorFromValidatedSet(labels.Set{corev1.LabelMetadataName: namespace})
-				}
-			}
-			g.Listeners = append(g.Listeners, index.Listener{Host: strings.TrimSuffix(strings.ToLower(host), "."), RoutesFrom: from})
+		names = append(names, server.Hosts...)
+	}
+	names = hostSet(names)
+	for _, name := range names[:min(len(names), maxHosts+1)] {
+		from := labels.Everything()
+		namespace, host, found := strings.Cut(name, "/")
+		if namespace == "." {
+			namespace = g.Namespace
 		}
+		if !found {
+			host = name
+		} else if namespace != "*" {
+			from = labels.SelectorFromValidatedSet(labels.Set{corev1.LabelMetadataName: namespace})
+		}
+		g.Listeners = append(g.Listeners, index.Listener{Host: strings.TrimSuffix(host, "."), RoutesFrom: from})
 	}
 	return g, nil
 }

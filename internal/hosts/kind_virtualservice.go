@@ -88,7 +88,11 @@ func readVirtualService(decode func(wire any) error, _ Rules) (*Object, error) {
 	}
 	o := newObject(&wire.Metadata, VirtualService, namedHosts(names))
 	o.Parents = sortedSet(lists.Map(references, func(ref reference) Parent { return ref.parent }))
-	if wildcards := hostSet(lists.Where(names, index.IsWildcard)); wildcards != nil {
+	switch wildcards := hostSet(lists.Where(names, index.IsWildcard)); {
+	case wildcards == nil:
+	case len(wildcards) > manyHosts || len(references) > 2*maxParents: // a listener's server counts twice
+		o.edit().unbounded = "it has so many wildcards or gateways that it may get any host"
+	default:
 		o.edit().wildcards, o.edit().references = wildcards, references
 	}
 	switch {

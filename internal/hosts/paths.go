@@ -42,6 +42,9 @@ func (o *Object) requirePlain(path string) {
 type hostPath struct{ host, path string }
 
 func (o *Object) setPaths(paths []hostPath) {
+	if len(paths) > 0 && paths[0].host == "" && len(paths)*len(o.Hosts) > Budget {
+		o.reach = wholeHost // to judge each path on each host would take too long
+	}
 	var lines strings.Builder
 	for _, p := range paths {
 		if len(o.Hosts) == 1 && o.Hosts[0] == p.host {

@@ -2,8 +2,11 @@ package hosts
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hostwarden/hostwarden/internal/domains"
 )
 
 func TestThePathsThatAnObjectNeeds(t *testing.T) {
@@ -110,6 +113,33 @@ func TestTheCacheKeepsOnlyWhatADecisionNeeds(t *testing.T) {
 	} {
 		if o := rules.ForCache(decode(t, rules, Ingress, "team", "", spec)); (o.Hosts != nil) != kept {
 			t.Errorf("%.60s: keeps %q", spec, o.Hosts)
+		}
+	}
+}
+
+// A webhook that fails open must answer in time, so what would cost the product of two lists is taken for the worst.
+func TestAPaddedObjectStandsForTheMost(t *testing.T) {
+	list := func(format string, count int) string {
+		items := make([]string, count)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	for _, test := range []struct {
+		kind       Kind
+		spec, want string
+	}{
+		{VirtualService, "gateways: [g], hosts: " + list("h%d.test", 200) + ", http: " + list("{match: [{uri: {exact: /%d}}]}", 200), "h0.test"},
+		{VirtualService, "gateways: [g], hosts: " + list(`"*.%d.test"`, 101), "*"},
+		{VirtualService, `hosts: ["*"], gateways: ` + list("g%d", 65), "*"},
+		{IstioGateway, "servers: [{hosts: " + list("h%d.test", 1001) + "}]", "*"},
+		{Ingress, "rules: " + list("{host: a.%d.test}", 101) + ", tls: [{hosts: " + list(`"*.%d.test"`, 101) + "}], defaultBackend: {}", "*.0.test"},
+	} {
+		rules := testRules(t)
+		uses := rules.NewUses(nil, decode(t, rules, test.kind, "team", "", test.spec))
+		if !slices.ContainsFunc(uses, func(use domains.Use) bool { return use.Host == test.want && len(use.Paths) == 1 }) {
+			t.Errorf("%s %.60s: it does not use %s as a whole", test.kind, test.spec, test.want)
 		}
 	}
 }
