@@ -20,10 +20,9 @@ func auditCommand() command {
 			common.bindStrict()
 			common.bindAllNamespaces()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				return common.answer(ctx,
-					question{cluster: true, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return audit.Run(ctx, src.Rules, src.Cluster), nil
-					}}, streams)
+				ask := func(ctx context.Context, e *offline.Estate) (report.Report, error) { return audit.Run(ctx, e), nil }
+				need := offline.Need{Hosts: true, Auth: true, External: true, Secrets: true, Health: true}
+				return common.answer(ctx, question{true, need, ask}, streams)
 			}
 		},
 	}

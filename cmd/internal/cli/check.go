@@ -38,10 +38,10 @@ func checkCommand() command {
 				if output := common.output.value; *generated && (output == report.GitHub || output == report.SARIF) {
 					return exitCannotRun, errors.New("--show-generated needs -o text, json or yaml")
 				}
-				return common.answer(ctx,
-					question{cluster: common.cluster, ask: func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return check.Run(ctx, src, *generated), nil
-					}}, streams)
+				ask := func(ctx context.Context, e *offline.Estate) (report.Report, error) {
+					return check.Run(ctx, e, *generated), nil
+				}
+				return common.answer(ctx, question{common.cluster, offline.Need{ForFiles: true}, ask}, streams)
 			}
 		},
 	}

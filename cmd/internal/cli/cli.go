@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"k8s.io/klog/v2"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
 )
 
 // Exit codes, which are part of the public contract.
@@ -174,27 +177,39 @@ func overview(all []command) string {
 	return out.String()
 }
 
+// help lists a command's own flags first, then those for reaching a cluster, and last the server's settings.
 func (c command) help(flags *flag.FlagSet) string {
-	var out, list strings.Builder
+	sections := []struct{ title, flags string }{
+		{title: "Flags"}, {title: "Flags for a cluster"},
+		{title: "The server's settings, which are otherwise taken from the cluster, a snapshot or " + manifest.SettingsFile},
+	}
+	shared, settings := flag.NewFlagSet("", flag.ContinueOnError), options.DefaultSettings()
+	bindCluster(shared)
+	synopsis := c.name
 	flags.VisitAll(func(f *flag.Flag) {
+		section := &sections[0]
+		switch _, isSetting := settings[f.Name]; {
+		case c.name == "serve":
+		case isSetting:
+			section = &sections[2]
+		case shared.Lookup(f.Name) != nil:
+			section = &sections[1]
+		}
 		value, usage := flag.UnquoteUsage(f)
 		if !slices.Contains([]string{"", "0", "false"}, f.DefValue) {
 			usage += " (default " + f.DefValue + ")"
 		}
-		fmt.Fprintf(&list, "  %s\n        %s\n", strings.TrimSpace(spelling(f)+" "+value), usage)
+		section.flags += fmt.Sprintf("  %s\n        %s\n", strings.TrimSpace(spelling(f)+" "+value), usage)
+		synopsis = c.name + " [flags]"
 	})
-	synopsis := c.name
-	if list.Len() > 0 {
-		synopsis += " [flags]"
+	text := fmt.Sprintf("%s.\n\nUsage: hostwarden %s\n\nExample:\n  %s\n",
+		c.summary, strings.TrimSpace(synopsis+" "+c.arguments), strings.Join(c.examples, "\n  "))
+	for _, section := range sections {
+		if section.flags != "" {
+			text += "\n" + section.title + ":\n" + section.flags
+		}
 	}
-	fmt.Fprintf(&out, "%s.\n\nUsage: hostwarden %s\n\nExample:\n", c.summary, strings.TrimSpace(synopsis+" "+c.arguments))
-	for _, example := range c.examples {
-		fmt.Fprintf(&out, "  %s\n", example)
-	}
-	if list.Len() > 0 {
-		fmt.Fprintf(&out, "\nFlags:\n%s", &list)
-	}
-	return out.String()
+	return text
 }
 
 func spelling(f *flag.Flag) string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -37,5 +38,13 @@ func TestCommandLine(t *testing.T) {
 		if code != test.code || !holds(&stdout, test.stdout) || !holds(&stderr, test.stderr) {
 			t.Errorf("%q: exit %d\nstdout: %s\nstderr: %s", test.args, code, &stdout, &stderr)
 		}
+	}
+}
+
+func TestHelpHasACommandsOwnFlagsFirst(t *testing.T) {
+	var out strings.Builder
+	Run(t.Context(), []string{"diff", "--help"}, Streams{Out: &out})
+	if !regexp.MustCompile(`(?s)Flags:\n  --base.*Flags for a cluster:.*--kubeconfig.*The server's settings.*--ingress-classes`).MatchString(out.String()) {
+		t.Error(out.String())
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/diff"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
@@ -15,7 +14,7 @@ func diffCommand() command {
 	return command{
 		name:      "diff",
 		arguments: "OLD NEW | --cluster NEW",
-		summary:   "Say what a change of manifests opens, or takes from another namespace",
+		summary:   "Say what a change of manifests opens, takes from another namespace, or needs a review for",
 		examples: []string{"hostwarden diff --base snapshot.yaml main/deploy branch/deploy",
 			"hostwarden diff --cluster deploy/ -o markdown"},
 		bind: func(flags *flag.FlagSet) runner {
@@ -29,12 +28,9 @@ func diffCommand() command {
 				case len(args) == 2 && args[0] == "-" && args[1] == "-":
 					return exitCannotRun, errors.New("only one of OLD and NEW can be standard input")
 				}
-				earlier := args[:len(args)-1]
-				common.files = args[len(args)-1:]
-				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return diff.Run(ctx, src, manifest.Read(earlier, streams.In, offline.Keeper(), common.excludes...)), nil
-				}
-				return common.answer(ctx, question{cluster: common.cluster, moreInputs: 1, ask: ask}, streams)
+				common.earlier, common.files = args[:len(args)-1], args[len(args)-1:]
+				ask := func(_ context.Context, e *offline.Estate) (report.Report, error) { return diff.Run(e), nil }
+				return common.answer(ctx, question{common.cluster, offline.Need{Hosts: true, Auth: true, External: true}, ask}, streams)
 			}
 		},
 	}

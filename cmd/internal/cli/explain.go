@@ -38,24 +38,26 @@ func explainCommand() command {
 				"for repo: the `kind` that fetches it; unless this is given, the first in --source-kinds that can")
 			return func(ctx context.Context, args []string, streams Streams) (int, error) {
 				kind, err := options.ParseSourceKind(*buildKind)
-				q.cluster = common.wantsCluster()
+				q.cluster, q.need = common.wantsCluster(), offline.Need{Hosts: true, Auth: true, External: true}
 				switch {
 				case err != nil:
 					return exitCannotRun, fmt.Errorf("--build-kind: %w", err)
 				case len(args) == 2 && args[0] == "host":
-					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return explain.Host(ctx, src, args[1], common.serverNamespace)
+					q.need.Pending = true
+					q.ask = func(_ context.Context, e *offline.Estate) (report.Report, error) {
+						return explain.Host(e, args[1])
 					}
 				case len(args) == 3 && args[0] == "request":
-					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
-						return explain.Request(ctx, src, args[1], args[2], headers...)
+					q.ask = func(_ context.Context, e *offline.Estate) (report.Report, error) {
+						return explain.Request(e, args[1], args[2], headers...)
 					}
 				case len(args) == 2 && args[0] == "repo":
-					q.ask = func(ctx context.Context, src offline.Source) (report.Report, error) {
+					q.need = offline.Need{OwnSecrets: true}
+					q.ask = func(_ context.Context, e *offline.Estate) (report.Report, error) {
 						if !common.given("build-kind") {
-							kind = explain.LikelyKind(src.Rules.Sources, args[1])
+							kind = explain.LikelyKind(e.Rules.Sources, args[1])
 						}
-						return explain.Repo(ctx, src, kind, args[1])
+						return explain.Repo(e, kind, args[1])
 					}
 				default:
 					return exitCannotRun, errors.New("say host HOST, request METHOD URL or repo URI, with -f before each file; " +

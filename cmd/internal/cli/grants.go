@@ -23,8 +23,8 @@ func grantsCommand() command {
 				if common.files == nil && common.namespace != "" && !common.allNamespaces {
 					return exitCannotRun, errors.New("-n: a grant for one namespace could strand another's hosts; leave it out")
 				}
-				ask := func(ctx context.Context, src offline.Source) (report.Report, error) { return grants.Run(ctx, src) }
-				return common.answer(ctx, question{cluster: common.files == nil, ask: ask}, streams)
+				ask := func(_ context.Context, e *offline.Estate) (report.Report, error) { return grants.Run(e) }
+				return common.answer(ctx, question{common.files == nil, offline.Need{Hosts: true}, ask}, streams)
 			}
 		},
 	}

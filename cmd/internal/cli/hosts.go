@@ -23,10 +23,10 @@ func hostsCommand() command {
 			flags.BoolVar(&common.noHeaders, "no-headers", false, "print only the rows, and any remarks on standard error")
 			open := flags.Bool("open", false, "list only what a request without a credential may reach")
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
-					return inventory.Run(ctx, src, inventory.Filter{Namespace: common.namespace, Open: *open}), nil
+				ask := func(_ context.Context, e *offline.Estate) (report.Report, error) {
+					return inventory.Run(e, inventory.Filter{Namespace: common.namespace, Open: *open}), nil
 				}
-				return common.answer(ctx, question{cluster: common.wantsCluster(), ask: ask}, streams)
+				return common.answer(ctx, question{common.wantsCluster(), offline.Need{Hosts: true, Auth: true, External: true}, ask}, streams)
 			}
 		},
 	}

@@ -29,7 +29,7 @@ type offlineFlags struct {
 	namespace, serverNamespace                             string
 	timeout                                                time.Duration
 	output                                                 choice
-	files, base                                            []string
+	files, earlier, base                                   []string
 	excludes                                               manifest.Excludes
 	strict, allNamespaces, noHeaders, cluster, requireAuth bool
 	// settings are those that settle has come to.
@@ -126,9 +126,8 @@ func (o *offlineFlags) bindStrict() {
 // question is what a command wants to know, and from where.
 type question struct {
 	cluster bool
-	// moreInputs is how many the command holds beside the first.
-	moreInputs uint64
-	ask        func(context.Context, offline.Source) (report.Report, error)
+	need    offline.Need
+	ask     func(context.Context, *offline.Estate) (report.Report, error)
 }
 
 // answer asks a question, prints the report and returns its exit code.
@@ -160,7 +159,7 @@ func (o *offlineFlags) answer(ctx context.Context, q question, streams Streams) 
 }
 
 func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (report.Report, error) {
-	src := offline.Source{Namespace: cmp.Or(o.namespace, "default")}
+	src := offline.Source{Namespace: cmp.Or(o.namespace, "default"), Need: q.need}
 	switch {
 	case !slices.Contains(o.output.allowed, o.output.value):
 		return nil, fmt.Errorf("-o: %q is unknown; choose from %s", o.output.value, strings.Join(o.output.words(), ", "))
@@ -169,11 +168,14 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 	case o.timeout <= 0:
 		return nil, errors.New("--timeout: must be more than 0")
 	}
+	if o.requireAuth {
+		src.Need.Auth, src.Need.External = true, true
+	}
 	if o.allNamespaces {
 		o.namespace = ""
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		limitMemory(memoryGoal * (1 + q.moreInputs))
+		limitMemory(memoryGoal * uint64(1+len(o.earlier)))
 	}
 	if q.cluster {
 		cluster, own, err := o.connect()
@@ -184,9 +186,10 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		defer progress.clear()
 		src.Cluster, src.Namespace, cluster.Progress = cluster, cmp.Or(o.namespace, own, src.Namespace), progress.show
 	}
-	src.Files = manifest.Read(o.files, streams.In, offline.Keeper(), o.excludes...)
+	src.Files = manifest.Read(o.files, streams.In, offline.Keep, o.excludes...)
+	src.Earlier = manifest.Read(o.earlier, streams.In, offline.Keep, o.excludes...)
 	if o.base != nil {
-		base, err := offline.NewBase(manifest.Read(o.base, streams.In, offline.Keeper()), src.Namespace)
+		base, err := offline.NewBase(manifest.Read(o.base, streams.In, offline.Keep))
 		if err != nil {
 			return nil, fmt.Errorf("--base: %w", err)
 		}
@@ -198,7 +201,8 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 	if err != nil {
 		return nil, err
 	}
-	r, err := q.ask(ctx, src)
+	estate := src.Load(ctx)
+	r, err := q.ask(ctx, estate)
 	if err != nil {
 		return nil, err
 	}
@@ -210,11 +214,11 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		o.dropGuesses(findings)
 	}
 	if findings != nil && o.requireAuth {
-		if err := inventory.RequireAuth(ctx, src, findings); err != nil {
+		if err := inventory.RequireAuth(estate, findings); err != nil {
 			return nil, err
 		}
 	}
-	forbidden := slices.ContainsFunc(header.NotChecked, func(note report.Note) bool { return note.Cause == report.Forbidden })
+	forbidden := slices.ContainsFunc(header.NotChecked, func(note report.Note) bool { return note.Forbidden })
 	if src.Base == nil && (guessed || forbidden) {
 		header.Omit("what needs the ClusterRole hostwarden-reader, or a snapshot for --base; ask your platform team for both")
 	}
@@ -261,5 +265,5 @@ func (o *offlineFlags) connect() (*offline.Cluster, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("--kubeconfig: %w", err)
 	}
-	return &offline.Cluster{Client: client, Namespace: o.namespace}, own, nil
+	return &offline.Cluster{Client: client, Namespace: o.namespace, ServerNamespace: o.serverNamespace}, own, nil
 }

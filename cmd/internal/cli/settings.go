@@ -31,7 +31,7 @@ func (o *offlineFlags) settle(ctx context.Context, src *offline.Source) (*report
 		switch installed, err := o.installation(ctx, cluster); {
 		case err == nil:
 			cluster.Installed = &installed
-			base, said.Source, o.serverNamespace = options.SettingsInArgs(installed.Args), installed.String(), installed.Namespace
+			base, said.Source, cluster.ServerNamespace = options.SettingsInArgs(installed.Args), installed.String(), installed.Namespace
 			if slices.ContainsFunc(installed.Args, func(arg string) bool { return strings.Contains(arg, "-config-file-path") }) {
 				said.Fallback = "what it takes from its --config-file-path cannot be read"
 			}

@@ -19,13 +19,13 @@ func snapshotCommand() command {
 			common := bindCluster(flags)
 			common.bindOutput()
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				ask := func(ctx context.Context, src offline.Source) (report.Report, error) {
-					if src.Cluster.Guessed {
+				ask := func(_ context.Context, e *offline.Estate) (report.Report, error) {
+					if e.Cluster.Guessed {
 						return nil, errors.New("you may not read the Deployment hostwarden, whose settings a snapshot holds")
 					}
-					return snapshot.Run(ctx, src, common.settings), nil
+					return snapshot.Run(e, common.settings), nil
 				}
-				return common.answer(ctx, question{cluster: true, ask: ask}, streams)
+				return common.answer(ctx, question{true, offline.Need{Hosts: true, Auth: true, External: true, Schema: true}, ask}, streams)
 			}
 		},
 	}

@@ -32,6 +32,8 @@ type splitter struct {
 	inStream bool
 	// midLine says that rest does not begin a line.
 	midLine bool
+	// markers and documents are counted apart, since a document need not have a marker, nor a marker a document.
+	markers, documents int
 }
 
 // lookahead is enough to see the marker after the largest document.
@@ -52,7 +54,10 @@ func (s *splitter) next() (document, *Error) {
 		switch {
 		case len(s.rest) == 0:
 			return document{}, nil
+		case max(s.markers, s.documents) > maxDocuments:
+			return document{}, errorAt(s.line, "up to here the file has more than %d documents, empty ones too; split it", maxDocuments)
 		case !s.midLine && isMarker(s.rest):
+			s.markers++
 			s.template, s.inStream = "", false
 			s.cut(len(s.rest) - len(bytes.TrimLeft(s.rest[3:], " \t")))
 		case len(content) == 0 || content[0] == '\n' || content[0] == '#' || !s.inStream && startsWithWord(s.rest, "%YAML"):
@@ -65,6 +70,7 @@ func (s *splitter) next() (document, *Error) {
 			}
 			s.cut(min(len(line)+1, len(s.rest)))
 		default:
+			s.documents++
 			return s.cutDocument(len(s.rest) - len(content))
 		}
 	}

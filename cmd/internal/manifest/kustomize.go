@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,4 +67,17 @@ func patchesOf(path string) []string {
 		paths = append(paths, p.Path)
 	}
 	return paths
+}
+
+// digest is the same for files that differ only in their comments and layout. One that is broken equals no other.
+func digest(path string) string {
+	found, problem := parseFile(path, func(metav1.TypeMeta) bool { return true })
+	if problem != nil {
+		return path
+	}
+	sum := sha256.New()
+	for _, obj := range found.objects {
+		sum.Write(obj.JSON)
+	}
+	return string(sum.Sum(nil))
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,8 @@ const (
 	// maxDocument is the API server's limit for one request.
 	maxDocument = 3 << 20
 	maxFile     = 256 << 20
+	// maxDocuments bounds the time for a file, since each document costs some however short it is.
+	maxDocuments = 250_000
 	// maxObjects and maxKept bound what is kept of one file, and with that the memory of any command.
 	maxObjects = 100_000
 	maxKept    = 64 << 20
@@ -68,8 +69,8 @@ type Input struct {
 	Skipped map[metav1.TypeMeta]int
 	// Errors has one entry for each broken file, none of whose objects count.
 	Errors []*Error
-	// Kustomizations are the folders that have one.
-	Kustomizations []string
+	// Kustomized has a digest of each kustomization and each of its patches, by path.
+	Kustomized map[string]string
 	// Patches counts the files that a kustomization uses as patches, and Foreign those in a folder that
 	// cannot be read and are plainly no manifests. Neither gives an object.
 	Patches, Foreign int
@@ -92,7 +93,7 @@ func Read(paths []string, stdin io.Reader, keep func(metav1.TypeMeta) bool, excl
 			f.find(path, path)
 		}
 	}
-	in := Input{Skipped: map[metav1.TypeMeta]int{}}
+	in := Input{Skipped: map[metav1.TypeMeta]int{}, Kustomized: map[string]string{}}
 	patches := patchesAround(f.files)
 	for _, file := range f.files {
 		switch {
@@ -104,6 +105,7 @@ func Read(paths []string, stdin io.Reader, keep func(metav1.TypeMeta) bool, excl
 			in.add(file, found, problem)
 		case patches[identity(file.path)]:
 			in.Patches++
+			in.Kustomized[file.path] = digest(file.path)
 		default:
 			found, problem := parseFile(file.path, keep)
 			in.add(file, found, problem)
@@ -163,7 +165,7 @@ func (in *Input) add(f file, found contents, problem *Error) {
 		in.Foreign++
 	}
 	if isKustomization(f.path) {
-		in.Kustomizations = append(in.Kustomizations, filepath.Dir(f.path))
+		in.Kustomized[f.path] = digest(f.path)
 	}
 	for i := range found.objects {
 		found.objects[i].File = f.path

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func writeFiles(t *testing.T, files map[string]string) {
@@ -78,7 +79,7 @@ func TestKustomizePatches(t *testing.T) {
 		"old/Kustomization":       "patches: [s.yaml]\npatchesJson6902: [{path: t.yaml}]",
 	})
 	in := Read([]string{"."}, nil, everything)
-	if diff := cmp.Diff([]string{"base/a.yaml:1 A", "prod/kustomization.yaml:1 ", "prod"}, append(describe(in), in.Kustomizations...)); diff != "" || in.Patches != 5 {
+	if diff := cmp.Diff([]string{"base/a.yaml:1 A", "prod/kustomization.yaml:1 "}, describe(in)); diff != "" || in.Patches != 5 || len(in.Kustomized) != 6 {
 		t.Errorf("%d patches; %s", in.Patches, diff)
 	}
 	if in := Read([]string{"prod/deep/r.yaml"}, nil, everything); in.Patches != 1 {
@@ -111,5 +112,14 @@ func TestHelmTemplateIsNamed(t *testing.T) {
 	objects, _ := parseAll([]byte("---\n# Source: shop/templates/a.yaml\n# more\nkind: List\nitems: [{kind: A}]\n# Source: not at the top\n---\n# Source: empty.yaml\n---\nkind: B"))
 	if len(objects) != 2 || objects[0].Template != "shop/templates/a.yaml" || objects[1].Template != "" {
 		t.Errorf("got %+v", objects)
+	}
+}
+
+func TestTooManyDocuments(t *testing.T) {
+	for _, document := range []string{"---\n", "{}", "--- {}\n"} {
+		in := Read([]string{"-"}, strings.NewReader(strings.Repeat(document, maxDocuments+2)), func(metav1.TypeMeta) bool { return false })
+		if len(in.Errors) != 1 || !strings.Contains(in.Errors[0].Message, "more than 250000 documents") {
+			t.Errorf("%q: got %v", document, in.Errors)
+		}
 	}
 }

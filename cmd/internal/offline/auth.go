@@ -1,18 +1,12 @@
 package offline
 
 import (
-	"context"
-	"encoding/json"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
@@ -20,11 +14,16 @@ import (
 	"github.com/hostwarden/hostwarden/internal/domains"
 )
 
-// PolicyKind is our AuthPolicy.
-const PolicyKind Kind = "AuthPolicy"
+var (
+	authConfigResource  = generated.AuthConfigResource()
+	envoyFilterResource = generated.EnvoyFilterResource()
+	istioPolicyResource = generated.AuthorizationPolicyResource()
+)
 
-// OptionalAuthKinds are those that the auth job does without if it must.
-var OptionalAuthKinds = []Kind{index.GRPCRouteKind, index.ListenerSetKind, index.GatewayClassKind, domains.Kind}
+// IsGenerated reports whether hostwarden has written the object.
+func (o *Object) IsGenerated() bool {
+	return o.Metadata.Labels[generated.ManagedByLabel] == "hostwarden"
+}
 
 // authSet holds the auth job's objects.
 type authSet struct {
@@ -34,23 +33,16 @@ type authSet struct {
 	Partial bool
 	// Stored says that the generated objects have been read from a cluster.
 	Stored bool
+	// predicts says that it shows what the policies would come to, and not what is stored or reported of them.
+	predicts bool
 }
 
-func newAuthSet(rules options.Rules) *authSet {
-	return &authSet{Memory: preview.NewMemory(rules.AuthOptions()), Options: rules.AuthOptions()}
-}
-
-func (*authSet) apis() map[Kind]api {
-	return map[Kind]api{
-		PolicyKind:             {resource: index.AuthPolicyResource(), withDefaults: withTargetGroup},
-		RouteKind:              {resource: index.RouteResource()},
-		GatewayKind:            {resource: index.GatewayResource()},
-		NamespaceKind:          {resource: index.NamespaceResource(), clusterScoped: true},
-		index.GRPCRouteKind:    {resource: index.GRPCRouteResource()},
-		index.ListenerSetKind:  {resource: index.ListenerSetResource()},
-		index.GatewayClassKind: {resource: index.GatewayClassResource(), clusterScoped: true},
-		domains.Kind:           {resource: domains.Resource(), clusterScoped: true},
-	}
+func newAuthSet(e *Estate) *authSet {
+	s := &authSet{Memory: preview.NewMemory(e.Rules.AuthOptions()), Options: e.Rules.AuthOptions()}
+	s.Partial = e.Unread.HasAny(GatewayKind, PolicyKind, RouteKind)
+	s.predicts = e.Cluster == nil || e.Base != nil || len(e.Files.Objects)+len(e.Earlier.Objects) > 0
+	s.Stored = !s.predicts && !e.Unread.HasAny(AuthConfigKind, IstioPolicyKind, EnvoyFilterKind)
+	return s
 }
 
 func (s *authSet) put(k Kind, data []byte) error {
@@ -70,73 +62,15 @@ func (s *authSet) put(k Kind, data []byte) error {
 		return decodeInto(data, s.PutGatewayClass)
 	case domains.Kind:
 		return decodeInto(data, s.PutGrant)
+	case AuthConfigKind:
+		return decodeInto(data, s.PutAuthConfig)
+	case IstioPolicyKind:
+		return decodeInto(data, s.PutAuthorizationPolicy)
+	case EnvoyFilterKind:
+		return decodeInto(data, s.PutEnvoyFilter)
 	default:
 		return decodeInto(data, s.PutNamespace)
 	}
-}
-
-// withTargetGroup applies the CRD's one default.
-func withTargetGroup(spec json.RawMessage) json.RawMessage {
-	var fields, ref map[string]json.RawMessage
-	if json.Unmarshal(spec, &fields) != nil || json.Unmarshal(fields["targetRef"], &ref) != nil || ref == nil || ref["group"] != nil {
-		return spec
-	}
-	ref["group"] = Encode(index.GatewayGroup)
-	fields["targetRef"] = Encode(ref)
-	return Encode(fields)
-}
-
-// LoadAuth reads the AuthPolicies and what they depend on. With no policy, live or expected, nothing
-// else matters.
-func (l *Loader) LoadAuth(ctx context.Context, expected bool) bool {
-	s, complete := l.World.Auth, l.Load(ctx, PolicyKind, "")
-	if !expected && l.Counts[string(PolicyKind)] == 0 {
-		return complete
-	}
-	for _, k := range []Kind{GatewayKind, RouteKind, NamespaceKind} {
-		complete = l.Load(ctx, k, "") && complete
-	}
-	// Who may not list Gateways may still get those that their routes name.
-	if l.Partial[GatewayKind] {
-		for _, name := range s.MissingGateways() {
-			l.get(ctx, GatewayKind, name.Namespace, name.Name)
-		}
-	}
-	s.Partial = l.Partial[GatewayKind] || l.Partial[PolicyKind] || l.Partial[RouteKind]
-	l.ifInstalled(func() {
-		for _, k := range OptionalAuthKinds {
-			l.IfAllowed(func() bool { return l.Load(ctx, k, "") })
-		}
-		objects := l.loadGenerated(ctx)
-		filters := l.IfAllowed(func() bool { return Each(ctx, l, generated.EnvoyFilterResource(), s.PutEnvoyFilter) })
-		s.Stored = objects && filters && !l.World.predicts
-	})
-	return complete
-}
-
-// LoadOrphans reads the generated objects that LoadAuth leaves out if there is no policy.
-func (l *Loader) LoadOrphans(ctx context.Context) {
-	if l.Counts[string(PolicyKind)] == 0 {
-		l.World.Auth.Partial = l.Partial[PolicyKind]
-		l.ifInstalled(func() { l.loadGenerated(ctx) })
-	}
-}
-
-func (l *Loader) loadGenerated(ctx context.Context) bool {
-	s := l.World.Auth
-	configs := l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthConfigResource(), s.PutAuthConfig) })
-	return l.IfAllowed(func() bool { return Each(ctx, l, generated.AuthorizationPolicyResource(), s.PutAuthorizationPolicy) }) && configs
-}
-
-// Each visits the live objects of a kind that no job holds.
-func Each[T any, P interface {
-	*T
-	metav1.ObjectMetaAccessor
-}](ctx context.Context, l *Loader, gvr schema.GroupVersionResource, visit func(*T)) bool {
-	return l.Read(gvr, func() error {
-		_, err := informers.NewResource[T, P](l.Client, gvr).Each(ctx, informers.Selection{}, visit)
-		return err
-	})
 }
 
 // Present returns what protects the routes now: on a cluster the objects that are stored, if they could be
@@ -191,13 +125,13 @@ func (w *World) Standing(r *preview.Settled) report.Policy {
 	enforced, wouldBe := r.Given.Condition(index.Enforced), meta.FindStatusCondition(r.Status.Conditions, index.Enforced)
 	// What could not be read may be the very thing that the status rests on.
 	current := r.IsCurrent() || w.Auth.Partial && r.Problem != nil
-	if !w.predicts && policy.Object.File == "" {
+	if !w.Auth.predicts && policy.Object.File == "" {
 		policy.Enforced = new(enforced.Status == metav1.ConditionTrue && current && (wouldBe.Status == metav1.ConditionTrue || w.Auth.Partial))
 	}
 	const unreported = "hostwarden has not reported on its current spec; see whether it is running"
 	accepted := r.Given.Condition(index.Accepted)
 	// Its Gateway may be one that could not be read, or the settings be others, so hostwarden's own word counts.
-	unseen := w.guessed && policy.Enforced != nil || w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
+	unseen := w.Cluster != nil && w.Cluster.Guessed && policy.Enforced != nil || w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
 	switch {
 	case unseen && accepted.Reason == index.ReasonPending:
 		policy.Accepted, policy.Problem = true, unreported

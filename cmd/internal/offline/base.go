@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -12,7 +13,6 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
-	"github.com/hostwarden/hostwarden/cmd/internal/report"
 )
 
 // describedType is that of the first document of a snapshot. No cluster serves it.
@@ -34,24 +34,20 @@ func (d Described) Manifest() []byte {
 // Base is files that stand for what is live.
 type Base struct {
 	files manifest.Input
-	// namespace is for the objects that name none.
-	namespace string
 	Described
 	// File has the snapshot's first document, and is empty if the files are no snapshot.
 	File string
-	// without are objects that do not count, since other files speak for them.
-	without sets.Set[Identity]
 }
 
 // NewBase fails if the files cannot stand for a cluster.
-func NewBase(files manifest.Input, namespace string) (*Base, error) {
+func NewBase(files manifest.Input) (*Base, error) {
 	if len(files.Errors) > 0 {
 		return nil, files.Errors[0]
 	}
 	if len(files.Objects) == 0 {
 		return nil, errors.New("it holds no object that hostwarden reads; hostwarden snapshot prints such a file")
 	}
-	b := &Base{files: files, namespace: namespace}
+	b := &Base{files: files}
 	for _, obj := range files.Objects {
 		switch {
 		case obj.APIVersion != describedType.APIVersion || obj.Kind != describedType.Kind:
@@ -63,42 +59,35 @@ func NewBase(files manifest.Input, namespace string) (*Base, error) {
 			b.File = obj.File
 		}
 	}
-	// The server may be of a later version.
+	// The server may be of another version.
+	known := options.DefaultSettings()
 	maps.DeleteFunc(b.Settings, func(name, _ string) bool {
-		_, known := options.DefaultSettings()[name]
-		return !known
+		_, isKnown := known[name]
+		return !isKnown
 	})
 	return b, nil
 }
 
-// Without returns the base as it would be if the objects in some files were not there.
-func (b *Base) Without(files manifest.Input) *Base {
-	if b == nil {
-		return nil
+// baseObjects returns the base's objects as if they were live, and notes each that does not count. What the earlier
+// files have is left out, since it is to be deleted unless the files have it too.
+func (src Source) baseObjects(e *Estate) (live []*Object) {
+	files, earlier := src.define(src.Base.files), sets.New[Identity]()
+	for _, o := range e.Earlier.Objects {
+		earlier.Insert(o.Identity)
 	}
-	rest := *b
-	rest.without = sets.New[Identity]()
-	for _, d := range readsEverything().Define(files, b.namespace, report.NewFindings("")) {
-		rest.without.Insert(d.Identity)
+	e.gaps.NotChecked = append(e.gaps.NotChecked, files.Found.NotChecked...)
+	for _, f := range files.Found.Findings {
+		e.gaps.Omit(f.Object.Described() + ": " + strings.TrimPrefix(f.Message, notChecked))
 	}
-	return &rest
-}
-
-// addBase stores those of the base's objects that pass a test, as if they were live.
-func (w *World) addBase(b *Base, out *report.Header, wanted func(Identity) bool) {
-	found := report.NewFindings("")
-	for _, d := range w.Define(b.files, b.namespace, found) {
-		if d.NameFault != "" || b.without.Has(d.Identity) || !wanted(d.Identity) {
-			continue
-		}
-		d.Order -= len(b.files.Objects) // so that it is older than any object under test
-		if err := w.Put(d.Identity, d.asStored()); err != nil {
-			found.Add(report.Failure, "decode", d.Object(), err.Error())
+	files.OmitHiddenHosts(&e.gaps)
+	for _, o := range files.Objects {
+		switch {
+		case o.NameFault != "":
+			e.gaps.Omit(o.Describe().Described() + ": " + o.NameFault)
+		case !earlier.Has(o.Identity):
+			o.position, o.template, o.Order = manifest.Position{}, "", o.Order-len(files.Objects)
+			live = append(live, o)
 		}
 	}
-	for _, f := range found.Findings {
-		if f.Severity == report.Failure {
-			out.NoteOnce(report.Note{Text: fmt.Sprintf("%s at %s:%d, which cannot be read", f.Object, f.Object.File, f.Object.Line)})
-		}
-	}
+	return live
 }

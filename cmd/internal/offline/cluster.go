@@ -1,76 +1,122 @@
 package offline
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
+	"github.com/hostwarden/hostwarden/informers/reservations"
+	"github.com/hostwarden/hostwarden/informers/secrets"
+	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Cluster is a live cluster, which is only read.
 type Cluster struct {
 	Client *informers.Client
-	// Namespace is the one that the user has asked about, if any. What they may not read beyond it is
-	// then noted, and is no error.
+	// Namespace is the one that the user has asked about, if any. What they may not read is then noted, and is no error.
 	Namespace string
+	// ServerNamespace is the one that hostwarden runs in.
+	ServerNamespace string
 	// Unsettled is why the installed settings could not be read, if that is a fault. Any answer may then be wrong.
 	Unsettled error
 	// Installed is nil unless hostwarden's Deployment has been found.
 	Installed *Installation
 	// Guessed says that the installed settings could not be read, and nothing stands in for them.
 	Guessed bool
-	// Progress hears how many objects of a resource have been read so far.
+	// Progress hears how many objects have been read so far.
 	Progress func(resource string, read int)
+
+	listedNamespaces bool
 }
 
-// Loader fills a world from a cluster, and notes in a report whatever it cannot read.
-type Loader struct {
-	*Cluster
-	World *World
-	out   *report.Header
-	// base, if set, stands in for what the user may not list.
-	base *Base
-	// Counts has the objects read so far, by kind.
-	Counts map[string]int
-	// complete says, for each kind and namespace that was asked for, whether it was read to the end.
-	complete map[Identity]bool
+// loader fills an estate from its cluster.
+type loader struct {
+	*Estate
+	// base stands in for what the user may not list.
+	base []*Object
 	// cutOff is set once the cluster has not answered, or not let us in. Nothing more is asked then.
 	cutOff bool
-	// optional turns a missing permission from an error into a note.
-	optional bool
-	// Partial has the kinds that were read only in Namespace, or not at all, for lack of permission.
-	Partial map[Kind]bool
 	// answered is whether any read has succeeded.
 	answered bool
 }
 
-// Loader returns one that fills w.
-func (c *Cluster) Loader(w *World, out *report.Header) *Loader {
-	l := &Loader{Cluster: c, World: w, out: out, Counts: map[string]int{}, complete: map[Identity]bool{}, Partial: map[Kind]bool{}}
-	w.guessed = c.Guessed
-	if c.Unsettled != nil {
-		l.Read(appsv1.SchemeGroupVersion.WithResource("deployments"), func() error { return c.Unsettled })
+func (l *loader) load(ctx context.Context, need Need) {
+	if l.Cluster.Unsettled != nil {
+		l.read(ctx, deployments, "", true, func() error { return l.Cluster.Unsettled })
 	}
-	return l
+	for _, a := range apis() {
+		if need.ForFiles && l.Files.Defines(a.Kind) {
+			need.Hosts, need.Auth = need.Hosts || a.hosts, need.Auth || a.auth
+		}
+	}
+	need.Hosts, need.Auth = need.Hosts && l.Rules.Has(options.FQDN), need.Auth && l.Rules.Has(options.Auth)
+	l.loadKinds(ctx, need)
+	if l.Rules.Has(options.SourceSecrets) {
+		for _, namespace := range l.secretNamespaces(need) {
+			l.loadSecrets(ctx, namespace, need)
+		}
+	}
+	if need.Auth && (need.Schema || need.ForFiles && l.Files.Defines(PolicyKind)) {
+		l.loadSchema(ctx)
+	}
+	if need.Pending && need.Hosts {
+		l.loadPending(ctx)
+	}
+	if need.Health && l.Cluster.Installed != nil {
+		l.loadHealth(ctx)
+	}
+	if l.Asked() != "" && !l.answered && len(l.gaps.Errors) == 0 && len(l.Unread) > 0 {
+		l.gaps.Errors = append(l.gaps.Errors, report.Error{Message: "nothing in namespace " + l.Asked() + " can be read"})
+	}
 }
 
-// Read runs one read of a resource beyond the user's namespace, and reports whether it came to an end.
-// An API that is not installed has no objects.
-func (l *Loader) Read(resource schema.GroupVersionResource, do func() error) bool {
-	return l.readIn("", resource, do)
+// loadKinds lists the policies first, since the auth job needs nothing else where there is none.
+func (l *loader) loadKinds(ctx context.Context, need Need) {
+	// A team that asks about its own namespace gets what answer there is, unless its files cannot be judged.
+	insists := func(k Kind) bool { return l.Asked() == "" || l.Files.Defines(k) }
+	if need.Auth {
+		l.list(ctx, PolicyKind.api(), insists(PolicyKind))
+	}
+	hasPolicies := need.Auth && (len(l.Live) > 0 || l.Files.Defines(PolicyKind))
+	for _, a := range apis() {
+		holder := hosts.Kind(a.Kind)
+		forHosts := need.Hosts && slices.Contains(l.Rules.HostKinds, holder) && l.Rules.Competition().Requires(holder)
+		forAuth := hasPolicies && slices.Contains([]Kind{RouteKind, GatewayKind, NamespaceKind}, a.Kind)
+		wanted := need.Hosts && a.hosts || need.Auth && a.auth || need.External && a.external && a.readUnder(l.Rules) || need.OwnSecrets && a.Kind == NamespaceKind
+		if wanted && a.Kind != PolicyKind {
+			l.list(ctx, a, (forHosts || forAuth) && insists(a.Kind))
+		}
+	}
+	if need.Auth && l.Unread.Has(GatewayKind) {
+		l.getGateways(ctx)
+	}
+	if need.Hosts && need.External {
+		n := 0
+		_ = l.each(ctx, api{resource: traefikRoutes}, informers.Selection{}, func(*Object) { n++ }) // few may list them, and few have them
+		if n > 0 {
+			l.gaps.Omit("the hosts in " + report.Plural(n, "IngressRoute") + "; " + traefikWayOut)
+		}
+	}
 }
 
-// readIn is read for one namespace, or with "" for any other place.
-func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, do func() error) bool {
+// read runs one read, in a namespace or with "" anywhere, and reports whether it came to an end. An API that is not
+// installed has no objects. One that is forbidden is an error if it is required, and else a note.
+func (l *loader) read(ctx context.Context, resource schema.GroupVersionResource, namespace string, required bool, do func() error) bool {
 	if l.cutOff {
 		return false
 	}
@@ -80,162 +126,115 @@ func (l *Loader) readIn(namespace string, resource schema.GroupVersionResource, 
 	case err == nil:
 		l.answered = true
 		return true
-	case apierrors.IsNotFound(err):
-		l.out.NoteOnce(report.Note{Cause: report.NotInstalled, Text: fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version)})
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && l.lacks(ctx, resource):
+		if required {
+			l.gaps.NoteOnce(report.Note{Text: fmt.Sprintf("the API %s/%s, which is not installed", name, resource.Version)})
+		}
 		return true
-	case apierrors.IsForbidden(err) && (l.optional || l.Namespace != "" && namespace != l.Namespace):
+	case apierrors.IsForbidden(err) && !required:
 		text := ", which you may not read"
 		if namespace != "" {
 			text = " in namespace " + namespace + text
 		}
-		l.out.NoteOnce(report.Note{Cause: report.Forbidden, Resource: resource.GroupResource(), Text: text})
+		l.gaps.NoteOnce(report.Note{Forbidden: true, Resource: resource.GroupResource(), Text: text})
 		return false
-	case apierrors.IsForbidden(err) && namespace == "":
+	case apierrors.IsForbidden(err) && namespace+l.Asked() == "":
 		err = fmt.Errorf("%w; with -n, the answer is for one namespace", err)
 	case !errors.As(err, &status) || apierrors.IsUnauthorized(err):
 		l.cutOff = true
 	}
-	l.out.Errors = append(l.out.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
+	l.gaps.Errors = append(l.gaps.Errors, report.Error{Resource: name, Message: "cannot be read: " + err.Error()})
 	return false
 }
 
-// ifInstalled runs reads of APIs that few clusters have. One that is missing has no objects, and so
-// leaves nothing unchecked. It reports whether all were there.
-func (l *Loader) ifInstalled(read func()) bool {
-	before := len(l.out.NotChecked)
-	read()
-	after := len(l.out.NotChecked)
-	kept := slices.DeleteFunc(l.out.NotChecked[before:], func(note report.Note) bool { return note.Cause == report.NotInstalled })
-	l.out.NotChecked = l.out.NotChecked[:before+len(kept)]
-	return len(l.out.NotChecked) == after
-}
-
-// AsAllowed is ifAllowed for a whole survey of the user's namespace, which stands if anything could be read.
-func (l *Loader) AsAllowed(survey func()) {
-	if l.Namespace == "" {
-		survey()
-		return
+// lacks reports whether the cluster has a resource in no version. It refuses a user before it looks for the resource.
+func (l *loader) lacks(ctx context.Context, resource schema.GroupVersionResource) bool {
+	versions := []string{resource.Version}
+	if i := slices.IndexFunc(apis(), func(a api) bool { return a.resource == resource }); i >= 0 {
+		versions = append(versions, apis()[i].older...)
 	}
-	answered := l.IfAllowed(func() bool {
-		survey()
-		return l.answered
+	return resource.Group != "" && lists.All(versions, func(version string) bool {
+		served, err := l.Cluster.Client.Serves(ctx, resource.GroupResource().WithVersion(version))
+		return err == nil && !served
 	})
-	if !answered && len(l.out.Errors) == 0 {
-		l.out.Errors = append(l.out.Errors, report.Error{Message: "nothing in namespace " + l.Namespace + " can be read"})
+}
+
+// list reads a kind in all namespaces. A user who may not gets their own namespace, and the rest from the base.
+func (l *loader) list(ctx context.Context, a api, required bool) {
+	keep := func(o *Object) { l.Live = append(l.Live, o) }
+	err := l.each(ctx, a, informers.Selection{}, keep)
+	if a.Kind == NamespaceKind {
+		l.Cluster.listedNamespaces = err == nil
+	}
+	own, ownIsLive := l.Asked(), false
+	switch {
+	case !apierrors.IsForbidden(err) || own == "":
+	case a.Kind == NamespaceKind:
+		l.get(ctx, a, "", own)
+	case !a.clusterScoped:
+		ownIsLive = l.each(ctx, a, informers.Selection{Namespace: own}, keep) == nil
+	}
+	switch note := (report.Note{Resource: a.resource.GroupResource()}); {
+	case apierrors.IsForbidden(err) && l.Base != nil && !a.generated && !l.lacks(ctx, a.resource):
+		fromBase := lists.Where(l.base, func(o *Object) bool { return o.Kind == a.Kind && (!ownIsLive || o.Namespace != own) })
+		l.Live, l.answered = append(l.Live, fromBase...), true
+		note.Text = ", as far as they have changed since --base"
+		l.gaps.NoteOnce(note)
+	case ownIsLive:
+		l.Unread.Insert(a.Kind)
+		note.Forbidden, note.Text, l.answered = true, " outside namespace "+own+", which you may not list", true
+		l.gaps.NoteOnce(note)
+	case !l.read(ctx, a.resource, "", required && (own == "" || !a.clusterScoped), func() error { return err }):
+		l.Unread.Insert(a.Kind)
 	}
 }
 
-// IfAllowed runs reads without which the answer still stands. One that is forbidden is noted as not
-// checked, and leaves the exit code alone.
-func (l *Loader) IfAllowed(read func() bool) bool {
-	defer func(was bool) { l.optional = was }(l.optional)
-	l.optional = true
-	return read()
+// getGateways reads those that the routes name, for a user who may get Gateways and not list them.
+func (l *loader) getGateways(ctx context.Context) {
+	named := sets.New[types.NamespacedName]()
+	for _, o := range slices.Concat(l.Live, l.Files.Objects) {
+		if o.Kind == RouteKind || o.Kind == index.GRPCRouteKind {
+			_ = decodeInto(o.asStored(), func(route *index.Route) { // a world reports what is malformed
+				named.Insert(lists.Map(route.Parents, func(p index.Parent) types.NamespacedName { return p.Gateway })...)
+			})
+		}
+	}
+	for _, name := range lists.Names(named.UnsortedList()) {
+		l.get(ctx, GatewayKind.api(), name.Namespace, name.Name)
+	}
 }
 
-// Count counts an object as read.
-func (l *Loader) Count(kind string, resource schema.GroupVersionResource) {
-	l.Counts[kind]++
-	l.Progress(resource.Resource, l.Counts[kind])
-}
-
-// liveObject is an object of any kind, as JSON.
-type liveObject struct {
+// wireObject is an object of any kind, as JSON.
+type wireObject struct {
 	index.Meta
 	json json.RawMessage
 }
 
 // Fill implements index.Slim.
-func (o *liveObject) Fill(decode func(wire any) error) error {
-	if err := decode(&o.json); err != nil {
-		return err
-	}
-	var head struct {
-		Metadata struct{ Namespace, Name string } `json:"metadata"`
-	}
-	err := json.Unmarshal(o.json, &head)
-	o.Namespace, o.Name = head.Metadata.Namespace, head.Metadata.Name
-	return err
+func (o *wireObject) Fill(decode func(wire any) error) error { return decode(&o.json) }
+
+func (l *loader) liveObject(a api, wire *wireObject, visit func(*Object)) {
+	o := &Object{Identity: Identity{Kind: a.Kind}, JSON: wire.json, stored: true}
+	_ = utiljson.Unmarshal(o.JSON, &o.parts) // the API server has judged its metadata
+	o.Namespace, o.Name = o.Metadata.Namespace, o.Metadata.Name
+	visit(o)
+	l.Cluster.Progress(a.resource.Resource, len(l.Live))
 }
 
-// Load reads the objects of a kind other than Secret, in a namespace or with "" in all. It does so once,
-// however many jobs ask.
-func (l *Loader) Load(ctx context.Context, k Kind, namespace string) bool {
-	id := Identity{Kind: k, Namespace: namespace}
-	if _, asked := l.complete[id]; !asked {
-		l.complete[id] = l.list(ctx, k, namespace)
-	}
-	return l.complete[id]
-}
-
-// list falls back on the user's namespace if they may not see the whole cluster.
-func (l *Loader) list(ctx context.Context, k Kind, namespace string) bool {
+func (l *loader) each(ctx context.Context, a api, sel informers.Selection, visit func(*Object)) error {
 	if l.cutOff {
-		return false
+		return errors.New("the cluster does not answer")
 	}
-	a := l.World.apis[k]
-	err := l.each(ctx, k, informers.Selection{Namespace: namespace})
-	if k == NamespaceKind && err == nil {
-		l.World.allNamespaces = true
-	}
-	if namespace == "" && l.base != nil && apierrors.IsForbidden(err) {
-		ownIsLive := l.Namespace != "" && !a.clusterScoped && l.each(ctx, k, informers.Selection{Namespace: l.Namespace}) == nil
-		l.World.addBase(l.base, l.out, func(id Identity) bool { return id.Kind == k && (!ownIsLive || id.Namespace != l.Namespace) })
-		l.out.NoteOnce(report.Note{Cause: report.FromBase, Resource: a.resource.GroupResource(),
-			Text: ", as far as they have changed since --base"})
-		l.answered = true
-		return true
-	}
-	if namespace != "" || l.Namespace == "" || !apierrors.IsForbidden(err) {
-		return l.readIn(namespace, a.resource, func() error { return err })
-	}
-	l.Partial[k] = true
-	if a.clusterScoped {
-		if !l.Read(a.resource, func() error { return err }) && k == NamespaceKind {
-			l.get(ctx, k, "", l.Namespace)
-		}
-		return true
-	}
-	return l.readIn(l.Namespace, a.resource, func() error {
-		err := l.each(ctx, k, informers.Selection{Namespace: l.Namespace})
-		if err == nil {
-			text := " outside namespace " + l.Namespace + ", which you may not list"
-			l.out.NoteOnce(report.Note{Cause: report.Forbidden, Resource: a.resource.GroupResource(), Text: text})
-		}
-		return err
-	})
-}
-
-func (l *Loader) each(ctx context.Context, k Kind, sel informers.Selection) error {
-	resource := informers.NewResource[liveObject](l.Client, l.World.apis[k].resource).OrVersions(olderVersions(k)...)
-	_, err := resource.Each(ctx, sel, func(obj *liveObject) { l.keep(k, obj) })
+	resource := informers.NewResource[wireObject](l.Cluster.Client, a.resource).OrVersions(a.older...)
+	_, err := resource.Each(ctx, sel, func(wire *wireObject) { l.liveObject(a, wire, visit) })
 	return err
 }
 
 // get adds one object that a list has not shown, if the user may read it.
-func (l *Loader) get(ctx context.Context, k Kind, namespace, name string) {
-	if obj, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, l.World.apis[k].resource), namespace, name); err == nil {
-		l.keep(k, obj)
+func (l *loader) get(ctx context.Context, a api, namespace, name string) {
+	if wire, err := readNamed(ctx, informers.NewResource[wireObject](l.Cluster.Client, a.resource), namespace, name); err == nil {
+		l.liveObject(a, wire, func(o *Object) { l.Live = append(l.Live, o) })
 	}
-}
-
-// keep stores a live object, if need be without its status, as the server does. The API server stores
-// some values that Go refuses, and one team's object must not fail every team's check.
-func (l *Loader) keep(k Kind, obj *liveObject) {
-	l.Count(string(k), l.World.apis[k].resource)
-	id := Identity{Kind: k, Namespace: obj.Namespace, Name: obj.Name}
-	if l.World.Put(id, obj.json) == nil {
-		return
-	}
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(obj.json, &fields) // Fill has decoded it
-	delete(fields, "status")
-	name := report.Object{Kind: string(k), Namespace: obj.Namespace, Name: obj.Name}
-	what := fmt.Sprintf("the status of %s, which cannot be read", name)
-	if err := l.World.Put(id, Encode(fields)); err != nil {
-		what = fmt.Sprintf("%s, which cannot be read: %v", name, err)
-	}
-	l.out.Omit(what)
 }
 
 // readNamed reads one object for a user who may either get or list it.
@@ -253,8 +252,64 @@ func readNamed[T any](ctx context.Context, resource informers.Resource[T], names
 	return obj, nil
 }
 
-// LacksNamespace reports whether a namespace is known not to exist. Whoever may not look is not told.
-func (l *Loader) LacksNamespace(ctx context.Context, name string) bool {
-	_, err := readNamed(ctx, informers.NewResource[liveObject](l.Client, index.NamespaceResource()), "", name)
-	return apierrors.IsNotFound(err)
+// secretNamespaces returns those whose Secrets and builds are needed. "" stands for all.
+func (l *loader) secretNamespaces(need Need) []string {
+	scope := l.Rules.Sources
+	var namespaces []string
+	switch {
+	case need.Secrets && l.Asked() == "":
+		return scope.NamespacesToList()
+	case need.Secrets || need.OwnSecrets:
+		namespaces = []string{l.Namespace}
+	case need.ForFiles:
+		for _, o := range lists.Where(l.Files.Objects, func(o *Object) bool { return scope.HasKind(string(o.Kind)) }) {
+			namespaces = append(namespaces, o.Namespace)
+		}
+	}
+	return lists.Where(lists.Set(namespaces), scope.HasNamespace)
+}
+
+// loadSecrets reads builds only beside the metadata of their Secrets, or each chosen Secret would seem to be gone.
+func (l *loader) loadSecrets(ctx context.Context, namespace string, need Need) {
+	if !l.read(ctx, index.SecretResource(), namespace, !need.Secrets || l.Asked() == "", func() error {
+		return secrets.Each(ctx, l.Cluster.Client, namespace, func(s *index.Secret) { l.LiveSecrets = append(l.LiveSecrets, s) })
+	}) {
+		l.Unread.Insert(SecretKind)
+		return
+	}
+	for _, k := range l.Rules.Sources.Kinds {
+		if a := Kind(k.Name).api(); !need.ForFiles || l.Files.Defines(a.Kind) {
+			l.read(ctx, a.resource, namespace, need.ForFiles, func() error {
+				return l.each(ctx, a, informers.Selection{Namespace: namespace}, func(o *Object) { l.Live = append(l.Live, o) })
+			})
+		}
+	}
+}
+
+// loadSchema asks what an AuthConfig may hold, which every user may read.
+func (l *loader) loadSchema(ctx context.Context) {
+	if l.cutOff {
+		return
+	}
+	kind := AuthConfigKind.GroupVersionKind()
+	document, err := l.Cluster.Client.OpenAPI(ctx, kind.GroupVersion())
+	if err == nil && document == nil {
+		err = errors.New("its CRD is not installed")
+	}
+	if err == nil {
+		l.Schema, err = openapi.SpecIn(bytes.NewReader(document), kind)
+	}
+	if err != nil {
+		l.Schema = nil
+		l.gaps.Omit("the schema of AuthConfig, which cannot be read: " + err.Error())
+	}
+}
+
+func (l *loader) loadPending(ctx context.Context) {
+	if l.read(ctx, leases, "", l.Asked() == "", func() (err error) {
+		l.Pending, err = reservations.ReadPending(ctx, l.Cluster.Client, l.Cluster.ServerNamespace)
+		return err
+	}) {
+		l.Ledger = l.Cluster.ServerNamespace
+	}
 }

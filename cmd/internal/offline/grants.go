@@ -17,7 +17,7 @@ func (w *World) AddGrantFaults(out *report.Findings, grants []*domains.Grant) {
 	slices.SortFunc(grants, func(a, b *domains.Grant) int { return cmp.Compare(a.Name, b.Name) })
 	for _, g := range grants {
 		for _, name := range g.Namespaces {
-			if _, exists := w.Hosts.Namespace(name); !exists && w.allNamespaces {
+			if w.LacksNamespace(name) {
 				out.Add(report.Warning, "domain", w.Describe(GrantKind, &g.Meta),
 					fmt.Sprintf("namespace %q does not exist, and whoever creates it gets the domain; correct the name, or create it",
 						name))

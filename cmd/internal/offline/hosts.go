@@ -2,14 +2,10 @@ package offline
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
@@ -17,11 +13,9 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/store"
 )
-
-// GrantKind is read by the jobs fqdn and auth.
-const GrantKind Kind = domains.Kind
 
 // NotEnforced ends a warning that would be an error with other --host-kinds.
 const NotEnforced = " (not enforced: see --host-kinds)"
@@ -39,18 +33,16 @@ type HostSet struct {
 	namespaces store.Table[index.Namespace]
 	classes    store.Table[metav1.PartialObjectMetadata]
 	spent      map[string]int
-	// paths is nil for the commands that have no use for it.
-	paths *Paths
 	// grantsUnread is set if the grants are not known.
 	grantsUnread bool
-	// Unlabelled are the namespaces whose labels a grant asked for, and which are not known.
-	Unlabelled sets.Set[string]
+	// unlabelled are the namespaces whose labels a grant asked for, and which are not known.
+	unlabelled sets.Set[string]
 }
 
 // NewHosts returns an empty set.
 func NewHosts(rules options.Rules) *HostSet {
 	h := &HostSet{
-		Rules: rules.HostRules, competition: rules.Competition(), Unlabelled: sets.New[string](), spent: map[string]int{},
+		Rules: rules.HostRules, competition: rules.Competition(), unlabelled: sets.New[string](), spent: map[string]int{},
 		Objects: map[hosts.Kind]*store.Table[hosts.Object]{}, listeners: map[hosts.Kind]*store.Table[index.Gateway]{},
 	}
 	h.competition.Cluster = h
@@ -84,28 +76,6 @@ func (h *HostSet) Domains() domains.Rules {
 	return domains.Rules{Find: h.Grants.Find, DenyUngranted: h.Rules.DenyUngranted && !h.grantsUnread}
 }
 
-func (h *HostSet) apis() map[Kind]api {
-	apis := map[Kind]api{
-		GrantKind:     {resource: domains.Resource(), clusterScoped: true},
-		NamespaceKind: {resource: index.NamespaceResource(), clusterScoped: true},
-	}
-	for _, k := range hosts.Kinds() {
-		apis[Kind(k)] = api{resource: k.Resource()}
-	}
-	if h.Enforces(hosts.Ingress) {
-		apis[IngressClassKind] = api{resource: networkingv1.SchemeGroupVersion.WithResource("ingressclasses"), clusterScoped: true}
-	}
-	return apis
-}
-
-// olderVersions returns those in which a kind counts too.
-func olderVersions(k Kind) []string {
-	if !slices.Contains(hosts.Kinds(), hosts.Kind(k)) {
-		return nil
-	}
-	return hosts.Kind(k).Describe().OlderVersions
-}
-
 func (h *HostSet) put(k Kind, data []byte) error {
 	switch k {
 	case GrantKind:
@@ -118,9 +88,6 @@ func (h *HostSet) put(k Kind, data []byte) error {
 	o, err := h.competition.Decode(hosts.Kind(k), data)
 	if err != nil {
 		return undecodable(err)
-	}
-	if h.paths != nil {
-		h.paths.put(o, func(wire any) error { return utiljson.Unmarshal(data, wire) })
 	}
 	keys := slices.Clone(o.Hosts)
 	for _, parent := range h.competition.InheritsFrom(o) {
@@ -211,7 +178,7 @@ func (h *HostSet) inDoubt(namespace, host string) bool {
 	if known || !h.Domains().NeedsLabels(host) || h.Domains().Check(host, ns).Allowed {
 		return false
 	}
-	h.Unlabelled.Insert(namespace)
+	h.unlabelled.Insert(namespace)
 	return true
 }
 
@@ -282,11 +249,22 @@ func (w *World) DescribeHolders(objects []*hosts.Object) (described []report.Obj
 	return described
 }
 
-// DescribeUnlabelled says what could not be decided about the unlabelled namespaces.
-func (h *HostSet) DescribeUnlabelled() string {
-	names := sets.List(h.Unlabelled)
-	if more := len(names) - hosts.MaxNamed; more > 0 {
-		names = append(slices.Clip(names[:hosts.MaxNamed]), fmt.Sprintf("and %d more", more))
+// OmitUnlabelled notes what could not be decided about the unlabelled namespaces.
+func (h *HostSet) OmitUnlabelled(out *report.Header) {
+	if len(h.unlabelled) > 0 {
+		out.Omit("whether a DomainGrant selects namespace " + lists.Brief(sets.List(h.unlabelled)) + ", for lack of its labels")
 	}
-	return "whether a DomainGrant selects namespace " + strings.Join(names, ", ") + ", for lack of its labels"
+}
+
+// Foresee lets the objects in the files count for each other in any order, as far as they decide hosts without
+// holding any: listeners, and the default IngressClass.
+func (h *HostSet) Foresee(objects []*Object) {
+	for _, o := range objects {
+		// What is malformed is reported when it is stored.
+		if o.Kind == IngressClassKind {
+			_ = h.put(o.Kind, o.Over(nil))
+		} else {
+			_ = h.putListeners(hosts.Kind(o.Kind), o.Over(nil))
+		}
+	}
 }

@@ -12,30 +12,28 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// IngressClassKind is read for its default, which the API server gives to a new Ingress that names no class.
-const IngressClassKind Kind = "IngressClass"
-
 const classField = "ingressClassName"
 
-// IsClassless reports whether a definition is of an Ingress to which the API server would give the default class.
-func (d *Definition) IsClassless() bool {
-	_, annotated := d.Metadata.Annotations[networkingv1beta1.AnnotationIngressClass]
-	return d.Kind == Kind(hosts.Ingress) && !annotated && specFields(d.Spec)[classField] == nil
-}
-
-// FillClass gives a classless Ingress the class that it would be stored with: that of its old self, or the default.
-func (w *World) FillClass(d *Definition) {
-	var class json.RawMessage
+// WithClass returns an Ingress that names no class with the one that the API server would store: that of its old self, or
+// the default. It returns any other object as it is.
+func (w *World) WithClass(o *Object) *Object {
+	fields := specFields(o.Spec)
+	_, annotated := o.Metadata.Annotations[networkingv1beta1.AnnotationIngressClass]
+	if o.Kind != Kind(hosts.Ingress) || annotated || fields == nil || fields[classField] != nil {
+		return o
+	}
 	var old parts
-	if json.Unmarshal(w.Stored[d.Identity], &old) == nil {
-		class = specFields(old.Spec)[classField]
+	if json.Unmarshal(w.Stored[o.Identity], &old) == nil {
+		fields[classField] = specFields(old.Spec)[classField]
 	} else if name := w.Hosts.defaultClass(); name != "" {
-		class = Encode(name)
+		fields[classField] = Encode(name)
 	}
-	if fields := specFields(d.Spec); fields != nil && class != nil {
-		fields[classField] = class
-		d.Spec = Encode(fields)
+	if fields[classField] == nil {
+		return o
 	}
+	filled := *o
+	filled.Spec = Encode(fields)
+	return &filled
 }
 
 // specFields leaves out those that are null, and returns nil for a spec that is malformed.

@@ -10,13 +10,9 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/informers/secrets"
 	"github.com/hostwarden/hostwarden/internal/sources"
 	"github.com/hostwarden/hostwarden/internal/store"
 )
-
-// SecretKind is read only for its metadata and type.
-const SecretKind Kind = "Secret"
 
 // secretSet implements webhook.Secrets, for a user who may read every Secret.
 type secretSet struct {
@@ -24,14 +20,6 @@ type secretSet struct {
 	Scope sources.Scope
 	// Builds has the objects of the scope's kinds.
 	Builds map[Identity]*sources.Object
-}
-
-func (s *secretSet) apis() map[Kind]api {
-	apis := map[Kind]api{SecretKind: {resource: index.SecretResource()}}
-	for _, k := range s.Scope.Kinds {
-		apis[Kind(k.Name)] = api{resource: k.Resource}
-	}
-	return apis
 }
 
 func (s *secretSet) put(k Kind, data []byte) error {
@@ -69,27 +57,6 @@ func (*secretSet) Unchanged(context.Context, *index.Secret) (bool, error) { retu
 
 func (*secretSet) MayGet(context.Context, authenticationv1.UserInfo, *index.Secret) (bool, error) {
 	return true, nil
-}
-
-// LoadSecrets reads the metadata of the Secrets in a namespace or with "" in all.
-func (l *Loader) LoadSecrets(ctx context.Context, namespace string) bool {
-	return l.readIn(namespace, index.SecretResource(), func() error {
-		return secrets.Each(ctx, l.Client, namespace, func(s *index.Secret) {
-			if s.Type != sources.OtherType {
-				l.Count(string(SecretKind), index.SecretResource())
-			}
-			l.World.Secrets.putSecret(s)
-		})
-	})
-}
-
-// LoadBuilds reads the objects of the scope's kinds that the cluster has and the user may list.
-func (l *Loader) LoadBuilds(ctx context.Context, namespace string) {
-	l.ifInstalled(func() {
-		for _, k := range l.World.Secrets.Scope.Kinds {
-			l.IfAllowed(func() bool { return l.Load(ctx, Kind(k.Name), namespace) })
-		}
-	})
 }
 
 // AddInvalidPatterns reports each pattern of a Secret that cannot be parsed.

@@ -1,17 +1,12 @@
-// Package offline holds objects from files and from a cluster in memory, in the shapes that the server's
-// own rules ask for. Each command that only reads is a package below it. None writes to a cluster.
 package offline
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
-	"strings"
 	"time"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
-	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
@@ -19,131 +14,139 @@ import (
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
-// Identity is what makes two definitions one object.
-type Identity struct {
-	Kind            Kind
-	Namespace, Name string
-}
-
-// World is the objects that would be stored, in the shapes that the rules ask for.
+// World is an estate with one definition of each object, in the shapes that the server's own rules ask for.
 type World struct {
-	Rules   options.Rules
+	*Estate
 	Hosts   *HostSet
 	Auth    *authSet
 	Secrets *secretSet
-	// apis has the kinds that the jobs read, and readers those jobs.
-	apis    map[Kind]api
-	readers map[Kind][]job
-	// Stored has a key for each object that the files name, and its stored form if it has one.
+	// Objects has the definition that counts of each.
+	Objects map[Identity]*Object
+	// Stored has the form in which a cluster would store each object that the files name.
 	Stored map[Identity][]byte
-	// Origin has the objects whose stored form comes from the files.
-	Origin map[Identity]*Definition
-	// HasLive says that it has what is live, from a cluster or a base, and allNamespaces that none of those is missing.
-	HasLive, allNamespaces bool
-	hostsInFiles           int
-	// guessed is that of the Cluster.
-	guessed bool
-	// predicts says that it shows what the policies would come to, and not what is stored or reported of them.
-	predicts bool
-	// Listen, if set, hears of each object that is stored.
-	Listen func(Identity, []byte)
+	// Unknown has the kinds of which objects may exist that it lacks: those that are unread, or broken in the files.
+	Unknown      sets.Set[Kind]
+	hostsInFiles int
 }
 
-// NewWorld returns one with no object.
-func NewWorld(rules options.Rules) *World {
+// LiveWorld returns the world without the files. An object that cannot be read is only noted: the API server stores some
+// values that Go refuses, and one team's object must not fail every team's command.
+func (e *Estate) LiveWorld(out *report.Header) *World {
 	w := &World{
-		Rules: rules, Hosts: NewHosts(rules), Auth: newAuthSet(rules),
-		Secrets: &secretSet{Scope: rules.Sources, Builds: map[Identity]*sources.Object{}},
-		apis:    map[Kind]api{}, readers: map[Kind][]job{}, Stored: map[Identity][]byte{}, Origin: map[Identity]*Definition{},
+		Estate: e, Hosts: NewHosts(e.Rules), Auth: newAuthSet(e),
+		Secrets: &secretSet{Scope: e.Rules.Sources, Builds: map[Identity]*sources.Object{}},
+		Objects: map[Identity]*Object{}, Stored: map[Identity][]byte{}, Unknown: e.Unread.Clone(),
 	}
-	for _, j := range w.jobs() {
-		for k, a := range j.apis() {
-			w.apis[k], w.readers[k] = a, append(w.readers[k], j)
+	// A team's repository has no grants, and what it does not have may well be there.
+	w.Hosts.grantsUnread = e.Unread.Has(GrantKind) || !e.HasLive() && !e.Files.Defines(GrantKind)
+	for _, o := range e.Files.Objects {
+		w.Stored[o.Identity] = nil
+	}
+	for _, secret := range e.LiveSecrets {
+		w.Secrets.putSecret(secret)
+	}
+	for _, o := range e.Live {
+		if w.Put(o, o.asStored()) == nil {
+			continue
+		}
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(o.asStored(), &fields) // read has decoded it
+		delete(fields, "status")
+		what := fmt.Sprintf("the status of %s, which cannot be read", o.Describe())
+		if err := w.Put(o, Encode(fields)); err != nil {
+			what = fmt.Sprintf("%s, which cannot be read: %v", o.Describe(), err)
+		}
+		out.NoteOnce(report.Note{Text: what})
+	}
+	return w
+}
+
+// World returns the files as they stand, on top of what is live. No rule refuses anything here, so a duplicate shows as one.
+func (e *Estate) World(out *report.Header) *World {
+	w := e.LiveWorld(out)
+	for _, f := range e.Files.Found.Findings {
+		if f.Severity == report.Failure {
+			w.Unknown.Insert(Kind(f.Object.Kind))
+		}
+	}
+	if len(e.Files.Found.Errors) > 0 { // a file that cannot be read may hold the very policy
+		w.Unknown.Insert(PolicyKind)
+	}
+	for _, o := range e.Files.Objects {
+		data, fault := o.asStored(), o.NameFault
+		if live := w.Stored[o.Identity]; live != nil {
+			data = o.Over(live)
+		}
+		if fault == "" || o.Kind.HoldsHosts() { // its hosts are worth seeing, and its rows show the fault
+			fault = ""
+			if err := w.Put(o, data); err != nil {
+				fault = err.Error()
+			}
+		}
+		if fault != "" {
+			w.Unknown.Insert(o.Kind)
+			out.Fail(o.Describe(), fault)
 		}
 	}
 	return w
 }
 
-// Put stores an object in place of the one of its name.
-func (w *World) Put(id Identity, data []byte) error {
-	for _, j := range w.readers[id.Kind] {
-		if err := j.put(id.Kind, data); err != nil {
-			return err
-		}
-	}
-	if w.Listen != nil {
-		w.Listen(id, data)
-	}
-	if _, named := w.Stored[id]; named {
-		w.Stored[id] = data
-	}
-	return nil
-}
-
 // maxHosts bounds the memory of a command, which keeps much more for a host than its few bytes in a file.
 const maxHosts = 250_000
 
-// PutDefined is Put for an object from the files.
-func (w *World) PutDefined(d *Definition, data []byte) error {
+// Put stores an object, in some form, in place of the one of its name.
+func (w *World) Put(o *Object, data []byte) (err error) {
 	if w.hostsInFiles > maxHosts {
 		return fmt.Errorf("the files before it name more than %d hosts; name fewer at a time", maxHosts)
 	}
-	err := w.Put(d.Identity, data)
-	if table := w.Hosts.Objects[hosts.Kind(d.Kind)]; table != nil && table.Get(d.Namespace, d.Name) != nil {
-		w.hostsInFiles += len(table.Get(d.Namespace, d.Name).Hosts)
+	a := o.Kind.api()
+	if a.hosts && w.Rules.Has(options.FQDN) {
+		err = w.Hosts.put(o.Kind, data)
 	}
-	return err
-}
-
-func decodeInto[T any](data []byte, put func(*T)) error {
-	obj, err := index.Decode[T](data)
+	if err == nil && a.auth && w.Rules.Has(options.Auth) {
+		err = w.Auth.put(o.Kind, data)
+	}
+	if o.Kind == SecretKind || w.Rules.Sources.HasKind(string(o.Kind)) {
+		err = w.Secrets.put(o.Kind, data)
+	}
 	if err != nil {
-		return undecodable(err)
+		return err
 	}
-	put(obj)
+	if holder := w.Holder(o.Identity); holder != nil && o.InFiles() {
+		w.hostsInFiles += len(holder.Hosts)
+	}
+	if _, named := w.Stored[o.Identity]; named {
+		w.Stored[o.Identity] = data
+	}
+	w.Objects[o.Identity] = o
 	return nil
 }
 
-// undecodable names the field at fault, and neither its value nor our Go types.
-func undecodable(err error) error {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		got, _, _ := strings.Cut(mismatch.Value, " ") // a number is followed by its digits
-		return errors.New(openapi.Mismatch(mismatch.Field, openAPIType(mismatch.Type), strings.Replace(got, "bool", "boolean", 1)))
+// Holder returns what the fqdn job has of an object, or nil.
+func (w *World) Holder(id Identity) *hosts.Object {
+	if table := w.Hosts.Objects[hosts.Kind(id.Kind)]; table != nil {
+		return table.Get(id.Namespace, id.Name)
 	}
-	return errors.New("the object has a malformed field, such as its metadata or a time")
+	return nil
 }
 
-func openAPIType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "string"
-	case reflect.Bool:
-		return "boolean"
-	case reflect.Slice:
-		return "array"
-	case reflect.Map, reflect.Struct:
-		return "object"
-	}
-	return "integer"
-}
-
-// Describe names a stored object, with its place in the files or else its age.
+// Describe names an object, with its place in the files or else its age.
 func (w *World) Describe(k Kind, meta *index.Meta) report.Object {
-	if d := w.Origin[Identity{Kind: k, Namespace: meta.Namespace, Name: meta.Name}]; d != nil {
-		return d.Object()
+	if o := w.Objects[Identity{k, meta.Namespace, meta.Name}]; o != nil {
+		return o.Describe()
 	}
 	obj := report.Object{Kind: string(k), Namespace: meta.Namespace, Name: meta.Name}
-	// An object from a base may have only the age that we gave it.
-	if created := time.Unix(meta.Created, 0).UTC(); meta.Created != 0 && created.Year() < unborn.Year()-1 {
-		obj.Created = created
+	if k == SecretKind && meta.Created != 0 { // a live one is no Object
+		obj.Created = time.Unix(meta.Created, 0).UTC()
 	}
 	return obj
 }
 
-// FileErrors returns what could not be read of the files.
-func FileErrors(in manifest.Input) (errs []report.Error) {
-	for _, err := range in.Errors {
-		errs = append(errs, report.Error{File: err.File, Line: err.Line, Message: err.Message})
+// OmitJobs notes those of the fqdn and the auth job that are turned off.
+func (w *World) OmitJobs(out *report.Header) {
+	for _, job := range []options.Feature{options.FQDN, options.Auth} {
+		if !w.Rules.Has(job) {
+			out.Omit("the " + string(job) + " job, which --features leaves out")
+		}
 	}
-	return errs
 }

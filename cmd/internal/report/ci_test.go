@@ -73,3 +73,14 @@ func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 		t.Errorf("got %q, want it to end in %q", got, want)
 	}
 }
+
+func TestANameIsNoWorkflowCommand(t *testing.T) {
+	findings := NewFindings("check")
+	findings.Add(Failure, "decode", Object{Kind: "Ingress", Name: "##[error]a", File: "##[b].yaml"}, "##[group]c")
+	findings.Omit("##[stop-commands]d")
+	findings.Skipped["##[e]"] = 1
+	var out strings.Builder
+	if err := Write(findings, Format{Output: GitHub}, &out, &out); err != nil || strings.Count(out.String(), `##\u005b`) != 5 {
+		t.Errorf("got %s and error %v", &out, err)
+	}
+}

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Diff is the report of diff.
@@ -17,34 +18,39 @@ type Diff struct {
 // ChangeKind is what happens to a host.
 type ChangeKind string
 
-// The values of ChangeKind. The first three fail the command.
+// The values of ChangeKind. The first four fail the command.
 const (
 	Opens   ChangeKind = "opens"
 	Moves   ChangeKind = "moves"
 	Strands ChangeKind = "strands"
+	// Review is a change that may let more through, and that cannot be proved to.
+	Review  ChangeKind = "review"
 	Adds    ChangeKind = "adds"
 	Removes ChangeKind = "removes"
 	Alters  ChangeKind = "changes"
 )
 
-func (k ChangeKind) fails() bool { return k == Opens || k == Moves || k == Strands }
+// Fails reports whether a change of the kind fails the command.
+func (k ChangeKind) Fails() bool { return k == Opens || k == Moves || k == Strands || k == Review }
 
-// Change is a row of hosts that differs.
+// Change is a row of hosts that differs, or with no Host an object that does.
 type Change struct {
 	Kind ChangeKind `json:"kind"`
 	Host string     `json:"host"`
-	// Request is one that loses its check, as a path or as "METHOD path".
+	// Request is the path of the rule in question.
 	Request string `json:"request,omitempty"`
 	// Object is nil for a host that moves.
 	Object *Object `json:"object,omitempty"`
 	// Before and After say how it is guarded, or for a move whose it is. One that does not apply is empty.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Fields are the paths of those that differ in the Object. Their values may be secrets, and are never given.
+	Fields []string `json:"fields,omitempty"`
 }
 
 // Sort puts what fails first.
 func (d *Diff) Sort() {
-	order := []ChangeKind{Opens, Moves, Strands, Alters, Adds, Removes}
+	order := []ChangeKind{Opens, Moves, Strands, Review, Alters, Adds, Removes}
 	slices.SortFunc(d.Changes, func(a, b Change) int {
 		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), slices.Compare(a.cells(), b.cells()))
 	})
@@ -53,7 +59,7 @@ func (d *Diff) Sort() {
 
 func (d *Diff) failing() (n int) {
 	for _, c := range d.Changes {
-		if c.Kind.fails() {
+		if c.Kind.Fails() {
 			n++
 		}
 	}
@@ -70,38 +76,37 @@ func (d *Diff) Status() Status {
 
 func (c Change) cells() []string {
 	word, object, effect := string(c.Kind), "", cmp.Or(c.Before, c.After)
-	if c.Kind.fails() {
+	if c.Kind.Fails() {
 		word = strings.ToUpper(word)
 	}
 	if c.Object != nil {
 		object = c.Object.String()
 	}
-	if c.Before != "" && c.After != "" {
+	if c.Before != "" && c.After != "" && c.Before != c.After {
 		effect = c.Before + " -> " + c.After
+	}
+	if c.Fields != nil {
+		effect = strings.TrimPrefix(effect+"; differs in "+lists.Brief(c.Fields), "; ")
 	}
 	return []string{word, strings.TrimSpace(c.Host + " " + c.Request), object, effect}
 }
 
 func (d *Diff) summary() string {
 	switch {
-	case len(d.Errors) > 0:
+	case len(d.Errors) > 0 && len(d.Changes) == 0:
 		return "The two could not be compared."
+	case len(d.Errors) > 0:
+		return fmt.Sprintf("Not everything could be read. So far %s, %d to review.", Plural(len(d.Changes), "change"), d.failing())
+	case len(d.Changes) == 0 && len(d.NotChecked) > 0:
+		return "No host changes in what was checked."
 	case len(d.Changes) == 0:
 		return "No host changes."
 	}
-	return fmt.Sprintf("%s, %d to review.", plural(len(d.Changes), "change"), d.failing())
+	return fmt.Sprintf("%s, %d to review.", Plural(len(d.Changes), "change"), d.failing())
 }
 
 func (d *Diff) text(p *printer) {
-	columns := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
-	for _, c := range d.Changes {
-		cells := c.cells()
-		for i, cell := range cells {
-			cells[i] = Safe(cmp.Or(cell, "-"))
-		}
-		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush of p.out reports a failure
-	}
-	_ = columns.Flush()
+	p.table(lists.Map(d.Changes, Change.cells))
 	p.notChecked(&d.Header)
 	p.line("%s", d.summary())
 }
@@ -112,7 +117,7 @@ const maxMarkdownRows = 100
 func (d *Diff) markdown(p *printer) {
 	p.line("**hostwarden:** %s", d.summary())
 	if len(d.Changes) > 0 {
-		p.line("\n| | Host | Served by | Effect |\n|---|---|---|---|")
+		p.line("\n| | Host | Object | Effect |\n|---|---|---|---|")
 	}
 	for _, c := range d.Changes[:min(len(d.Changes), maxMarkdownRows)] {
 		cells := c.cells()

@@ -22,7 +22,7 @@ func (f *Findings) text(p *printer) {
 		}
 		p.line("%s%s: %s: %s [%s]", finding.Object.lead(), severity, finding.Object.titled(), finding.Message, finding.Rule)
 		for _, related := range finding.Related {
-			p.line("    %s", related.described())
+			p.line("    %s", related.Described())
 		}
 	}
 	if f.Generated != nil {
@@ -49,7 +49,7 @@ func (f *Findings) summary(p *printer) {
 	if len(f.Skipped) > 0 {
 		p.line("Skipped %s.", tally(f.Skipped))
 	}
-	counts := plural(f.count(Failure), "error") + ", " + plural(f.count(Warning), "warning")
+	counts := Plural(f.count(Failure), "error") + ", " + Plural(f.count(Warning), "warning")
 	if f.Status() == Faulty && f.count(Failure) == 0 {
 		counts += ", which fails under --strict"
 	}
@@ -78,10 +78,11 @@ func tally(counts map[string]int) string {
 	if total == 0 {
 		return "no object"
 	}
-	return fmt.Sprintf("%s (%s)", plural(total, "object"), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s (%s)", Plural(total, "object"), strings.Join(parts, ", "))
 }
 
-func plural(n int, noun string) string {
+// Plural words a count, as in "2 errors".
+func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -104,7 +105,8 @@ func (o Object) titled() string {
 	return fmt.Sprintf("%s (from %s)", o, o.Template)
 }
 
-func (o Object) described() string {
+// Described is String with the object's place in the files, or else its age.
+func (o Object) Described() string {
 	switch {
 	case o.File != "":
 		return fmt.Sprintf("%s at %s", o.titled(), position(o.File, o.Line))

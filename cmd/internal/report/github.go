@@ -35,7 +35,7 @@ func (f Finding) summary() string {
 	text := f.Object.titled() + ": " + f.Message
 	const most = 5
 	for _, related := range f.Related[:min(len(f.Related), most)] {
-		text += "; see " + related.described()
+		text += "; see " + related.Described()
 	}
 	return text
 }

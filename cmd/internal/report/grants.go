@@ -39,7 +39,7 @@ func (*Grants) isYAML() {}
 func (g *Grants) text(p *printer) {
 	p.prefix = "# "
 	if g.Status() == OK {
-		p.line("%s from who serves what today. Read them before you apply them.", plural(len(g.Grants), "DomainGrant"))
+		p.line("%s from who serves what today. Read them before you apply them.", Plural(len(g.Grants), "DomainGrant"))
 	}
 	for _, question := range g.Undecided {
 		p.line("Decide: %s", question)

@@ -21,6 +21,8 @@ type Host struct {
 	Ledger string `json:"ledgerNamespace,omitempty"`
 	// Guard is the policy whose scheme judges the host.
 	Guard *Policy `json:"guard"`
+	// External are the logins on the host that are not hostwarden's.
+	External []External `json:"external,omitempty"`
 	// Unaccepted are the policies that may be meant for the host, and are not accepted.
 	Unaccepted List[Policy] `json:"unaccepted"`
 }
@@ -79,6 +81,9 @@ func (h *Host) text(p *printer) {
 	if h.Guard != nil {
 		h.Guard.text(p, "guarded by")
 	}
+	for _, login := range h.External {
+		p.line("  behind the %s of %s", login.By, login.Object.Described())
+	}
 	none(h.Guard == nil && !h.Partial, "guarded by no AuthPolicy")
 	p.unaccepted(h.Unaccepted)
 	p.footer(&h.Header)
@@ -126,8 +131,8 @@ func (h Holder) text(p *printer, verb, asked string) {
 		notes += "; not granted to its namespace"
 	}
 	if h.Duplicate {
-		p.line("  %s: %s %s%s; %s", where, verb, h.Object.described(), notes, red("a duplicate"))
+		p.line("  %s: %s %s%s; %s", where, verb, h.Object.Described(), notes, red("a duplicate"))
 	} else {
-		p.line("  %s: %s %s%s", where, verb, h.Object.described(), notes)
+		p.line("  %s: %s %s%s", where, verb, h.Object.Described(), notes)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -32,7 +31,9 @@ type Exposure struct {
 	Access Access       `json:"access"`
 	// Policies are those whose schemes may judge its requests, the weakest first.
 	Policies List[Judge] `json:"policies"`
-	// Public is a route's reason for being open, and Redirects says that it does nothing else.
+	// External are the logins that are not hostwarden's.
+	External []External `json:"external,omitempty"`
+	// Public is an object's reason for being open, and Redirects says that it does nothing else.
 	Public    string `json:"public,omitempty"`
 	Redirects bool   `json:"onlyRedirects,omitempty"`
 	// Problems are what keeps it from being served or guarded as its manifests say.
@@ -47,6 +48,13 @@ type Judge struct {
 	Enforced *bool `json:"enforced,omitempty"`
 }
 
+// External is auth that hostwarden recognises, and does not judge.
+type External struct {
+	// Object has its settings, and By names its way, such as auth-url.
+	Object Object `json:"object"`
+	By     string `json:"by"`
+}
+
 // Access says who gets through to a host's object.
 type Access string
 
@@ -58,6 +66,8 @@ const (
 	// AccessAnonymous is for a route whose requests are checked, some by a scheme that needs no credential.
 	AccessAnonymous Access = "anonymous"
 	AccessChecked   Access = "checked"
+	// AccessExternal is for an object of which every request meets a login that is not hostwarden's.
+	AccessExternal  Access = "external"
 	AccessDenied    Access = "denied"
 	AccessNotServed Access = "not-served"
 	// AccessUnknown is for a route whose Gateway or policies could not all be read.
@@ -66,7 +76,7 @@ const (
 
 // MayBeOpen reports whether a request without a credential may get through.
 func (a Access) MayBeOpen() bool {
-	return a != AccessChecked && a != AccessDenied && a != AccessNotServed
+	return a != AccessChecked && a != AccessExternal && a != AccessDenied && a != AccessNotServed
 }
 
 // IsRoute reports whether its object is of a kind that a policy can guard.
@@ -74,31 +84,18 @@ func (e Exposure) IsRoute() bool {
 	return e.Object.Kind == index.RouteKind || e.Object.Kind == index.GRPCRouteKind
 }
 
-// IsOpenUnmarked reports whether it is a route that is known to need no credential, and does not say that this is meant.
-func (e Exposure) IsOpenUnmarked() bool {
-	return e.IsRoute() && e.Access.MayBeOpen() && e.Access != AccessUnknown && e.Public == "" && !e.Redirects
-}
-
-// NeedsCredential reports whether it is checked, or as far as is known would be.
-func (e Exposure) NeedsCredential() bool {
-	always := func(judge Judge) bool { return judge.NeedsCredential == CredentialAlways }
-	return e.Access == AccessChecked || e.Access == AccessUnknown && len(e.Policies) > 0 && lists.All(e.Policies, always)
-}
-
 // Judges is Auth with the names of the policies.
 func (e Exposure) Judges() string {
 	return e.Auth() + " by " + cmp.Or(strings.Join(e.policyNames(), ","), "none")
 }
 
-// Sort orders the rows by host, class or Gateway, and object.
-func (inv *Inventory) Sort() {
-	slices.SortFunc(inv.Hosts, func(a, b Exposure) int {
-		if a.Host != b.Host {
-			return cmp.Compare(a.Host, b.Host)
-		}
-		return cmp.Or(cmp.Compare(a.Via(), b.Via()), cmp.Compare(a.Object.String(), b.Object.String()),
-			a.Object.compare(b.Object), cmp.Compare(a.Auth(), b.Auth()))
-	})
+// Compare orders rows by host, class or Gateway, and object.
+func (e Exposure) Compare(other Exposure) int {
+	if e.Host != other.Host {
+		return cmp.Compare(e.Host, other.Host)
+	}
+	return cmp.Or(cmp.Compare(e.Via(), other.Via()), cmp.Compare(e.Object.String(), other.Object.String()),
+		e.Object.compare(other.Object), cmp.Compare(e.Auth(), other.Auth()))
 }
 
 // Via names its class or its Gateway.
@@ -116,7 +113,10 @@ func (e Exposure) policyNames() []string {
 	for _, judge := range e.Policies {
 		names = append(names, judge.Object.id())
 	}
-	return names
+	for _, login := range e.External {
+		names = append(names, login.Object.id())
+	}
+	return slices.Compact(names)
 }
 
 // methods returns those of the weakest judges.
@@ -127,7 +127,13 @@ func (e Exposure) methods() []string {
 			methods = append(methods, judge.Authentication...)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(methods)))
+	if e.Access == AccessExternal {
+		methods = nil
+	}
+	if e.Access != AccessChecked {
+		methods = append(methods, lists.Map(e.External, func(login External) string { return login.By })...)
+	}
+	return lists.Set(methods)
 }
 
 // Auth is the methods, with the access where they do not say it all.
@@ -137,6 +143,8 @@ func (e Exposure) Auth() string {
 		return string(e.Access)
 	case e.Access == AccessChecked || e.Access == AccessAnonymous:
 		return methods
+	case e.Access == AccessExternal:
+		return "external (" + methods + ")"
 	default:
 		return fmt.Sprintf("%s (%s)", methods, e.Access)
 	}
@@ -146,15 +154,12 @@ func (inv *Inventory) text(p *printer) { inv.table(p, Format{}) }
 
 func (inv *Inventory) table(p *printer, format Format) {
 	wide := format.Output == Wide
-	columns := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	row := func(cells, more []string) {
 		if wide {
 			cells = append(cells, more...)
 		}
-		for i, cell := range cells {
-			cells[i] = Safe(cmp.Or(cell, "-"))
-		}
-		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush of p.out reports a failure
+		rows = append(rows, cells)
 	}
 	switch {
 	case format.NoHeaders:
@@ -175,12 +180,12 @@ func (inv *Inventory) table(p *printer, format Format) {
 			problems++
 		}
 	}
-	_ = columns.Flush()
+	p.table(rows)
 	if format.NoHeaders {
 		return
 	}
 	if problems > 0 && !wide {
-		p.line("%s with a problem; see -o wide.", plural(problems, "row"))
+		p.line("%s with a problem; see -o wide.", Plural(problems, "row"))
 	}
 	p.footer(&inv.Header)
 }

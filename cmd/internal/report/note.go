@@ -9,23 +9,12 @@ import (
 
 // Note is something that a command has not checked. In JSON it is its text.
 type Note struct {
-	Cause Cause
-	// Resource is what the user may not read, if that is the Cause. Text then follows its name.
+	// Forbidden says that the user may not read it, and that nothing stands in for it.
+	Forbidden bool
+	// Resource is what the user may not read, if that is the cause. Text then follows its name.
 	Resource schema.GroupResource
 	Text     string
 }
-
-// Cause is why something was not checked.
-type Cause int
-
-// The values of Cause.
-const (
-	LeftOut Cause = iota
-	NotInstalled
-	Forbidden
-	// FromBase is Forbidden, where a base has stood in.
-	FromBase
-)
 
 func (n Note) String() string { return n.Resource.String() + n.Text }
 
@@ -34,6 +23,11 @@ func (n Note) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
 
 // Omit notes something that the command has left out.
 func (h *Header) Omit(what string) { h.NotChecked = append(h.NotChecked, Note{Text: what}) }
+
+// Fail says that an object in the files cannot be read.
+func (h *Header) Fail(obj Object, why string) {
+	h.Errors = append(h.Errors, Error{File: obj.File, Line: obj.Line, Message: obj.String() + ": " + why})
+}
 
 // NoteOnce adds a note, unless the header has it already.
 func (h *Header) NoteOnce(note Note) {

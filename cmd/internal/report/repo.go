@@ -75,7 +75,7 @@ func (r *Repo) text(p *printer) {
 		if c.Outcome == Winner {
 			outcome = green("wins")
 		}
-		p.line("  %s: %s", outcome, c.Object.described())
+		p.line("  %s: %s", outcome, c.Object.Described())
 		for _, reason := range c.Reasons {
 			p.line("    %s", reason)
 		}

@@ -47,7 +47,7 @@ func (policy *Policy) IsWeaker(other *Policy) bool {
 }
 
 func (policy Policy) text(p *printer, verb string) {
-	p.line("  %s %s", verb, policy.Object.described())
+	p.line("  %s %s", verb, policy.Object.Described())
 	if policy.AuthConfig != nil {
 		p.line("    through %s, for %s", policy.AuthConfig, policy.Host)
 		if ways := strings.Join(policy.Authentication, " or "); policy.anonymous() {
@@ -86,7 +86,9 @@ const (
 	// NoAuthConfig is for a request that is sent to Authorino, which answers 404.
 	NoAuthConfig Verdict = "no-authconfig"
 	// Denied is for one that no credentials get through, since the wrong scheme would judge it.
-	Denied    Verdict = "denied"
+	Denied Verdict = "denied"
+	// Elsewhere is for one that meets a login that is not hostwarden's.
+	Elsewhere Verdict = "external"
 	NotServed Verdict = "not-served"
 	Unknown   Verdict = "unknown"
 )
@@ -149,6 +151,8 @@ func (r *Request) text(p *printer) {
 		}
 	case Denied:
 		why = ", whatever its credentials"
+	case Elsewhere:
+		verdict, why = green("external"), ": it meets a login that hostwarden does not judge"
 	case NotServed:
 		verdict, why = yellow("not served"), ": no route matches it"
 	case Open:
@@ -158,7 +162,7 @@ func (r *Request) text(p *printer) {
 	}
 	p.line("%s %s%s is %s%s", r.Method, r.Host, r.Path, verdict, why)
 	for _, s := range r.Routes {
-		p.line("  served by %s, on %s", s.Route.described(), s.Gateway)
+		p.line("  served by %s, on %s", s.Route.Described(), s.Gateway)
 		if s.Conditional {
 			p.line("    only with the headers or query parameters that the route asks for")
 		}
@@ -171,7 +175,7 @@ func (r *Request) text(p *printer) {
 	}
 	join := func(values []string) string { return cmp.Or(strings.Join(values, " "), "any") }
 	for _, s := range r.Senders {
-		p.line("  sent to Authorino by %s of %s", s.Rule, s.Policy.described())
+		p.line("  sent to Authorino by %s of %s", s.Rule, s.Policy.Described())
 		p.line("    on %s, through %s", s.Gateway, s.AuthorizationPolicy)
 		p.line("    hosts %s; ports %s; methods %s; paths %s", join(s.Hosts), join(s.Ports), join(s.Methods), join(s.Paths))
 		if len(s.NotPaths) > 0 {
@@ -195,7 +199,7 @@ func (r *Request) text(p *printer) {
 		r.Guard.text(p, "it matches no rule, on that Gateway, of")
 	}
 	for _, s := range r.Others {
-		p.line("  with other headers or a query, %s serves it, on %s", s.Route.described(), s.Gateway)
+		p.line("  with other headers or a query, %s serves it, on %s", s.Route.Described(), s.Gateway)
 		if s.Judge == nil {
 			p.line("    it is %s there", s.Verdict)
 		} else {

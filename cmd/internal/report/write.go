@@ -8,8 +8,11 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // version changes only with a change that breaks readers of the JSON.
@@ -59,6 +62,7 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 	case format.Output == SARIF && findings != nil:
 		err = p.json(findings.sarif())
 	case format.Output == GitHub && findings != nil:
+		p.workflow = true
 		findings.github(p)
 	case format.Output == Markdown && diff != nil:
 		diff.markdown(p)
@@ -99,6 +103,8 @@ type printer struct {
 	out    *bufio.Writer
 	colour bool
 	prefix string
+	// workflow says that GitHub Actions reads the text.
+	workflow bool
 }
 
 // painted is a word of our own, in a colour.
@@ -124,10 +130,24 @@ func (p *printer) line(format string, args ...any) {
 				args[i] = fmt.Sprintf("\x1b[%dm%s\x1b[0m", arg.code, arg.word)
 			}
 		default:
-			args[i] = Safe(fmt.Sprint(arg))
+			text := Safe(fmt.Sprint(arg))
+			if p.workflow { // a runner takes ##[ for a command wherever it stands in a line
+				text = strings.ReplaceAll(text, "##[", `##\u005b`)
+			}
+			args[i] = text
 		}
 	}
 	_, _ = p.out.WriteString(p.prefix + fmt.Sprintf(format, args...) + "\n") // Flush reports a failure
+}
+
+// table prints rows in columns, with a dash for an empty cell.
+func (p *printer) table(rows [][]string) {
+	columns := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := lists.Map(row, func(cell string) string { return Safe(cmp.Or(cell, "-")) })
+		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush of p.out reports a failure
+	}
+	_ = columns.Flush()
 }
 
 func (p *printer) json(document any) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
+	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/informers"
 )
@@ -31,10 +32,10 @@ func TestALiveObjectThatDoesNotDecodeIsOnlyNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := Run(t.Context(), offlinetest.Files(t).Rules, &offline.Cluster{Client: client, Progress: func(string, int) {}})
+	out := Run(t.Context(), load(t, offlinetest.Files(t).Rules, client))
 	want := report.List[report.Note]{
-		{Text: "HTTPProxy a/odd, which cannot be read: spec.virtualhost.fqdn must be a string; put it in quotes"},
 		{Text: "the status of AuthPolicy a/p, which cannot be read"},
+		{Text: "HTTPProxy a/odd, which cannot be read: spec.virtualhost.fqdn must be a string; put it in quotes"},
 	}
 	if diff := cmp.Diff(want, out.NotChecked); diff != "" || out.Errors != nil || len(out.Findings) != 2 {
 		t.Errorf("%s\n%+v", diff, out)
@@ -65,7 +66,7 @@ func TestAuditReportsWhatAnEditOfAListenerBroughtAbout(t *testing.T) {
 	}
 	rules := offlinetest.WithFlags(t, "--features=fqdn --host-kinds=HTTPRoute --platform-namespaces=platform").Rules
 	var got []string
-	for _, f := range Run(t.Context(), rules, &offline.Cluster{Client: client, Progress: func(string, int) {}}).Findings {
+	for _, f := range Run(t.Context(), load(t, rules, client)).Findings {
 		got = append(got, fmt.Sprint(f.Severity, " ", f.Object, ": ", strings.Split(f.Message, ";")[0]))
 	}
 	want := []string{
@@ -75,5 +76,23 @@ func TestAuditReportsWhatAnEditOfAListenerBroughtAbout(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func load(t *testing.T, rules options.Rules, client *informers.Client) *offline.Estate {
+	cluster := &offline.Cluster{Client: client, Progress: func(string, int) {}}
+	return offline.Source{Rules: rules, Cluster: cluster, Need: offline.Need{Hosts: true, Auth: true}}.Load(t.Context())
+}
+
+func TestAServiceThatIsGuardedOnOneHostAndOpenOnAnother(t *testing.T) {
+	ingress := func(name, host, path, annotations string) string {
+		return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, annotations: {%s}}, spec: {ingressClassName: "+
+			"nginx, rules: [{host: %s, http: {paths: [{path: %s, backend: {service: {name: app}}}]}}]}}", name, annotations, host, path)
+	}
+	src := offlinetest.Files(t, ingress("admin", "admin.test", "/", "nginx.ingress.kubernetes.io/auth-url: x"),
+		ingress("health", "admin.test", "/healthz", ""), ingress("status", "status.test", "/", ""))
+	got := Run(t.Context(), src.Load(t.Context())).Findings
+	if len(got) != 1 || got[0].Object.Name != "status" || !strings.Contains(got[0].Message, "to Service team/app without a credential") {
+		t.Errorf("got %+v", got)
 	}
 }

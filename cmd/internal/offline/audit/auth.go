@@ -2,29 +2,26 @@ package audit
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
-func (a auditor) auditAuth(ctx context.Context, l *offline.Loader) {
+func (a auditor) auditAuth() {
 	// With routes or Gateways unread, every policy would seem to have lost its target.
-	if !l.LoadAuth(ctx, false) {
+	if a.Auth.Partial && a.Asked() == "" {
 		return
 	}
-	l.LoadOrphans(ctx)
 	a.auditOrphans()
 	a.AddTooHeavy(a.out, report.Warning, nil)
 	if wanted := a.Auth.Picture(); len(wanted.Policies) > 0 {
 		a.auditPolicies(wanted.Policies)
 		a.auditStored(wanted)
-		a.auditAuthConfigs(l, wanted.Policies)
+		a.auditAuthConfigs(wanted.Policies)
 	}
 }
 
@@ -62,7 +59,7 @@ func (a auditor) auditPolicies(results map[string]*preview.Settled) {
 }
 
 // auditAuthConfigs finds the AuthConfigs of others that Authorino may prefer to ours.
-func (a auditor) auditAuthConfigs(l *offline.Loader, results map[string]*preview.Settled) {
+func (a auditor) auditAuthConfigs(results map[string]*preview.Settled) {
 	type held struct {
 		host   string
 		policy *index.AuthPolicy
@@ -95,11 +92,9 @@ func (a auditor) auditAuthConfigs(l *offline.Loader, results map[string]*preview
 				a.Describe(offline.PolicyKind, &h.policy.Meta))
 		}
 	}
-	const kind = "AuthConfig"
-	gvr := generated.AuthConfigResource()
 	for _, c := range a.Auth.StoredConfigs() {
 		obj := offline.DescribeGenerated(&c.Header)
-		switch l.Count(kind, gvr); {
+		switch {
 		case !c.Ours():
 			for _, host := range c.Hosts {
 				judge(obj, host)

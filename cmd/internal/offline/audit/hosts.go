@@ -16,9 +16,8 @@ import (
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
-func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
+func (a auditor) auditHosts(ctx context.Context) {
 	h := a.Hosts
-	l.LoadHosts(ctx)
 	if h.Enforces(hosts.HTTPProxy) {
 		a.auditClasses(ctx)
 	}
@@ -37,13 +36,8 @@ func (a auditor) auditHosts(ctx context.Context, l *offline.Loader) {
 			a.out.Add(report.Failure, "domain", grant, "it is invalid, and so closes its domain to all: "+g.Problem)
 		}
 	}
-	if grants := h.Grants.All(); len(grants) > 0 {
-		l.LoadOptional(ctx, offline.NamespaceKind)
-		a.AddGrantFaults(a.out, grants)
-	}
-	if len(h.Unlabelled) > 0 {
-		a.out.Omit(h.DescribeUnlabelled())
-	}
+	a.AddGrantFaults(a.out, h.Grants.All())
+	h.OmitUnlabelled(&a.out.Header)
 }
 
 // auditClasses asks the chain, once for each class, about an HTTPProxy that has nothing else.

@@ -1,32 +1,18 @@
 package audit
 
 import (
-	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
-func (a auditor) auditSecrets(ctx context.Context, l *offline.Loader) {
+func (a auditor) auditSecrets() {
 	s := a.Secrets
-	namespaces := s.Scope.NamespacesToList()
-	if l.Namespace != "" {
-		namespaces = slices.DeleteFunc([]string{l.Namespace}, func(own string) bool { return !s.Scope.HasNamespace(own) })
-	}
-	for _, namespace := range namespaces {
-		// With the Secrets unread, each that was chosen would seem to be gone.
-		if !l.LoadSecrets(ctx, namespace) {
-			continue
-		}
-		for _, k := range s.Scope.Kinds {
-			l.IfAllowed(func() bool { return l.Load(ctx, offline.Kind(k.Name), namespace) })
-		}
-	}
 	for _, secret := range s.All() {
 		if secret.Type != sources.OtherType {
+			a.out.Checked[string(offline.SecretKind)]++
 			offline.AddInvalidPatterns(a.out, a.Describe(offline.SecretKind, &secret.Meta), secret)
 		}
 	}

@@ -27,14 +27,11 @@ type authCheck struct {
 	gateways []offline.Identity
 }
 
-func (c *checker) prepareAuth(ctx context.Context, l *offline.Loader) *job {
+func (c *checker) prepareAuth() *job {
 	s := c.Auth
-	routes := c.defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, index.GRPCRouteKind, index.ListenerSetKind)
-	if l != nil && (routes || c.defines(append(offline.OptionalAuthKinds, offline.NamespaceKind)...)) {
-		l.LoadAuth(ctx, c.defines(offline.PolicyKind))
-	}
-	c.omit(!c.HasLive && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
-	a := &authCheck{checker: c, live: c.HasLive, before: s.Settle(), generatedBefore: map[string]bool{}}
+	routes := c.Files.Defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, index.GRPCRouteKind, index.ListenerSetKind)
+	c.omit(!c.HasLive() && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
+	a := &authCheck{checker: c, live: c.HasLive(), before: s.Settle(), generatedBefore: map[string]bool{}}
 	a.gateways = lists.Where(slices.Collect(maps.Keys(c.Stored)), func(id offline.Identity) bool { return id.Kind == offline.GatewayKind })
 	for id, settled := range a.before {
 		a.generatedBefore[id+string(offline.Encode(settled.Manifests()))] = true
@@ -44,15 +41,15 @@ func (c *checker) prepareAuth(ctx context.Context, l *offline.Loader) *job {
 	}
 	weights := c.Weights()
 	return &job{
-		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(s.Options, a.admit, c.schemes)},
-		stored: func(d *offline.Definition, _ []byte, _ webhook.Verdict) {
+		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(s.Options, a.admit, c.schemes())},
+		stored: func(d *offline.Object, _ []byte, _ webhook.Verdict) {
 			// The reconciler gives an admitted policy its hosts before the next one comes.
 			if d.Kind == offline.PolicyKind {
 				s.Sync(types.NamespacedName{Namespace: d.Namespace, Name: d.Name})
 			}
 		},
 		finish: func() {
-			c.omit(c.defines(offline.PolicyKind) && c.schemes == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
+			c.omit(c.Files.Defines(offline.PolicyKind) && c.Schema == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
 			a.reconcile()
 			c.AddTooHeavy(c.out, report.Failure, weights)
 		},
@@ -159,8 +156,8 @@ func (a *authCheck) reconcile() {
 
 // targetInFiles points at the likely cause when a live policy is at fault.
 func (c *checker) targetInFiles(p *index.AuthPolicy) []report.Object {
-	if d := c.Origin[offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}]; d != nil {
-		return []report.Object{d.Object()}
+	if d := c.Objects[offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}]; d.InFiles() {
+		return []report.Object{d.Describe()}
 	}
 	return nil
 }

@@ -15,20 +15,15 @@ import (
 // right to write. Every user may read the API server's OpenAPI documents.
 type installedSchemes struct{ spec *openapi.Schema }
 
-// loadSchemes returns nil if neither a cluster nor a base tells what an AuthConfig may hold.
-func (c *checker) loadSchemes(ctx context.Context, l *offline.Loader, base *offline.Base) webhook.SchemeChecker {
-	var spec *openapi.Schema
-	if l != nil {
-		spec = l.LoadSchema(ctx)
-	} else if base != nil {
-		spec = base.AuthConfigSchema
-	}
-	c.out.Omit("the expressions, selectors and Rego in each authScheme (left to Authorino)")
-	if spec == nil {
+// schemes returns nil if neither a cluster nor a base tells what an AuthConfig may hold.
+func (c *checker) schemes() webhook.SchemeChecker {
+	policies := c.Files.Defines(offline.PolicyKind)
+	c.omit(policies, "the expressions, selectors and Rego in each authScheme (left to Authorino)")
+	if c.Schema == nil {
 		return nil
 	}
-	c.out.Omit("the CEL rules of the AuthConfig CRD (left to the webhook)")
-	return installedSchemes{spec}
+	c.omit(policies, "the CEL rules of the AuthConfig CRD (left to the webhook)")
+	return installedSchemes{c.Schema}
 }
 
 func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (string, error) {

@@ -27,7 +27,7 @@ func TestWhatLivesElsewhereIsNoWarning(t *testing.T) {
 		"a Gateway in another namespace": {documents: []string{moved, onGateway("edge")}, warning: "Gateway team/edge does not exist"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out := Run(t.Context(), offlinetest.Files(t, c.documents...), false)
+			out := Run(t.Context(), offlinetest.Files(t, c.documents...).Load(t.Context()), false)
 			if got := fmt.Sprint(out.Findings); (len(out.Findings) == 0) != (c.warning == "") || !strings.Contains(got, c.warning) {
 				t.Errorf("the findings are %s, want %q", got, c.warning)
 			}
@@ -52,7 +52,7 @@ func TestANamespaceThatIsTooHeavyFails(t *testing.T) {
 			"spec: {parentRefs: [{name: edge}], rules: [{matches: [%s]}]}}", api, i, strings.Repeat("{method: GET}, ", 64)))
 	}
 	for routes, want := range map[int]bool{23: false, 24: true} {
-		found := fmt.Sprint(Run(t.Context(), offlinetest.Files(t, documents[:1+routes]...), false).Findings)
+		found := fmt.Sprint(Run(t.Context(), offlinetest.Files(t, documents[:1+routes]...).Load(t.Context()), false).Findings)
 		if got := strings.Contains(found, "HTTPRoute r0 alone to 4336"); got != want {
 			t.Errorf("with %d routes, the findings are %s", routes, found)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -22,10 +23,8 @@ type checker struct {
 	// jobs are those that are turned on, and judges has the one whose chain judges a kind.
 	jobs   []*job
 	judges map[offline.Kind]*job
-	// schemes is nil unless a cluster has told what an AuthConfig may hold.
-	schemes webhook.SchemeChecker
 	// invalid has the definitions that their CRD refuses, and says why. A rule gets the first word.
-	invalid map[*offline.Definition]string
+	invalid map[*offline.Object]string
 	// generated is filled whether or not it is shown.
 	generated report.Generated
 }
@@ -36,38 +35,35 @@ type job struct {
 	// listen adds the job's trace listeners to the context of one review.
 	listen func(ctx context.Context) context.Context
 	// stored hears of each definition that is stored, with a zero verdict if no chain judges it.
-	stored func(d *offline.Definition, data []byte, v webhook.Verdict)
+	stored func(d *offline.Object, data []byte, v webhook.Verdict)
 	// obstacles returns the objects that a refusal names, since its message cannot say which file has them.
-	obstacles func(d *offline.Definition, data []byte, v webhook.Verdict) []report.Object
+	obstacles func(d *offline.Object, data []byte, v webhook.Verdict) []report.Object
 	// finish runs once every definition has been judged.
 	finish func()
 }
 
 // Run judges the files as if they were applied, on top of what is live if that is known.
-func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Findings {
-	c := &checker{World: offline.NewWorld(src.Rules), out: report.NewFindings("check"), judges: map[offline.Kind]*job{}}
-	defer c.out.Sort()
+func Run(ctx context.Context, e *offline.Estate, showGenerated bool) *report.Findings {
+	found := e.Files.Found
+	out := &report.Findings{Header: e.LiveHeader("check"), Findings: slices.Clone(found.Findings), Checked: found.Checked, Skipped: found.Skipped}
+	defer out.Sort()
+	out.NotChecked = append(out.NotChecked, found.NotChecked...)
+	e.Files.OmitHiddenHosts(&out.Header)
+	c := &checker{World: e.LiveWorld(&out.Header), out: out, judges: map[offline.Kind]*job{}}
 	if showGenerated {
-		c.out.Generated = &c.generated
+		out.Generated = &c.generated
 	}
-	c.out.Errors = offline.FileErrors(src.Files)
-	definitions := c.withoutFatalFaults(c.Define(src.Files, src.Namespace, c.out))
+	c.Hosts.Foresee(e.Files.Objects)
+	definitions := c.withoutFatalFaults(lists.Map(e.Files.Objects, c.WithClass))
 	c.noteRepeats(definitions)
-	for _, d := range definitions {
-		c.Stored[d.Identity] = nil
-	}
-	l := src.Open(c.World, &c.out.Header)
-	if c.defines(offline.PolicyKind) {
-		c.schemes = c.loadSchemes(ctx, l, src.Base)
-	}
 	if c.Rules.Has(options.FQDN) {
-		c.add(c.prepareHosts(ctx, l, definitions))
+		c.add(c.prepareHosts())
 	}
 	if c.Rules.Has(options.Auth) {
-		c.add(c.prepareAuth(ctx, l))
+		c.add(c.prepareAuth())
 	}
 	if c.Rules.Has(options.SourceSecrets) {
-		c.add(c.prepareSecrets(ctx, l, definitions))
+		c.add(c.prepareSecrets(definitions))
 	}
 
 	// What no rule judges goes first, and then one job's objects after another's: a policy is judged
@@ -76,18 +72,17 @@ func Run(ctx context.Context, src offline.Source, showGenerated bool) *report.Fi
 		switch {
 		case c.judges[d.Kind] != nil:
 		case c.invalid[d] != "":
-			c.out.Add(report.Failure, "decode", d.Object(), c.invalid[d])
+			c.out.Add(report.Failure, "decode", d.Describe(), c.invalid[d])
 		default:
 			c.admitted(d, d.Over(nil), webhook.Verdict{})
 		}
 	}
 	for _, j := range c.jobs {
-		c.admitAll(ctx, slices.DeleteFunc(slices.Clone(definitions), func(d *offline.Definition) bool { return c.judges[d.Kind] != j }))
+		c.admitAll(ctx, slices.DeleteFunc(slices.Clone(definitions), func(d *offline.Object) bool { return c.judges[d.Kind] != j }))
 	}
 	for _, j := range c.jobs {
 		j.finish()
 	}
-	c.survey(ctx, src)
 	return c.out
 }
 
@@ -99,12 +94,12 @@ func (c *checker) add(j *job) {
 }
 
 // withoutFatalFaults reports and leaves out the definitions that no rule should see.
-func (c *checker) withoutFatalFaults(definitions []*offline.Definition) []*offline.Definition {
-	c.invalid = map[*offline.Definition]string{}
-	return slices.DeleteFunc(definitions, func(d *offline.Definition) bool {
+func (c *checker) withoutFatalFaults(definitions []*offline.Object) []*offline.Object {
+	c.invalid = map[*offline.Object]string{}
+	return slices.DeleteFunc(definitions, func(d *offline.Object) bool {
 		faults := validate(d)
 		if fault := cmp.Or(faults.fatal, faults.upperCase); fault != "" {
-			c.out.Add(report.Failure, "decode", d.Object(), fault)
+			c.out.Add(report.Failure, "decode", d.Describe(), fault)
 		} else if faults.other != "" {
 			c.invalid[d] = faults.other
 		}
@@ -112,20 +107,15 @@ func (c *checker) withoutFatalFaults(definitions []*offline.Definition) []*offli
 	})
 }
 
-func (c *checker) noteRepeats(definitions []*offline.Definition) {
-	latest := map[offline.Identity]*offline.Definition{}
+func (c *checker) noteRepeats(definitions []*offline.Object) {
+	latest := map[offline.Identity]*offline.Object{}
 	for _, d := range definitions {
 		if earlier := latest[d.Identity]; earlier != nil && !d.IsPlaceholder() {
-			c.out.Add(report.Warning, "repeated", d.Object(),
-				"it is defined more than once, and this definition replaces the earlier one", earlier.Object())
+			c.out.Add(report.Warning, "repeated", d.Describe(),
+				"it is defined more than once, and this definition replaces the earlier one", earlier.Describe())
 		}
 		latest[d.Identity] = d
 	}
-}
-
-// defines reports whether the files have an object of one of the kinds.
-func (c *checker) defines(kinds ...offline.Kind) bool {
-	return slices.ContainsFunc(kinds, func(k offline.Kind) bool { return c.out.Checked[string(k)] > 0 })
 }
 
 // omit notes what the check leaves out, if that applies.
@@ -140,16 +130,16 @@ const maxPasses = 32
 
 // admitAll applies the definitions in order, and then the refused ones again for as long as that
 // helps, as a GitOps controller does. So a host can move between objects, but two cannot swap theirs.
-func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definition) {
-	first := map[*offline.Definition]webhook.Verdict{}
-	latest := map[offline.Identity]*offline.Definition{}
+func (c *checker) admitAll(ctx context.Context, definitions []*offline.Object) {
+	first := map[*offline.Object]webhook.Verdict{}
+	latest := map[offline.Identity]*offline.Object{}
 	for _, d := range definitions {
 		latest[d.Identity] = d
 	}
 	for pass, progress := 1, true; len(definitions) > 0; pass++ {
 		final := !progress || pass == maxPasses
 		progress = false
-		var refused []*offline.Definition
+		var refused []*offline.Object
 		for _, d := range definitions {
 			old := c.Stored[d.Identity]
 			data := d.Over(old)
@@ -160,11 +150,11 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definitio
 				progress = progress || old != nil // only an update can free something
 				c.admitted(d, data, v)
 				if retried {
-					c.out.Add(report.Warning, "order", d.Object(),
+					c.out.Add(report.Warning, "order", d.Describe(),
 						"it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
 				}
 			case final || latest[d.Identity] != d:
-				c.out.Add(report.Failure, v.Rule, d.Object(), v.Refusal.Message, c.obstacles(d, data, v)...)
+				c.out.Add(report.Failure, v.Rule, d.Describe(), v.Refusal.Message, c.obstacles(d, data, v)...)
 				c.warn(d, v)
 			default:
 				refused = append(refused, d)
@@ -177,7 +167,7 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Definitio
 	}
 }
 
-func (c *checker) review(ctx context.Context, d *offline.Definition, data, old []byte) webhook.Verdict {
+func (c *checker) review(ctx context.Context, d *offline.Object, data, old []byte) webhook.Verdict {
 	req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Namespace: d.Namespace, Name: d.Name,
 		Object: runtime.RawExtension{Raw: data}}
 	if old != nil {
@@ -197,25 +187,24 @@ func (c *checker) review(ctx context.Context, d *offline.Definition, data, old [
 	return v
 }
 
-func (c *checker) admitted(d *offline.Definition, data []byte, v webhook.Verdict) {
+func (c *checker) admitted(d *offline.Object, data []byte, v webhook.Verdict) {
 	c.warn(d, v)
-	if err := c.PutDefined(d, data); err != nil {
-		c.out.Add(report.Failure, "decode", d.Object(), err.Error())
+	if err := c.Put(d, data); err != nil {
+		c.out.Add(report.Failure, "decode", d.Describe(), err.Error())
 		return
 	}
-	c.Origin[d.Identity] = d
 	for _, j := range c.jobs {
 		j.stored(d, data, v)
 	}
 }
 
-func (c *checker) warn(d *offline.Definition, v webhook.Verdict) {
+func (c *checker) warn(d *offline.Object, v webhook.Verdict) {
 	for _, warning := range v.Warnings {
-		c.out.Add(report.Warning, "admission", d.Object(), warning)
+		c.out.Add(report.Warning, "admission", d.Describe(), warning)
 	}
 }
 
-func (c *checker) obstacles(d *offline.Definition, data []byte, v webhook.Verdict) []report.Object {
+func (c *checker) obstacles(d *offline.Object, data []byte, v webhook.Verdict) []report.Object {
 	if j := c.judges[d.Kind]; j.obstacles != nil {
 		return j.obstacles(d, data, v)
 	}

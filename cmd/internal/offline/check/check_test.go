@@ -42,7 +42,7 @@ func TestCheck(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out := Run(t.Context(), offlinetest.Files(t, c.documents...), false)
+			out := Run(t.Context(), offlinetest.Files(t, c.documents...).Load(t.Context()), false)
 			var got []string
 			for _, f := range out.Findings {
 				got = append(got, fmt.Sprint(f.Object.Line, " ", f.Severity, " ", f.Rule))
@@ -62,7 +62,7 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var outs [2]strings.Builder
 		for i := range outs {
-			if err := report.Write(Run(t.Context(), offlinetest.Files(t, text), true), report.Format{}, &outs[i], &outs[i]); err != nil {
+			if err := report.Write(Run(t.Context(), offlinetest.Files(t, text).Load(t.Context()), true), report.Format{}, &outs[i], &outs[i]); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -80,7 +80,7 @@ func BenchmarkCheck(b *testing.B) {
 				documents = append(documents, offlinetest.Proxy(fmt.Sprint("p", i), fmt.Sprintf("h%d.example.com", i)))
 			}
 			for b.Loop() {
-				out := Run(b.Context(), offlinetest.Files(b, documents...), false)
+				out := Run(b.Context(), offlinetest.Files(b, documents...).Load(b.Context()), false)
 				if err := report.Write(out, report.Format{}, io.Discard, io.Discard); err != nil || out.Checked["HTTPProxy"] != n {
 					b.Fatal(out.Checked, err)
 				}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,60 +9,44 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
-	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// survey looks at what no webhook would: the live hosts that a grant in the files strands, and clashes among
-// objects that are not enforced. It has a world of its own, in which nothing is refused and every kind counts.
-func (c *checker) survey(ctx context.Context, src offline.Source) {
-	if !c.Rules.Has(options.FQDN) || !c.defines(offline.GrantKind) && !c.hasUnguarded() {
+// survey looks at what no webhook would: the live hosts that a grant in the files strands, and clashes among objects that
+// are not enforced. It takes what the live grants refused. It has a world of its own, in which nothing is refused.
+func (c *checker) survey(before map[offline.Refused]string, live []*domains.Grant) {
+	unguarded := func(o *offline.Object) bool {
+		return c.Holder(o.Identity) != nil && !c.Hosts.Guards(c.Holder(o.Identity))
+	}
+	if !c.Files.Defines(offline.GrantKind) && !slices.ContainsFunc(c.Files.Objects, unguarded) {
 		return
 	}
-	var aside report.Header
-	w := src.Live(&aside, func(l *offline.Loader) {
-		l.IfAllowed(func() bool {
-			l.LoadHosts(ctx)
-			return l.Load(ctx, offline.NamespaceKind, "")
-		})
-	})
-	before, decided := w.Hosts.AllRefused(), w.Hosts.Grants.All()
-	w.Lay(src, &report.Header{}) // the check proper reports what is wrong with the files
-	for _, note := range aside.NotChecked {
-		if note.Cause == report.Forbidden {
-			c.out.NoteOnce(note)
-		}
-	}
-	grants := slices.DeleteFunc(w.Hosts.Grants.All(), func(g *domains.Grant) bool {
-		return g.Problem != "" || w.Origin[offline.Identity{Kind: offline.GrantKind, Name: g.Name}] == nil
+	w := c.Estate.World(&report.Header{}) // the check proper reports what is wrong with the files
+	grants := lists.Where(w.Hosts.Grants.All(), func(g *domains.Grant) bool {
+		return g.Problem == "" && w.Describe(offline.GrantKind, &g.Meta).File != ""
 	})
 	w.AddGrantFaults(c.out, grants)
 	if len(grants) > 0 {
-		c.addStranded(w, before, grants, decided)
+		c.addStranded(w, before, grants, live)
 	}
 	c.addUnenforcedClashes(w)
-}
-
-func (c *checker) hasUnguarded() bool {
-	return slices.ContainsFunc(c.Hosts.All(), func(o *hosts.Object) bool {
-		return !c.Hosts.Guards(o) && c.DescribeHolder(o).File != ""
-	})
 }
 
 // addStranded blames the grant in the files with the longest domain over each host, as it is now or as it was.
 func (c *checker) addStranded(w *offline.World, before map[offline.Refused]string, grants, old []*domains.Grant) {
 	byDomain := map[string]*domains.Grant{}
 	for _, g := range slices.Concat(old, grants) {
-		if w.Origin[offline.Identity{Kind: offline.GrantKind, Name: g.Name}] != nil {
+		if w.Describe(offline.GrantKind, &g.Meta).File != "" {
 			byDomain[g.Domain] = g
 		}
 	}
 	stranded := map[string][]offline.Refused{}
 	for refused := range w.Hosts.AllRefused() {
-		if before[refused] != "" || w.Origin[refused.Object] != nil {
+		if before[refused] != "" || w.Objects[refused.Object].InFiles() {
 			continue
 		}
 		blamed := grants[0] // a wildcard can reach into any of them
@@ -82,7 +65,10 @@ func (c *checker) addStranded(w *offline.World, before map[offline.Refused]strin
 		var names []string
 		var holders []*hosts.Object
 		for _, refused := range all {
-			o := w.Hosts.Objects[hosts.Kind(refused.Object.Kind)].Get(refused.Object.Namespace, refused.Object.Name)
+			o := w.Holder(refused.Object)
+			if w.Hosts.Guards(o) {
+				severity = report.Failure
+			}
 			names, holders = append(names, fmt.Sprintf("%q of %s", refused.Host, o)), append(holders, o)
 		}
 		message := fmt.Sprintf("it would strand live hosts, whose objects could not be created again: %s; "+

@@ -49,7 +49,7 @@ func TestWhatNoWebhookWouldSay(t *testing.T) {
 			if c.live != nil {
 				src = offlinetest.Over(t, src, c.live...)
 			}
-			got := lists.Map(Run(t.Context(), src, false).Findings, func(f report.Finding) string { return fmt.Sprint(f.Severity, ": ", f.Message) })
+			got := lists.Map(Run(t.Context(), src.Load(t.Context()), false).Findings, func(f report.Finding) string { return fmt.Sprint(f.Severity, ": ", f.Message) })
 			if !slices.EqualFunc(got, c.want, strings.Contains) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

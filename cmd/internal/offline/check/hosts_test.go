@@ -36,7 +36,7 @@ func TestCheckHosts(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out := Run(t.Context(), offlinetest.WithFlags(t, c.flags, c.documents...), false)
+			out := Run(t.Context(), offlinetest.WithFlags(t, c.flags, c.documents...).Load(t.Context()), false)
 			var got []string
 			for _, f := range out.Findings {
 				lines := []int{}

@@ -59,7 +59,7 @@ func TestWhatDecidesHostsCountsInAnyOrder(t *testing.T) {
 		for i := range test.documents {
 			test.documents[i] = strings.Join(strings.Fields(test.documents[i]), " ")
 		}
-		out := Run(t.Context(), offlinetest.WithFlags(t, test.flags, test.documents...), false)
+		out := Run(t.Context(), offlinetest.WithFlags(t, test.flags, test.documents...).Load(t.Context()), false)
 		var refused []string
 		for _, f := range out.Findings {
 			if f.Severity == report.Failure {

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,24 +17,18 @@ import (
 type secretCheck struct {
 	*checker
 	// fresh has the Secrets that the files create, each with its first definition.
-	fresh map[offline.Identity]*offline.Definition
+	fresh map[offline.Identity]*offline.Object
 	// choice is what the latest review has reported.
 	choice sources.Choice
 }
 
-func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definitions []*offline.Definition) *job {
+func (c *checker) prepareSecrets(definitions []*offline.Object) *job {
 	s := c.Secrets
-	builds := map[string][]offline.Kind{}
-	for _, d := range definitions {
-		if s.Scope.HasKind(string(d.Kind)) && s.Scope.HasNamespace(d.Namespace) && !slices.Contains(builds[d.Namespace], d.Kind) {
-			builds[d.Namespace] = append(builds[d.Namespace], d.Kind)
-		}
-	}
-	if l != nil {
-		loadForBuilds(ctx, l, builds)
-	}
-	c.omit(l == nil && len(builds) > 0, "live Secrets (needs --cluster)")
-	check := &secretCheck{checker: c, fresh: map[offline.Identity]*offline.Definition{}}
+	builds := slices.ContainsFunc(definitions, func(d *offline.Object) bool {
+		return s.Scope.HasKind(string(d.Kind)) && s.Scope.HasNamespace(d.Namespace)
+	})
+	c.omit(c.Cluster == nil && builds, "live Secrets (needs --cluster)")
+	check := &secretCheck{checker: c, fresh: map[offline.Identity]*offline.Object{}}
 	for _, d := range slices.Backward(definitions) {
 		if d.Kind == offline.SecretKind && s.Get(d.Namespace, d.Name) == nil {
 			check.fresh[d.Identity] = d
@@ -53,7 +46,7 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 		},
 		stored: check.noteStored,
 		finish: func() {
-			c.omit(len(builds) > 0, "whether the user who creates a build may get its Secret (left to the webhook)")
+			c.omit(builds, "whether the user who creates a build may get its Secret (left to the webhook)")
 			for _, k := range sources.Kinds() {
 				skipped := c.out.Skipped[k.Name+"."+k.Resource.Group] > 0
 				c.omit(skipped && !s.Scope.HasKind(k.Name), "the kind "+k.Name+", which --source-kinds leaves out")
@@ -62,35 +55,25 @@ func (c *checker) prepareSecrets(ctx context.Context, l *offline.Loader, definit
 	}
 }
 
-// loadForBuilds reads no more than the definitions call for, so that it needs no more permissions either.
-func loadForBuilds(ctx context.Context, l *offline.Loader, builds map[string][]offline.Kind) {
-	for _, namespace := range slices.Sorted(maps.Keys(builds)) {
-		l.LoadSecrets(ctx, namespace)
-		for _, k := range builds[namespace] {
-			l.Load(ctx, k, namespace)
-		}
-	}
-}
-
-func (c *secretCheck) noteStored(d *offline.Definition, data []byte, v webhook.Verdict) {
+func (c *secretCheck) noteStored(d *offline.Object, data []byte, v webhook.Verdict) {
 	if d.Kind == offline.SecretKind {
 		c.checkSecret(d)
 	}
 	if !c.Secrets.Scope.HasKind(string(d.Kind)) {
 		return
 	}
-	build := report.Build{Object: d.Object(), Reason: cmp.Or(v.Reason, strings.Join(v.Warnings, "; "))}
+	build := report.Build{Object: d.Describe(), Reason: cmp.Or(v.Reason, strings.Join(v.Warnings, "; "))}
 	if match := c.choice.Match; match.Secret != nil {
 		build.Secret, build.Pattern, build.Reason = match.Secret.Name, match.Pattern.String(), ""
 		secret := c.fresh[offline.Identity{Kind: offline.SecretKind, Namespace: d.Namespace, Name: build.Secret}]
 		if secret != nil && secret.Order > d.Order {
-			c.out.Add(report.Warning, "order", d.Object(),
+			c.out.Add(report.Warning, "order", d.Describe(),
 				"its Secret comes later in the files, so kubectl apply would create the build without it; "+
-					"put the Secret first", secret.Object())
+					"put the Secret first", secret.Describe())
 		}
 	}
 	if value, set := d.Metadata.Annotations[sources.ChooseAnnotation]; set && value != "true" && value != "false" {
-		c.out.Add(report.Warning, "source-secret", d.Object(), "the annotation "+sources.ChooseAnnotation+` has no effect; write "true"`)
+		c.out.Add(report.Warning, "source-secret", d.Describe(), "the annotation "+sources.ChooseAnnotation+` has no effect; write "true"`)
 	}
 	c.generated.Builds = append(c.generated.Builds, build)
 	// A later definition is an update of the build as the webhook has left it.
@@ -99,14 +82,14 @@ func (c *secretCheck) noteStored(d *offline.Definition, data []byte, v webhook.V
 	}
 }
 
-func (c *secretCheck) checkSecret(d *offline.Definition) {
+func (c *secretCheck) checkSecret(d *offline.Object) {
 	secret := c.Secrets.Get(d.Namespace, d.Name)
-	offline.AddInvalidPatterns(c.out, d.Object(), secret)
+	offline.AddInvalidPatterns(c.out, d.Describe(), secret)
 	switch {
 	case !secret.Annotated():
 	case !c.Secrets.Scope.HasNamespace(d.Namespace):
-		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: --source-namespaces leaves out its namespace")
+		c.out.Add(report.Warning, "secret-type", d.Describe(), "its patterns have no effect: --source-namespaces leaves out its namespace")
 	case c.Secrets.Scope.Objection(secret.Type) != "":
-		c.out.Add(report.Warning, "secret-type", d.Object(), "its patterns have no effect: "+c.Secrets.Scope.Objection(secret.Type))
+		c.out.Add(report.Warning, "secret-type", d.Describe(), "its patterns have no effect: "+c.Secrets.Scope.Objection(secret.Type))
 	}
 }

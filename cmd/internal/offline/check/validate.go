@@ -28,7 +28,7 @@ type faults struct {
 	other string
 }
 
-func validate(d *offline.Definition) faults {
+func validate(d *offline.Object) faults {
 	if d.NameFault != "" {
 		return faults{fatal: d.NameFault}
 	}
@@ -38,9 +38,9 @@ func validate(d *offline.Definition) faults {
 	return validateHosts(d)
 }
 
-func validateOwn(d *offline.Definition, schema *openapi.Schema) faults {
+func validateOwn(d *offline.Object, schema *openapi.Schema) faults {
 	var object map[string]any
-	_ = json.Unmarshal(d.Written, &object) // read has decoded it before
+	_ = json.Unmarshal(d.JSON, &object) // read has decoded it before
 	if depthOf(object) > maxDepth {
 		return faults{fatal: fmt.Sprintf("it is nested more than %d levels deep", maxDepth)}
 	}
@@ -98,7 +98,7 @@ func depthOf(value any) int {
 var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
 
 // validateHosts looks at the hosts as they are written, since the rules see them in lower case.
-func validateHosts(d *offline.Definition) faults {
+func validateHosts(d *offline.Object) faults {
 	// No kind that we read has one of these fields with another meaning.
 	var spec struct {
 		VirtualHost struct{ FQDN string }

@@ -32,7 +32,7 @@ func TestWhatKubectlWouldRefuse(t *testing.T) {
 		"{apiVersion: template.openshift.io/v1, kind: Template, objects: [{apiVersion: v1, kind: Service}]}":     "",
 	} {
 		var got []string
-		for _, f := range Run(t.Context(), offlinetest.Files(t, document), false).Findings {
+		for _, f := range Run(t.Context(), offlinetest.Files(t, document).Load(t.Context()), false).Findings {
 			if f.Rule != "admission" {
 				got = append(got, fmt.Sprint(f.Severity, ": ", f.Message))
 			}
@@ -50,7 +50,7 @@ func TestRetriesAreBounded(t *testing.T) {
 		for i := range length {
 			first, moves = append(first, offlinetest.Proxy(fmt.Sprint("p", i), fmt.Sprint("h", i))), append(moves, offlinetest.Proxy(fmt.Sprint("p", i), fmt.Sprint("h", i+1)))
 		}
-		for _, f := range Run(t.Context(), offlinetest.Files(t, append(first, moves...)...), false).Findings {
+		for _, f := range Run(t.Context(), offlinetest.Files(t, append(first, moves...)...).Load(t.Context()), false).Findings {
 			if f.Severity == "error" {
 				n++
 			}

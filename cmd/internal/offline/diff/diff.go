@@ -1,29 +1,67 @@
-// Package diff owns the command diff, which says what a change opens or takes.
+// Package diff owns the command diff. It is silent only if nothing that decides who reaches what has changed. What it can
+// prove harmless passes, what it can prove open opens, and every other change to those fields is for a person to review.
 package diff
 
 import (
-	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// side is the state before or after.
-type side struct {
-	*offline.World
-	*preview.Picture
-	rows map[rowKey]report.Exposure
+// comparison is that of two worlds.
+type comparison struct {
+	was, now *side
+	changes  []report.Change
+	// flagged has the failing changes so far, and reviewed their rows.
+	flagged  sets.Set[flagged]
+	reviewed sets.Set[*inventory.Row]
+	// steps counts the work for the host at hand.
+	steps int
 }
+
+// Run compares an estate's files with its earlier ones, each on top of what is live.
+func Run(e *offline.Estate) *report.Diff {
+	out := &report.Diff{Header: e.Header("diff")}
+	defer out.Sort()
+	earlier := e.Before().Header("diff")
+	unread := func(f offline.Files) bool { return len(f.Objects) == 0 && len(f.Found.Errors) > 0 }
+	if !unread(e.Files) && !unread(e.Earlier) {
+		// The layers are compared in pairs, since one environment's change must not hide behind another's definition.
+		olds, news := e.Before().Layers(&earlier), e.Layers(&out.Header)
+		for i, last := 0, max(len(olds), len(news))-1; i <= last; i++ {
+			oldOut, newOut := &report.Header{}, &report.Header{}
+			if i == last { // it has every definition, and says it all
+				oldOut, newOut = &earlier, &out.Header
+			}
+			c := comparison{was: newSide(olds[min(i, len(olds)-1)], oldOut), now: newSide(news[min(i, len(news)-1)], newOut)}
+			out.Changes = append(out.Changes, c.compare()...)
+			c.now.omitUnknown(newOut)
+		}
+		out.Changes = append(out.Changes, opaqueChanges(e.Earlier, e.Files)...)
+	}
+	// What the earlier files leave out is named as a change, if it is one.
+	out.Errors = append(out.Errors, lists.Without(earlier.Errors, func(err report.Error) bool { return slices.Contains(out.Errors, err) })...)
+	return out
+}
+
+func (c *comparison) compare() []report.Change {
+	c.flagged, c.reviewed = sets.New[flagged](), sets.New[*inventory.Row]()
+	touched := c.compareWays()
+	c.compareObjects()
+	c.addMoves()
+	c.addStranded()
+	c.addRows(touched)
+	return c.changes
+}
+
+func (c *comparison) add(change report.Change) { c.changes = append(c.changes, change) }
 
 // rowKey is what makes two rows one, before and after.
 type rowKey struct {
@@ -31,130 +69,67 @@ type rowKey struct {
 	object    offline.Identity
 }
 
-func keyOf(row report.Exposure) rowKey {
-	obj := row.Object
-	return rowKey{row.Host, row.Via(), offline.Identity{Kind: offline.Kind(obj.Kind), Namespace: obj.Namespace, Name: obj.Name}}
+func keyOf(row *inventory.Row) rowKey {
+	return rowKey{row.Host, row.Via(), offline.IdentityOf(row.Object)}
 }
 
-func survey(ctx context.Context, src offline.Source, out *report.Header) side {
-	found, w, picture := inventory.Survey(ctx, src)
-	out.Errors = append(out.Errors, found.Errors...)
-	for _, note := range found.NotChecked {
-		out.NoteOnce(note)
+// addRows adds what is harmless, for each row that no other change names.
+func (c *comparison) addRows(touched sets.Set[*inventory.Row]) {
+	named := sets.New[rowKey]()
+	for _, change := range c.changes {
+		if change.Object != nil {
+			named.Insert(rowKey{host: change.Host, object: offline.IdentityOf(*change.Object)})
+		}
 	}
-	s := side{w, picture, map[rowKey]report.Exposure{}}
-	for _, row := range found.Hosts {
-		s.rows[keyOf(row)] = row
+	add := func(row *inventory.Row, kind report.ChangeKind, before, after string) {
+		if !named.Has(rowKey{host: row.Host, object: keyOf(row).object}) && !c.reviewed.Has(row) {
+			c.add(report.Change{Kind: kind, Host: row.Host, Object: &row.Object, Before: before, After: after})
+		}
 	}
-	return s
+	for key, row := range c.now.rows {
+		switch was := c.was.rows[key]; {
+		case was == nil && row.Public != "":
+			add(row, report.Adds, "", row.Auth()+", on purpose: "+row.Public)
+		case was == nil:
+			add(row, report.Adds, "", row.Auth())
+		case was.Auth() != row.Auth():
+			add(row, report.Alters, was.Auth(), row.Auth())
+		case was.Judges() != row.Judges():
+			add(row, report.Alters, was.Judges(), row.Judges())
+		case touched.Has(row) || touched.Has(was):
+			add(row, report.Alters, "", row.Auth()+", with other rules or backends")
+		}
+	}
+	for key, was := range c.was.rows {
+		if c.now.rows[key] == nil {
+			add(was, report.Removes, was.Auth(), "")
+		}
+	}
 }
 
-// Run compares the files of src with some earlier ones, or if src has a cluster, with that.
-func Run(ctx context.Context, src offline.Source, earlier manifest.Input) *report.Diff {
-	out := &report.Diff{Header: report.Header{Command: "diff"}}
-	defer out.Sort()
-	// What the earlier files had, and these lack, is to be deleted.
-	src.Base, src.Predict = src.Base.Without(earlier), true
-	old := src
-	old.Files = earlier
-	before, after := survey(ctx, old, &out.Header), survey(ctx, src, &out.Header)
-	if len(out.Errors) > 0 {
-		out.Errors = slices.Compact(out.Errors)
-		return out
+// addMoves finds the hosts that one namespace gives up and another gains.
+func (c *comparison) addMoves() {
+	namespaces := func(entries []*entry) sets.Set[string] {
+		return sets.New(lists.Map(entries, func(e *entry) string { return e.row.Object.Namespace })...)
 	}
-	opened := openedRequests(before, after, &out.Header)
-	unknown := 0
-	for key, row := range after.rows {
-		was, existed := before.rows[key]
-		change := compare(was, row, existed)
-		if change.Kind != report.Opens && row.Access == report.AccessUnknown && narrowed(before, after, row) {
-			change = report.Change{Kind: report.Opens, Host: row.Host, Object: &row.Object, Before: was.Auth(),
-				After: row.Auth() + ", by other rules"}
-		}
-		if _, witnessed := opened[key.object][key.host]; change.Kind != "" && !witnessed {
-			out.Changes = append(out.Changes, change)
-		}
-		if row.Access == report.AccessUnknown {
-			unknown++
-		}
-	}
-	for _, byHost := range opened {
-		out.Changes = slices.AppendSeq(out.Changes, maps.Values(byHost))
-	}
-	for key, was := range before.rows {
-		if _, stays := after.rows[key]; !stays {
-			out.Changes = append(out.Changes, report.Change{Kind: report.Removes, Host: was.Host, Object: &was.Object, Before: was.Auth()})
-		}
-	}
-	out.Changes = slices.Concat(out.Changes, moves(before, after), stranded(before, after))
-	if unknown > 0 {
-		out.Omit(fmt.Sprintf("which requests are open in %d of the rows, whose Gateway or policies are not known (needs --base or "+
-			"--cluster)", unknown))
-	}
-	return out
-}
-
-// compare goes by the rows alone, and returns a zero Kind if they are the same.
-func compare(was, row report.Exposure, existed bool) report.Change {
-	change := report.Change{Kind: report.Alters, Host: row.Host, Object: &row.Object, Before: was.Auth(), After: row.Auth()}
-	served := existed && was.Access != report.AccessNotServed
-	sameJudges := slices.EqualFunc(was.Policies, row.Policies,
-		func(a, b report.Judge) bool { return a.Object.String() == b.Object.String() })
-	switch {
-	case served && was.NeedsCredential() && !row.NeedsCredential() && row.Access.MayBeOpen() && !row.Redirects:
-		change.Kind = report.Opens
-	case row.IsOpenUnmarked() && (!served || was.Access == report.AccessDenied || was.Public != "" || was.Redirects):
-		change.Kind, change.After = report.Opens, change.After+", and not marked "+index.PublicAnnotation
-	case !existed:
-		change.Kind = report.Adds
-	case change.Before != change.After:
-	case sameJudges:
-		return report.Change{}
-	default:
-		change.Before, change.After = was.Judges(), row.Judges()
-	}
-	return change
-}
-
-// moves finds the hosts that one namespace gives up and another gains.
-func moves(before, after side) (changes []report.Change) {
-	had, has := before.namespacesByHost(), after.namespacesByHost()
-	for host, now := range has {
-		left, came := sets.List(had[host].Difference(now)), sets.List(now.Difference(had[host]))
+	for host, entries := range c.now.byHost {
+		had, has := namespaces(c.was.byHost[host]), namespaces(entries)
+		left, came := sets.List(had.Difference(has)), sets.List(has.Difference(had))
 		if host != index.AnyHost && len(left) > 0 && len(came) > 0 {
-			changes = append(changes, report.Change{
-				Kind: report.Moves, Host: host, Before: strings.Join(left, ", "), After: strings.Join(came, ", "),
-			})
+			c.add(report.Change{Kind: report.Moves, Host: host, Before: strings.Join(left, ", "), After: strings.Join(came, ", ")})
 		}
 	}
-	return changes
 }
 
-func (s side) namespacesByHost() map[string]sets.Set[string] {
-	all := map[string]sets.Set[string]{}
-	for key, row := range s.rows {
-		if row.Access == report.AccessNotServed {
-			continue
-		}
-		if all[key.host] == nil {
-			all[key.host] = sets.New[string]()
-		}
-		all[key.host].Insert(key.object.Namespace)
-	}
-	return all
-}
-
-// stranded finds the hosts that an object keeps, and is no longer granted.
-func stranded(before, after side) (changes []report.Change) {
-	had, refused := sets.New[offline.Refused](), before.Hosts.AllRefused()
-	for key := range before.rows {
+// addStranded finds the hosts that an object keeps, and is no longer granted.
+func (c *comparison) addStranded() {
+	had, refused := sets.New[offline.Refused](), c.was.Hosts.AllRefused()
+	for key := range c.was.rows {
 		had.Insert(offline.Refused{Object: key.object, Host: key.host})
 	}
-	for now, why := range after.Hosts.AllRefused() {
+	for now, why := range c.now.Hosts.AllRefused() {
 		if had.Has(now) && refused[now] == "" {
-			obj := after.Describe(now.Object.Kind, &index.Meta{Namespace: now.Object.Namespace, Name: now.Object.Name})
-			changes = append(changes, report.Change{Kind: report.Strands, Host: now.Host, Object: &obj, After: why})
+			c.add(report.Change{Kind: report.Strands, Host: now.Host, Object: new(c.now.Objects[now.Object].Describe()), After: why})
 		}
 	}
-	return changes
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,7 +20,7 @@ import (
 )
 
 // Request says whether a request is sent to Authorino, and whose scheme judges it there.
-func Request(ctx context.Context, src offline.Source, method, address string, headerLines ...string) (*report.Request, error) {
+func Request(e *offline.Estate, method, address string, headerLines ...string) (*report.Request, error) {
 	req, err := parseRequest(method, address)
 	if err != nil {
 		return nil, err
@@ -32,23 +31,17 @@ func Request(ctx context.Context, src offline.Source, method, address string, he
 	}
 	port := portOf(address, req)
 	req.Host = cmp.Or(headers["host"], req.Host)
-	if !src.Rules.Has(options.Auth) {
+	if !e.Rules.Has(options.Auth) {
 		return nil, errors.New("--features leaves out auth, the job that checks requests")
 	}
-	out := &report.Request{Header: report.Header{Command: "explain request"}, Method: req.Method, Host: req.Host, Path: req.Path, Verdict: report.Unknown}
-	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
-		l.LoadAuth(ctx, true)
-		loadClassed(ctx, l)
-	})}
+	out := &report.Request{Header: e.Header("explain request"), Method: req.Method, Host: req.Host, Path: req.Path, Verdict: report.Unknown}
+	w := explainer{e.World(&out.Header)}
 	if len(out.Errors) > 0 {
 		return out, nil
 	}
-	out.Omit("AuthorizationPolicies and AuthConfigs that are not hostwarden's")
 	picture := w.Auth.Present()
 	results := picture.Policies
 	out.Verdict = report.NotServed
-	// The worst outcome on any Gateway is the verdict.
-	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Unknown, report.Open}
 	passages := picture.TraceWith(req, headers, port)
 	servedAsItIs := slices.ContainsFunc(passages, func(p preview.Passage) bool { return p.Route != nil && !p.Conditional })
 	for _, passage := range passages {
@@ -65,16 +58,20 @@ func Request(ctx context.Context, src offline.Source, method, address string, he
 			out.Senders = append(out.Senders, w.sender(results[sender.AuthorizationPolicy.Owner.String()], sender))
 		}
 		out.Routes = append(out.Routes, served)
+	}
+	name, _, _ := strings.Cut(strings.ToLower(req.Host), ":")
+	w.addOthers(out, name, headers)
+	// The worst outcome anywhere is the verdict, since DNS decides where the request goes.
+	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Elsewhere, report.Unknown, report.Open}
+	for _, served := range out.Routes {
 		weaker := served.Verdict == report.Checked && out.Verdict == report.Checked && served.Judge.IsWeaker(out.Guard)
 		if weaker || slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
 			out.Verdict, out.Guard = served.Verdict, served.Judge
 		}
 	}
-	name, _, _ := strings.Cut(strings.ToLower(req.Host), ":")
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
 		out.Guard = w.guard(picture, name)
 	}
-	w.addClassed(out, name, headers)
 	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
 	}

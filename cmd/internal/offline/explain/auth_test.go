@@ -58,7 +58,7 @@ func TestWhichPolicyGuardsAHost(t *testing.T) {
 		"example.com":       "none, and 0 unaccepted",
 		"other.example.org": "none, and 0 unaccepted",
 	} {
-		out, err := Host(t.Context(), src, host, "")
+		out, err := Host(src.Load(t.Context()), host)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +75,7 @@ func TestAHeaderBringsInAnotherRoute(t *testing.T) {
 	canary := strings.Replace(offlinetest.Route("canary", "x"), "spec: {", "spec: {rules: [{matches: [{headers: [{name: x-canary, value: '1'}]}]}], ", 1)
 	src := offlinetest.Files(t, offlinetest.Gateway, offlinetest.Route("api", "x"), canary)
 	for header, want := range map[string]string{"accept: */*": "[api] [canary]", "X-Canary: 1": "[canary] []", "x-canary:2": "[api] []", "Host: w": "[] []"} {
-		out, err := Request(t.Context(), src, "GET", "http://x/", header)
+		out, err := Request(src.Load(t.Context()), "GET", "http://x/", header)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +84,7 @@ func TestAHeaderBringsInAnotherRoute(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", header, got, want)
 		}
 	}
-	if _, err := Request(t.Context(), src, "GET", "http://x/", "Bearer hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := Request(src.Load(t.Context()), "GET", "http://x/", "Bearer hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got error %v", err)
 	}
 }

@@ -2,57 +2,42 @@ package explain
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
-	"github.com/hostwarden/hostwarden/cmd/internal/options"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/informers/reservations"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// Host says who holds and who guards a host, which may be given as a URL. ledger is the
-// namespace that hostwarden runs in.
-func Host(ctx context.Context, src offline.Source, host, ledger string) (*report.Host, error) {
+// Host says who holds and who guards a host, which may be given as a URL.
+func Host(e *offline.Estate, host string) (*report.Host, error) {
 	host, err := parseHost(host)
 	if err != nil {
 		return nil, err
 	}
-	out := &report.Host{Header: report.Header{Command: "explain host"}, Host: host}
-	var pending []*hosts.Object
-	authKnown := true
-	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
-		if src.Rules.Has(options.FQDN) {
-			l.LoadHosts(ctx)
-			out.Partial = slices.ContainsFunc(src.Rules.HostKinds, func(k hosts.Kind) bool { return l.Partial[offline.Kind(k)] })
-			if l.Read(coordinationv1.SchemeGroupVersion.WithResource("leases"), func() (err error) {
-				pending, err = reservations.ReadPending(ctx, l.Client, ledger)
-				return err
-			}) {
-				out.Ledger = ledger
-			}
-		}
-		authKnown = !src.Rules.Has(options.Auth) || l.LoadAuth(ctx, false)
-	})}
-	for _, job := range []options.Feature{options.FQDN, options.Auth} {
-		if !src.Rules.Has(job) {
-			out.Omit("the " + string(job) + " job, which --features leaves out")
-		}
-	}
-	if src.Cluster == nil {
+	out := &report.Host{Header: e.Header("explain host"), Host: host, Ledger: e.Ledger}
+	w := explainer{e.World(&out.Header)}
+	w.OmitJobs(&out.Header)
+	if e.Cluster == nil {
 		out.Omit("pending reservations, which only a cluster has")
 	}
-	out.Grants, out.Holders, out.Pending = w.grantsOver(host), w.holders(host), w.reserved(host, pending)
-	if authKnown {
-		out.Guard, out.Unaccepted = w.guardOf(host)
+	out.Partial = slices.ContainsFunc(e.Rules.HostKinds, func(k hosts.Kind) bool { return e.Unread.Has(offline.Kind(k)) })
+	out.Grants, out.Holders, out.Pending = w.grantsOver(host), w.holders(host), w.reserved(host, slices.Clone(e.Pending))
+	out.Guard, out.Unaccepted = w.guardOf(host)
+	for _, row := range inventory.Survey(w.World, &report.Header{}).Rows { // hosts says what it leaves out
+		if row.Host == host {
+			out.External = append(out.External, lists.Without(row.External, func(login report.External) bool {
+				return slices.Contains(out.External, login)
+			})...)
+		}
 	}
 	return out, nil
 }

@@ -10,8 +10,8 @@ import (
 )
 
 func TestExplainHostOfEveryKind(t *testing.T) {
-	out, err := Host(t.Context(), offlinetest.WithFlags(t, "--features=fqdn",
-		offlinetest.GrantOf("domain: x, namespaces: [team]"), offlinetest.Proxy("a", "a.b.x"), offlinetest.IngressIn("other", "a.b.x"), offlinetest.Route("wide", "'*.x'"), offlinetest.Proxy("too-wide", "'*.x'")), "a.b.x", "")
+	out, err := Host(offlinetest.WithFlags(t, "--features=fqdn",
+		offlinetest.GrantOf("domain: x, namespaces: [team]"), offlinetest.Proxy("a", "a.b.x"), offlinetest.IngressIn("other", "a.b.x"), offlinetest.Route("wide", "'*.x'"), offlinetest.Proxy("too-wide", "'*.x'")).Load(t.Context()), "a.b.x")
 	if err != nil {
 		t.Fatal(err)
 	}

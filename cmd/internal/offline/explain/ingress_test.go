@@ -38,7 +38,7 @@ func TestRequestsOfProxiesAndIngresses(t *testing.T) {
 		"http://api.test/debug":               "checked api",
 	} {
 		words := strings.Fields(address)
-		out, err := Request(t.Context(), src, "GET", words[0], words[1:]...)
+		out, err := Request(src.Load(t.Context()), "GET", words[0], words[1:]...)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,39 +13,33 @@ import (
 	"github.com/hostwarden/hostwarden/internal/sources"
 )
 
-// Repo says which Secret of src.Namespace a new build would get, and why each other one loses.
-func Repo(ctx context.Context, src offline.Source, buildKind sources.Kind, uri string) (*report.Repo, error) {
+// Repo says which Secret of the estate's namespace a new build would get, and why each other one loses.
+func Repo(e *offline.Estate, buildKind sources.Kind, uri string) (*report.Repo, error) {
 	clone, err := buildKind.Clone(uri)
 	if err != nil {
 		return nil, fmt.Errorf("the URI cannot be matched safely, so a build gets no Secret: %w", err)
 	}
-	if !src.Rules.Has(options.SourceSecrets) {
+	if !e.Rules.Has(options.SourceSecrets) {
 		return nil, errors.New("--features leaves out source-secrets, the job that chooses Secrets")
 	}
+	namespace := e.Namespace
 	out := &report.Repo{
-		Header:     report.Header{Command: "explain repo"},
-		Repository: clone.Repository.String(), Namespace: src.Namespace, BuildKind: buildKind.Name, Fault: clone.Fault(),
+		Header:     e.Header("explain repo"),
+		Repository: clone.Repository.String(), Namespace: namespace, BuildKind: buildKind.Name, Fault: clone.Fault(),
 	}
-	covered := src.Rules.Sources.HasNamespace(src.Namespace)
-	w := explainer{src.Picture(&out.Header, func(l *offline.Loader) {
-		if !covered || !l.LoadSecrets(ctx, src.Namespace) {
-			return
-		}
-		l.LoadBuilds(ctx, src.Namespace)
-		if len(l.World.Secrets.All()) == 0 {
-			out.NamespaceMissing = l.LacksNamespace(ctx, src.Namespace)
-		}
-	})}
+	covered := e.Rules.Sources.HasNamespace(namespace)
+	w := explainer{e.World(&out.Header)}
+	out.NamespaceMissing = covered && e.Cluster != nil && w.LacksNamespace(namespace)
 	out.NamespaceLeftOut = !covered
 	if len(out.Errors) > 0 || !covered {
 		return out, nil
 	}
-	if !src.Rules.Sources.HasKind(buildKind.Name) {
+	if !e.Rules.Sources.HasKind(buildKind.Name) {
 		out.Omit("that --source-kinds leaves out " + out.BuildKind + ", so this holds only once it is added there")
 	}
-	out.Stored = w.stored(src.Namespace, clone.Repository)
+	out.Stored = w.stored(namespace, clone.Repository)
 	ranked := map[*index.Secret]bool{}
-	matches := clone.Rank(w.Secrets.Cached(src.Namespace, clone.Repository))
+	matches := clone.Rank(w.Secrets.Cached(namespace, clone.Repository))
 	for i, match := range matches {
 		outcome, reason := report.Shorter, fmt.Sprintf("%s matches, but is shorter than %s", match.Pattern, matches[0].Pattern)
 		if i == 0 {
@@ -60,7 +53,7 @@ func Repo(ctx context.Context, src offline.Source, buildKind sources.Kind, uri s
 	}
 	byName := func(a, b *index.Secret) int { return strings.Compare(a.Name, b.Name) }
 	for _, secret := range slices.SortedFunc(slices.Values(w.Secrets.All()), byName) {
-		if secret.Namespace == src.Namespace && secret.Annotated() && !ranked[secret] {
+		if secret.Namespace == namespace && secret.Annotated() && !ranked[secret] {
 			out.Secrets = append(out.Secrets, w.loser(secret, clone))
 		}
 	}

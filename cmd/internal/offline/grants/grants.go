@@ -3,7 +3,6 @@ package grants
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,41 +11,37 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/serving"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Run proposes grants for every host that no grant decides over yet.
-func Run(ctx context.Context, src offline.Source) (*report.Grants, error) {
-	if !src.Rules.Has(options.FQDN) {
+func Run(e *offline.Estate) (*report.Grants, error) {
+	if !e.Rules.Has(options.FQDN) {
 		return nil, errors.New("--features leaves out fqdn, the job that enforces grants")
 	}
-	out := &report.Grants{Header: report.Header{Command: "grants"}}
-	w := src.Picture(&out.Header, func(l *offline.Loader) {
-		l.Load(ctx, offline.GrantKind, "") // without those that exist, a proposal could undo one
-		l.LoadHosts(ctx)
-	})
-	offline.OmitHiddenHosts(src.Files, &out.Header)
+	out := &report.Grants{Header: e.Header("grants")}
+	if e.Unread.Has(offline.GrantKind) {
+		out.Errors = append(out.Errors, report.Error{Message: "the DomainGrants that exist cannot be read, so a proposal could undo one"})
+	}
+	w := e.World(&out.Header)
+	users := usersIn(w)
+	layers := e.Layers(&out.Header)
+	for _, layer := range layers[:len(layers)-1] {
+		users = append(users, usersIn(layer.World(&report.Header{}))...)
+	}
 	if len(out.Errors) > 0 {
 		return out, nil // a grant would strand what could not be read
 	}
-	root := newNode("")
-	var users []user
-	for layer := range src.Layers(&out.Header) {
-		users = append(users, usersIn(layer.Picture(&report.Header{}, nil))...)
-	}
-	users = append(users, usersIn(w)...)
-	for _, u := range users {
-		if validation.IsDNS1123Subdomain(strings.TrimPrefix(u.Host, "*.")) == nil && validation.IsDNS1123Label(u.namespace) == nil {
-			root.add(u)
-		}
-	}
 	p := proposer{existing: w.Hosts.Domains()}
-	p.visit(root, "", false)
+	p.propose(users)
 	for _, grant := range p.grants {
 		grant.Name = freeName(w, cmp.Or(grant.Name, grant.Domain))
-		if err := w.Put(offline.Identity{Kind: offline.GrantKind, Name: grant.Name}, grant.Manifest()); err != nil {
+		if err := w.Put(&offline.Object{Identity: offline.Identity{Kind: offline.GrantKind, Name: grant.Name}}, grant.Manifest()); err != nil {
 			return nil, err
 		}
 		out.Grants = append(out.Grants, grant)
@@ -56,9 +51,12 @@ func Run(ctx context.Context, src offline.Source) (*report.Grants, error) {
 }
 
 func usersIn(w *offline.World) (users []user) {
-	for _, o := range w.Hosts.All() {
+	for _, o := range lists.Where(w.Hosts.All(), w.Hosts.NeedsGrants) {
+		written := w.Objects[offline.Identity{Kind: offline.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name}]
+		rules := serving.Of(w, written).Rules
+		solves := len(rules) > 0 && lists.All(rules, func(rule serving.Rule) bool { return index.IsChallengePath(rule.Path) })
 		for _, use := range w.Hosts.Everywhere().NewUses(nil, o) {
-			users = append(users, user{o.Namespace, use, o.Kind.Describe().Listens})
+			users = append(users, user{written, use, o.Kind.Describe().Listens, solves})
 		}
 	}
 	return users
@@ -77,15 +75,27 @@ func freeName(w *offline.World, wanted string) string {
 
 // undecided asks the server's own rules, with the proposals in place, what is still left to a person.
 func undecided(w *offline.World, users []user) []string {
-	left := sets.New[string]()
+	left, asked := sets.New[string](), sets.New[string]()
 	for _, u := range users {
-		switch refusal := w.Hosts.Refusal(u.namespace, u.Use); {
-		case refusal != "":
-			left.Insert(fmt.Sprintf("namespace %s: %s", u.namespace, refusal))
-		case u.Need == domains.Always && len(w.Hosts.Domains().Deciding(u.Host)) == 0:
-			left.Insert(fmt.Sprintf("namespace %s: host %q gets no grant, since it is a public suffix or no domain at all", u.namespace,
-				u.Host))
+		question := fmt.Sprint(u.Namespace, u.Use)
+		if asked.Has(question) {
+			continue
 		}
+		asked.Insert(question)
+		var why string
+		switch refusal := w.Hosts.Refusal(u.Namespace, u.Use); {
+		case !u.isValid() && (u.IsPlaceholder() || offline.Placeholder.MatchString(u.asWritten())):
+			why = fmt.Sprintf("host %q or its namespace has a placeholder; render the files first", u.asWritten())
+		case refusal != "" && u.solves:
+			why = fmt.Sprintf("an ACME solver for host %q would be refused; name the namespace in --platform-namespaces", u.Host)
+		case refusal != "":
+			why = refusal
+		case u.Need == domains.Always && !u.solves && len(w.Hosts.Domains().Deciding(u.Host)) == 0:
+			why = fmt.Sprintf("host %q gets no grant, since it is a public suffix or no domain at all", u.Host)
+		default:
+			continue
+		}
+		left.Insert("namespace " + u.Namespace + ": " + why)
 	}
 	return sets.List(left)
 }

@@ -26,7 +26,7 @@ func estate(words string) (documents []string) {
 
 func propose(t *testing.T, documents ...string) *report.Grants {
 	t.Helper()
-	out, err := Run(t.Context(), offlinetest.Files(t, documents...))
+	out, err := Run(offlinetest.Files(t, documents...).Load(t.Context()))
 	if err != nil || out.Errors != nil {
 		t.Fatal(err, out)
 	}
@@ -36,14 +36,20 @@ func propose(t *testing.T, documents ...string) *report.Grants {
 func TestProposals(t *testing.T) {
 	for words, want := range map[string]string{
 		"a=x.shop.corp.test a=y.shop.corp.test b=blog.corp.test": "blog.corp.test [b], shop.corp.test [a]",
-		"a=x.shop.corp.test":                                                          "x.shop.corp.test [a]",
-		"a=x.deep.shop.corp.test a=y.deep.shop.corp.test":                             "deep.shop.corp.test [a]",
-		"a=x.apps.corp.test a=y.apps.corp.test b=z.apps.corp.test":                    "x.apps.corp.test [a], y.apps.corp.test [a], z.apps.corp.test [b]",
-		"a=shop.test a=www.shop.test a=*.cdn.shop.test":                               "shop.test [a]",
-		"a=one.co.uk a=two.co.uk":                                                     "one.co.uk [a], two.co.uk [a]",
-		"a=one.nsw.edu.au a=two.nsw.edu.au":                                           "one.nsw.edu.au [a], two.nsw.edu.au [a]",
-		"a=one.github.io a=two.github.io":                                             "one.github.io [a], two.github.io [a]",
-		"a=x.eu.elb.amazonaws.com a=y.eu.elb.amazonaws.com":                           "x.eu.elb.amazonaws.com [a], y.eu.elb.amazonaws.com [a]",
+		"a=x.shop.corp.test":                                       "x.shop.corp.test [a]",
+		"a=x.deep.shop.corp.test a=y.deep.shop.corp.test":          "deep.shop.corp.test [a]",
+		"a=x.apps.corp.test a=y.apps.corp.test b=z.apps.corp.test": "x.apps.corp.test [a], y.apps.corp.test [a], z.apps.corp.test [b]",
+		"a=shop.test a=www.shop.test a=*.cdn.shop.test":            "shop.test [a]",
+		"a=one.co.uk a=two.co.uk":                                  "one.co.uk [a], two.co.uk [a]",
+		"a=one.nsw.edu.au a=two.nsw.edu.au":                        "one.nsw.edu.au [a], two.nsw.edu.au [a]",
+		"a=one.github.io a=two.github.io":                          "one.github.io [a], two.github.io [a]",
+		"a=x.eu.elb.amazonaws.com a=y.eu.elb.amazonaws.com":        "x.eu.elb.amazonaws.com [a], y.eu.elb.amazonaws.com [a]",
+		"a=*.hosting.test":                                         "hosting.test [a]?",
+		"a=gob.xx a=x.firm.xx":                                     "x.firm.xx [a], undecided",
+		"a=abc.xx":                                                 "abc.xx [a]?",
+		"a=shop.test b=shop.test/.well-known/acme-challenge/t":     "shop.test [a], undecided",
+		"b=shop.test/.well-known/acme-challenge/t":                 "",
+		"default=a-b.shop.corp.test default=a.shop.corp.test default=x.a.shop.corp.test": "shop.corp.test [default]",
 		"a=*.co.uk a=localhost":                                                       "undecided, undecided",
 		"a=corp.test b=blog.corp.test a=x.blog.corp.test":                             "corp.test [a]?, blog.corp.test [b]?, x.blog.corp.test [a]",
 		"a=api.corp.test/v1 a=api.corp.test/v1/x b=api.corp.test/v2/ b=api.corp.test": "api.corp.test [a]/v1, api.corp.test [b]/",
@@ -85,13 +91,44 @@ func TestNoHostIsStranded(t *testing.T) {
 			documents = append(documents, string(g.Manifest()))
 		}
 		src := offlinetest.WithFlags(t, "--host-kinds=HTTPRoute --ungranted-hosts=deny", documents...)
-		for _, f := range check.Run(t.Context(), src, false).Findings {
+		for _, f := range check.Run(t.Context(), src.Load(t.Context()), false).Findings {
 			if f.Rule == "domain" || f.Rule == "decode" {
 				t.Fatalf("%s: %s", words, f.Message)
 			}
 		}
 		if again := propose(t, documents...); len(again.Grants)+len(again.Undecided) > 0 {
 			t.Fatalf("%s: a second run gives %+v", words, again)
+		}
+	}
+}
+
+func TestWhatTheFilesLeaveOpenIsForAPerson(t *testing.T) {
+	src := offlinetest.Files(t, offlinetest.Route("a", "a.corp.test"), offlinetest.Route("b", "'ui.${DOMAIN}'"))
+	src.Namespace = "default"
+	out, err := Run(src.Load(t.Context()))
+	if err != nil || len(out.Grants) != 1 || !strings.Contains(out.Grants[0].Decide, "default is a guess") ||
+		!strings.Contains(fmt.Sprint(out.Undecided), `"ui.${DOMAIN}" or its namespace has a placeholder`) {
+		t.Errorf("got %+v and error %v", out, err)
+	}
+}
+
+func BenchmarkGrants(b *testing.B) {
+	for name, word := range map[string]string{
+		"one host": "n%d=api.corp.test/v%[1]d ", "long names": "a=" + strings.Repeat("x.", 114) + "n%d.corp.test ",
+	} {
+		for _, n := range []int{2000, 20000} {
+			b.Run(fmt.Sprint(name, "/objects=", n), func(b *testing.B) {
+				var words strings.Builder
+				for i := range n {
+					fmt.Fprintf(&words, word, i)
+				}
+				src := offlinetest.Files(b, estate(words.String())...)
+				for b.Loop() {
+					if out, err := Run(src.Load(b.Context())); err != nil || len(out.Grants) == 0 {
+						b.Fatal(err, out.Errors)
+					}
+				}
+			})
 		}
 	}
 }

@@ -27,8 +27,11 @@ func isPublicSuffix(name string) bool {
 func mayGather(name string) bool {
 	_, parent, _ := strings.Cut(name, ".")
 	hosted := slices.ContainsFunc(hostingDomains, func(domain string) bool { return strings.HasSuffix(name, "."+domain) })
-	// A short label under a country may be a registry's that we do not know.
-	labels := strings.Split(parent, ".")
-	mayBeRegistry := len(labels) == 2 && len(labels[1]) == 2 && len(labels[0]) <= 3
-	return parent != "" && !isPublicSuffix(parent) && !hosted && !mayBeRegistry
+	return parent != "" && !isPublicSuffix(parent) && !hosted && !mayBeRegistry(parent)
+}
+
+// mayBeRegistry reports whether a name is a short label under a country, which may be a registry's that we do not know.
+func mayBeRegistry(name string) bool {
+	labels := strings.Split(name, ".")
+	return len(labels) == 2 && len(labels[1]) == 2 && len(labels[0]) <= 3
 }

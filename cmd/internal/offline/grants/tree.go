@@ -7,120 +7,173 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// user is one namespace's use of a host.
+// user is one object's use of a host.
 type user struct {
-	namespace string
+	*offline.Object
 	domains.Use
 	// listens says that it is a listener's, which needs the whole host and serves no request of its own.
 	listens bool
+	// solves says that it only answers ACME challenges, which is for a moment and gives no right to the host.
+	solves bool
 }
 
-// node is a domain, with the uses of that very name and of the wildcard under it.
-type node struct {
-	name     string
-	users    []user
-	children map[string]*node
-	// teams are the namespaces that use anything at or below it.
-	teams sets.Set[string]
+func (u user) domain() string { return strings.TrimPrefix(u.Host, "*.") }
+
+func (u user) isValid() bool {
+	return validation.IsDNS1123Subdomain(u.domain()) == nil && validation.IsDNS1123Label(u.Namespace) == nil
 }
 
-func newNode(name string) *node {
-	return &node{name: name, children: map[string]*node{}, teams: sets.New[string]()}
-}
-
-func (n *node) add(u user) {
-	for _, label := range slices.Backward(strings.Split(strings.TrimPrefix(u.Host, "*."), ".")) {
-		if n.children[label] == nil {
-			n.children[label] = newNode(strings.TrimSuffix(label+"."+n.name, "."))
+// asWritten returns the host in the case that its file has, so that it can be searched for.
+func (u user) asWritten() string {
+	for text := range strings.SplitSeq(string(u.Spec), `"`) {
+		if strings.EqualFold(text, u.Host) {
+			return text
 		}
-		n = n.children[label]
-		n.teams.Insert(u.namespace)
 	}
-	n.users = append(n.users, u)
+	return u.Host
 }
 
-// proposer walks the tree from the top. The longest granted domain decides, so a name needs a grant only
+// node is a domain, with the uses at or below it. Those of that very name, and of the wildcard under it, come first.
+type node struct {
+	name  string
+	users []user
+}
+
+// proposer walks the names from the top. The longest granted domain decides, so a name needs a grant only
 // if the one above it is not right for it.
 type proposer struct {
 	existing domains.Rules
 	grants   []report.Proposal
 }
 
-// visit takes the only namespace that the proposal above a node is for. That is "" if it is for several, and
-// covered is false if there is no such proposal.
-func (p *proposer) visit(n *node, owner string, covered bool) {
-	needs := func(u user) bool { return u.Need == domains.Always || u.Need == domains.IfGranted && covered }
-	stranger := func(u user) bool { return u.namespace != owner }
-	teams := sets.List(n.teams)
-	switch {
-	case len(p.existing.Deciding("*."+n.name)) > 0:
-		return
-	case len(p.existing.Deciding(n.name)) > 0: // an exact grant leaves the names below it
-	case n.name == "" || isPublicSuffix(n.name):
-	case slices.ContainsFunc(n.users, needs) && slices.ContainsFunc(n.users, stranger):
-		owner, covered = p.grantUsed(n), true
-	case len(teams) == 1 && teams[0] != owner && len(n.children) > 1 && mayGather(n.name) && n.needsGrant():
-		p.grants = append(p.grants, report.Proposal{Domain: n.name, Namespaces: teams})
-		owner, covered = teams[0], true
+// propose sorts the uses by their labels from the right, so that those below each domain lie together and no tree is kept.
+func (p *proposer) propose(users []user) {
+	users = lists.Where(users, func(u user) bool { return u.isValid() && !u.solves && len(p.existing.Deciding(u.Host)) == 0 })
+	keys := map[string]string{}
+	for _, u := range users {
+		labels := strings.Split(u.domain(), ".")
+		slices.Reverse(labels)
+		keys[u.Host] = strings.Join(labels, " ")
 	}
-	for _, label := range slices.Sorted(maps.Keys(n.children)) {
-		p.visit(n.children[label], owner, covered)
+	slices.SortFunc(users, func(a, b user) int { return strings.Compare(keys[a.Host], keys[b.Host]) })
+	for _, child := range (node{users: users}).children() {
+		p.visit(child, "", false)
 	}
 }
 
-// needsGrant reports whether any use at or below the node asks for its host.
-func (n *node) needsGrant() bool {
-	return slices.ContainsFunc(n.users, func(u user) bool { return u.Need == domains.Always }) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(n.children)), (*node).needsGrant)
+// own returns the uses of the node's very name.
+func (n node) own() []user {
+	below := slices.IndexFunc(n.users, func(u user) bool { return len(u.domain()) > len(n.name) })
+	if below < 0 {
+		return n.users
+	}
+	return n.users[:below]
+}
+
+// children returns the nodes that have one label more.
+func (n node) children() (children []node) {
+	for rest := n.users[len(n.own()):]; len(rest) > 0; {
+		domain := rest[0].domain()
+		name := domain[strings.LastIndexByte(domain[:len(domain)-len(n.name)-1], '.')+1:]
+		end, _ := slices.BinarySearchFunc(rest, "."+name, func(u user, suffix string) int {
+			if u.domain() == name || strings.HasSuffix(u.domain(), suffix) {
+				return -1
+			}
+			return 1
+		})
+		children, rest = append(children, node{name, rest[:end]}), rest[end:]
+	}
+	return children
+}
+
+func namespacesOf(users []user) []string {
+	return sets.List(sets.New(lists.Map(users, func(u user) string { return u.Namespace })...))
+}
+
+// visit takes the only namespace that the proposal above a node is for. That is "" if it is for several, and
+// covered is false if there is no such proposal.
+func (p *proposer) visit(n node, owner string, covered bool) {
+	needs := func(u user) bool { return u.Need == domains.Always || u.Need == domains.IfGranted && covered }
+	always := func(u user) bool { return u.Need == domains.Always }
+	stranger := func(u user) bool { return u.Namespace != owner }
+	own, children, proposed := n.own(), n.children(), len(p.grants)
+	switch {
+	case len(own) == 0 && len(children) == 1, isPublicSuffix(n.name):
+	case slices.ContainsFunc(own, needs) && slices.ContainsFunc(own, stranger):
+		owner, covered = p.grantUsed(n), true
+	case len(children) > 1 && len(namespacesOf(n.users)) == 1 && stranger(n.users[0]) && mayGather(n.name) && slices.ContainsFunc(n.users, always):
+		owner, covered = n.users[0].Namespace, true
+		p.grants = append(p.grants, report.Proposal{Domain: n.name, Namespaces: []string{owner}})
+	}
+	for i := proposed; i < len(p.grants); i++ {
+		p.grants[i].Decide = cmp.Or(p.grants[i].Decide, n.doubt())
+	}
+	for _, child := range children {
+		p.visit(child, owner, covered)
+	}
+}
+
+// doubt says what a person must know before the node's name is granted, if anything.
+func (n node) doubt() string {
+	guessed := func(u user) bool { return u.NoNamespace && u.Namespace == "default" }
+	wildcard := func(u user) bool { return index.IsWildcard(u.Host) }
+	switch {
+	case slices.ContainsFunc(n.users, guessed):
+		return "the files name no namespace for an object here, so default is a guess; render them first, or give -n"
+	case mayBeRegistry(n.name) || strings.Count(n.name, ".") == 1 && lists.All(n.own(), wildcard):
+		return "this name may be a public suffix, under which strangers have their domains; see that it is yours"
+	}
+	return ""
 }
 
 // grantUsed proposes grants for a name that objects use, and returns its namespace if it has just one.
-func (p *proposer) grantUsed(n *node) (owner string) {
-	all, serving := sets.New[string](), sets.New[string]()
-	for _, u := range n.users {
-		all.Insert(u.namespace)
-		if !u.listens {
-			serving.Insert(u.namespace)
-		}
-	}
-	grant := report.Proposal{Domain: n.name, Namespaces: sets.List(all)}
-	if len(serving) > 1 {
-		if split := splitByPath(n); split != nil {
+func (p *proposer) grantUsed(n node) (owner string) {
+	own := n.own()
+	grant := report.Proposal{Domain: n.name, Namespaces: namespacesOf(own)}
+	if len(namespacesOf(lists.Without(own, func(u user) bool { return u.listens }))) > 1 {
+		if split := splitByPath(node{n.name, own}); split != nil {
 			p.grants = append(p.grants, split...)
 			return ""
 		}
-		grant.Decide = "several namespaces serve this host, and their paths cannot be told apart; " +
+		grant.Decide = "several namespaces serve this host, and their paths cannot be told apart or are too many; " +
 			"keep one of them, or add shared: true if they trust each other"
-	} else if len(n.teams) > len(all) {
+	} else if len(namespacesOf(n.users)) > len(grant.Namespaces) {
 		grant.Decide = "other namespaces have names below this one, and every new name below it would be this grant's; " +
 			"see that this is meant"
 	}
 	p.grants = append(p.grants, grant)
-	if len(all) > 1 {
+	if len(grant.Namespaces) > 1 {
 		return ""
 	}
 	return grant.Namespaces[0]
 }
 
+// maxSplit bounds the paths into which a host is split, since each review reads all the grants of its host.
+const maxSplit = 256
+
 // splitByPath returns a grant for each namespace that serves a name, or nil unless each path is one namespace's.
-func splitByPath(n *node) []report.Proposal {
+func splitByPath(n node) []report.Proposal {
 	owners, listeners := map[string]string{}, sets.New[string]()
 	for _, u := range n.users {
 		if u.listens {
-			listeners.Insert(u.namespace)
+			listeners.Insert(u.Namespace)
 			continue
 		}
 		for _, path := range u.Paths {
 			path = cmp.Or(strings.TrimSuffix(path, "/"), "/")
-			if !domains.IsPathPrefix(path) || owners[path] != "" && owners[path] != u.namespace {
+			if len(owners) == maxSplit || !domains.IsPathPrefix(path) || owners[path] != "" && owners[path] != u.Namespace {
 				return nil
 			}
-			owners[path] = u.namespace
+			owners[path] = u.Namespace
 		}
 	}
 	paths := map[string][]string{}

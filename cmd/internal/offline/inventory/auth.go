@@ -8,42 +8,31 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 )
 
-// attachment is a route on a Gateway, or with no gateway on any.
-type attachment struct {
-	route   offline.Identity
-	gateway string
-}
-
-// attachedRoutes returns the rows of the routes that a listener serves, and where each is attached.
-func (s *surveyor) attachedRoutes() ([]report.Exposure, map[attachment]bool) {
-	settled := s.picture.Policies
+// addAttachedRoutes adds the routes that a listener serves.
+func (s *surveyor) addAttachedRoutes() {
+	picture := s.Auth.Present()
+	settled := picture.Policies
 	s.aimedAt = map[offline.Identity][]*preview.Settled{}
 	for _, id := range slices.Sorted(maps.Keys(settled)) {
 		p := settled[id].Policy
 		target := offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}
 		s.aimedAt[target] = append(s.aimedAt[target], settled[id])
 	}
-	var rows []report.Exposure
-	attached := map[attachment]bool{}
-	for _, e := range s.picture.Exposures() {
+	for _, e := range picture.Exposures() {
 		route := offline.Identity{Kind: offline.Kind(e.Route.Kind()), Namespace: e.Route.Namespace, Name: e.Route.Name}
-		attached[attachment{route, "Gateway " + e.Gateway.String()}], attached[attachment{route: route}] = true, true
-		rows = append(rows, s.attachedRoute(route, e))
+		s.attached.Insert(attachment{route, "Gateway " + e.Gateway.String()}, attachment{route: route})
+		s.add(s.attachedRoute(route, e))
 	}
-	return rows, attached
 }
 
 func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report.Exposure {
-	var o *hosts.Object
-	if table := s.Hosts.Objects[hosts.Kind(id.Kind)]; table != nil {
-		o = table.Get(id.Namespace, id.Name)
-	}
-	row := s.row(s.Describe(id.Kind, &e.Route.Meta), o, e.Host)
+	row := s.row(id, e.Host)
 	row.Gateway = new(s.DescribeGateway(e.Gateway))
 	access, shown := e.Access(), []*preview.Settled(nil)
 	for _, judge := range e.Judges {
@@ -66,7 +55,7 @@ func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report
 		row.Problems = append(row.Problems, e.Why)
 	}
 	// The Gateway's own policy would cover what seems open.
-	if s.unseen[offline.PolicyKind] && e.Gateway.Namespace != s.namespace && e.Open {
+	if s.Unknown.Has(offline.PolicyKind) && e.Gateway.Namespace != s.Asked() && e.Open {
 		row.Access = report.AccessUnknown
 	}
 	for _, p := range s.aimedAt[id] {
@@ -91,16 +80,15 @@ func addPolicy(row *report.Exposure, policy report.Policy) {
 	}
 }
 
-// otherRoute is a route that no listener is known to serve, or one that no policy can guard.
-func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host string, parent hosts.Parent) report.Exposure {
-	row := s.onParent(o, host, parent)
-	parentKind, namespace, name := parent.Split()
-	known := offline.Kind(parentKind) == offline.GatewayKind && s.Auth.Objects().Gateways.Get(namespace, name) != nil
+// unattachedRoute is a route that no listener is known to serve.
+func (s *surveyor) unattachedRoute(id offline.Identity, host string, parent hosts.Parent) report.Exposure {
+	row := s.onParent(id, host, parent)
+	known := s.knows(offline.IdentityOf(*row.Gateway))
+	labelled := s.Objects[offline.Identity{Kind: offline.NamespaceKind, Name: id.Namespace}] != nil
 	switch {
-	case o.Kind == hosts.TLSRoute: // it is passed through, so no policy sees its requests
 	case !s.Rules.Has(options.Auth):
 		row.Access = report.AccessUnknown
-	case s.live && !s.unseen[offline.GatewayKind] || known && !s.unseen[offline.NamespaceKind] && s.hasNamespace(id.Namespace):
+	case s.HasLive() && !s.Unknown.HasAny(offline.GatewayKind, offline.NamespaceKind) || known && labelled:
 		row.Access, row.Problems = report.AccessNotServed, append(row.Problems, "no listener of "+string(parent)+" admits it")
 	default:
 		row.Access = report.AccessUnknown
@@ -111,4 +99,13 @@ func (s *surveyor) otherRoute(id offline.Identity, o *hosts.Object, host string,
 		}
 	}
 	return row
+}
+
+// knows reports whether the world has a Gateway, or a ListenerSet with its Gateway.
+func (s *surveyor) knows(parent offline.Identity) bool {
+	if set := s.Holder(parent); set != nil && parent.Kind == index.ListenerSetKind {
+		_, namespace, name := set.Parents[0].Split()
+		parent = offline.Identity{Kind: offline.GatewayKind, Namespace: namespace, Name: name}
+	}
+	return s.Objects[parent] != nil
 }

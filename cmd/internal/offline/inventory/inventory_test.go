@@ -29,7 +29,7 @@ func TestInventoryDoesNotGuess(t *testing.T) {
 		"an Ingress for every host":          {[]string{"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: i}, spec: {defaultBackend: {}}}"}, "* open"},
 	} {
 		var got []string
-		for _, row := range Run(t.Context(), offlinetest.Files(t, c.documents...), Filter{Open: true}).Hosts {
+		for _, row := range Run(offlinetest.Files(t, c.documents...).Load(t.Context()), Filter{Open: true}).Hosts {
 			text := fmt.Sprint(row.Host, " ", row.Access)
 			for _, judge := range row.Policies {
 				text += " " + judge.Object.Name
@@ -51,7 +51,7 @@ func BenchmarkInventory(b *testing.B) {
 				documents = append(documents, offlinetest.Route(name, name+".example.com"), offlinetest.Policy(name, name))
 			}
 			for b.Loop() {
-				out := Run(b.Context(), offlinetest.Files(b, documents...), Filter{})
+				out := Run(offlinetest.Files(b, documents...).Load(b.Context()), Filter{})
 				if err := report.Write(out, report.Format{}, io.Discard, io.Discard); err != nil || len(out.Hosts) != n {
 					b.Fatal(len(out.Hosts), err)
 				}
@@ -66,14 +66,14 @@ func TestInventoryHasEveryKind(t *testing.T) {
 		return fmt.Sprintf("listeners: [{name: a, port: 80, protocol: HTTP, hostname: %s}, {name: b, port: 80, protocol: HTTP, hostname: %s}]", a, b)
 	}
 	var got []string
-	for _, row := range Run(t.Context(), offlinetest.Files(t,
+	for _, row := range Run(offlinetest.Files(t,
 		object("Gateway g/edge", "allowedListeners: {namespaces: {from: All}}, "+listeners("served.test", "spare.test")),
 		object("HTTPRoute g/heir", "parentRefs: [{name: edge, sectionName: a}]"),
 		object("ListenerSet team/set", "parentRef: {name: edge, namespace: g}, "+listeners("served.test", "set.test")),
 		object("Route team/web", "host: route.test"),
 		object("VirtualService team/web", "hosts: [istio.test], gateways: [mesh, g/edge]"),
 		object("VirtualService team/mesh", "hosts: [mesh.test]"),
-	), Filter{}).Hosts {
+	).Load(t.Context()), Filter{}).Hosts {
 		got = append(got, fmt.Sprint(row.Host, " ", row.Object, " ", row.Access, " ", row.Problems))
 	}
 	want := []string{
@@ -106,16 +106,26 @@ func TestNothingIsLeftOutWithoutAWord(t *testing.T) {
 			documents: []string{proxy("root", "virtualhost: {fqdn: x}, includes: [{name: a}]"), proxy("a", "includes: [{name: b}]"), proxy("b", "includes: [{name: a}]")},
 			rows:      "x a, x b, x root",
 		},
-		"an include of nothing":  {documents: []string{proxy("root", "virtualhost: {fqdn: x}, includes: [{name: a}]")}, rows: "x root", note: "team/a, which a root"},
-		"a proxy with no root":   {documents: []string{proxy("a", "")}, note: "team/a, which no root"},
-		"a rule with no host":    {documents: []string{ingress(v1, "i", "{host: x}, {http: {paths: [{path: /debug}]}}")}, rows: "* i, x i"},
-		"three definitions":      {documents: []string{ingress(v1, "i", "{host: a}"), ingress(v1, "i", "{host: b}"), ingress(v1, "i", "{host: c}")}, rows: "a i, b i, c i"},
-		"an invalid name":        {documents: []string{ingress(v1, "Blog_Web", "{host: x}")}, rows: "x Blog_Web!"},
-		"an old version":         {documents: []string{ingress("networking.k8s.io/v1beta1", "i", "{host: x}")}, note: "Ingress i at <stdin>:1, for its apiVersion"},
-		"an old group":           {documents: []string{ingress("extensions/v1beta1", "i", "{host: x}")}, note: "the hosts in Ingress i at <stdin>:1"},
-		"an Argo CD Application": {documents: []string{"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}"}, note: "the hosts in Application a"},
+		"an include of nothing": {documents: []string{proxy("root", "virtualhost: {fqdn: x}, includes: [{name: a}]")}, rows: "x root", note: "team/a, which a root"},
+		"a proxy with no root":  {documents: []string{proxy("a", "")}, note: "team/a, which no root"},
+		"a rule with no host":   {documents: []string{ingress(v1, "i", "{host: x}, {http: {paths: [{path: /debug}]}}")}, rows: "* i, x i"},
+		"three definitions":     {documents: []string{ingress(v1, "i", "{host: a}"), ingress(v1, "i", "{host: b}"), ingress(v1, "i", "{host: c}")}, rows: "a i, b i, c i"},
+		"an invalid name":       {documents: []string{ingress(v1, "Blog_Web", "{host: x}")}, rows: "x Blog_Web!"},
+		"a delegate": {documents: []string{
+			offlinetest.Object("VirtualService a/root", "hosts: [x.test], gateways: [edge], http: [{delegate: {name: part, namespace: b}}]"),
+			offlinetest.Object("VirtualService b/part", "http: [{}]"),
+		}, rows: "x.test root, x.test part"},
+		"a delegate with no root":  {documents: []string{offlinetest.Object("VirtualService b/part", "http: [{}]")}, note: "b/part, which no root"},
+		"a parent of another kind": {documents: []string{offlinetest.Object("HTTPRoute a/r", "parentRefs: [{kind: XListenerSet, name: s}]")}, note: "a/r, which no root"},
+		"a route in the mesh":      {documents: []string{offlinetest.Object("HTTPRoute a/r", "parentRefs: [{kind: Service, name: s}]")}},
+		"a Route with no host":     {documents: []string{offlinetest.Object("Route a/web", "")}, rows: "web-a.(route-domain) web", note: "--route-domains"},
+		"Traefik's kind":           {documents: []string{"{apiVersion: traefik.io/v1alpha1, kind: IngressRoute, metadata: {name: a}}"}, note: "1 IngressRoute, such as"},
+		"releases":                 {documents: slices.Repeat([]string{"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}}"}, 3), note: "3 HelmReleases"},
+		"an old version":           {documents: []string{ingress("networking.k8s.io/v1beta1", "i", "{host: x}")}, note: "Ingress team/i at <stdin>:1, for its apiVersion"},
+		"an old group":             {documents: []string{ingress("extensions/v1beta1", "i", "{host: x}")}, note: "Ingress team/i at <stdin>:1, for its apiVersion"},
+		"an Argo CD Application":   {documents: []string{"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}"}, note: "the hosts in 1 Application"},
 	} {
-		out := Run(t.Context(), offlinetest.WithFlags(t, "--host-kinds=HTTPProxy --default-ingress-class=contour", c.documents...), Filter{})
+		out := Run(offlinetest.WithFlags(t, "--host-kinds=HTTPProxy --default-ingress-class=contour", c.documents...).Load(t.Context()), Filter{})
 		rows := lists.Map(out.Hosts, func(row report.Exposure) string {
 			return row.Host + " " + row.Object.Name + strings.Repeat("!", len(row.Problems))
 		})
@@ -137,7 +147,7 @@ func TestTooManyHostsAreRefused(t *testing.T) {
 			`"spec": {"tls": [{"hosts": [%s]}]}}`, i, strings.Join(names, ",")))
 	}
 	var out report.Header
-	offlinetest.Files(t, documents...).Picture(&out, nil)
+	offlinetest.Files(t, documents...).Load(t.Context()).World(&out)
 	if len(out.Errors) != 1 || out.Errors[0].Line != 3 || !strings.Contains(out.Errors[0].Message, "more than 250000 hosts") {
 		t.Errorf("got %v", out.Errors)
 	}
@@ -164,7 +174,7 @@ func TestRequireAuth(t *testing.T) {
 	} {
 		out := report.NewFindings("check")
 		src := offlinetest.Over(t, offlinetest.Files(t, c.documents...), offlinetest.Gateway, offlinetest.Route("live", "w"))
-		err := RequireAuth(t.Context(), src, out)
+		err := RequireAuth(src.Load(t.Context()), out)
 		got := lists.Map(out.Findings, func(f report.Finding) string { return strings.Split(f.Message, ";")[0] })
 		if strings.Join(got, ", ") != c.want || err != nil {
 			t.Errorf("%s: got %q and error %v, want %q", name, got, err, c.want)

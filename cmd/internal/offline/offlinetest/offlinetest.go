@@ -22,7 +22,7 @@ func Files(t testing.TB, documents ...string) offline.Source {
 		t.Fatal(err)
 	}
 	file := strings.NewReader("--- " + strings.Join(documents, "\n--- "))
-	return offline.Source{Rules: rules, Namespace: "team", Files: manifest.Read([]string{"-"}, file, offline.Keeper())}
+	return offline.Source{Rules: rules, Namespace: "team", Files: manifest.Read([]string{"-"}, file, offline.Keep)}
 }
 
 // Gateway is the Gateway "edge", with one listener for every host.
@@ -92,7 +92,7 @@ func RouteIn(namespace, name, host string, prefixes ...string) string {
 // Over returns a source with some documents as what is live.
 func Over(t testing.TB, src offline.Source, live ...string) offline.Source {
 	t.Helper()
-	base, err := offline.NewBase(Files(t, live...).Files, src.Namespace)
+	base, err := offline.NewBase(Files(t, live...).Files)
 	if err != nil {
 		t.Fatal(err)
 	}

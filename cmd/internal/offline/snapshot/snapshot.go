@@ -1,135 +1,115 @@
 // Package snapshot owns the command snapshot, which prints what the other commands need of a cluster.
 //
-// It holds no secret because it keeps only the fields that hostwarden reads, and not because it knows
-// which others may hold one.
+// It holds no secret because it keeps only the fields in safe.go, and not because it knows which others may hold one.
 package snapshot
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/hosts"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// fields is a JSON object whose values are not read yet.
-type fields = map[string]json.RawMessage
-
-// Run reads the cluster. settings are the installed ones.
-func Run(ctx context.Context, src offline.Source, settings options.Settings) *report.Snapshot {
-	out := &report.Snapshot{Header: report.Header{Command: "snapshot"}}
-	objects := map[offline.Identity]json.RawMessage{}
-	described := offline.Described{Settings: settings}
-	src.Picture(&out.Header, func(l *offline.Loader) {
-		w := l.World
-		w.Listen = func(id offline.Identity, data []byte) { objects[id] = cutDown(w, id.Kind, data) }
-		if w.Rules.Has(options.FQDN) {
-			l.LoadHosts(ctx)
-		}
-		if w.Rules.Has(options.Auth) {
-			l.LoadAuth(ctx, true)
-			described.AuthConfigSchema = l.LoadSchema(ctx)
-		}
-		for _, k := range []offline.Kind{offline.NamespaceKind, offline.IngressClassKind} {
-			if w.Reads(k) {
-				l.LoadOptional(ctx, k)
-			}
-		}
-	})
-	// Whoever uses a snapshot takes it for whole.
-	for _, note := range out.NotChecked {
-		if note.Cause == report.Forbidden {
-			out.Errors = append(out.Errors, report.Error{Message: "a snapshot needs " + note.String()})
+// Run cuts down what is live. settings are the installed ones.
+func Run(e *offline.Estate, settings options.Settings) *report.Snapshot {
+	out := &report.Snapshot{Header: e.LiveHeader("snapshot")}
+	// Whoever uses a snapshot takes it for whole. Without other people's policies, it only shows more as open.
+	for _, k := range sets.List(e.Unread) {
+		if _, isKept := safe[k]; isKept && len(out.Errors) == 0 && (k == offline.PolicyKind || !k.IsPolicy()) {
+			out.Errors = append(out.Errors, report.Error{Message: fmt.Sprintf("a snapshot needs every %s, and you may not list them", k)})
 		}
 	}
 	if len(out.Errors) > 0 {
 		return out
 	}
-	out.Objects = append(out.Objects, described.Manifest())
-	for _, id := range slices.SortedFunc(maps.Keys(objects), func(a, b offline.Identity) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	}) {
-		out.Objects = append(out.Objects, objects[id])
+	objects := lists.Where(e.Live, func(o *offline.Object) bool { return !o.IsGenerated() })
+	slices.SortFunc(objects, func(a, b *offline.Object) int { return a.Compare(b.Identity) })
+	c := cutter{issuers: sets.New[string]()}
+	for _, o := range lists.Where(objects, func(o *offline.Object) bool { return o.Kind == offline.PolicyKind }) {
+		var spec struct{ Overrides struct{ Issuers []string } }
+		o.ReadSpec(&spec)
+		c.issuers.Insert(spec.Overrides.Issuers...)
+	}
+	out.Objects = append(out.Objects, offline.Described{Settings: settings, AuthConfigSchema: e.Schema}.Manifest())
+	for _, o := range objects {
+		if tree, isKept := safe[o.Kind]; isKept {
+			out.Objects = append(out.Objects, c.cutDown(o, tree))
+		}
 	}
 	return out
 }
 
-// cutDown returns what the commands read of an object.
-func cutDown(w *offline.World, k offline.Kind, data []byte) json.RawMessage {
-	var whole struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     json.RawMessage   `json:"spec"`
-		Status   json.RawMessage   `json:"status"`
-	}
-	_ = utiljson.Unmarshal(data, &whole) // the world has decoded it
-	kept, annotations := fields{}, []string{networkingv1.AnnotationIsDefaultIngressClass}
-	switch holder := hosts.Kind(k); {
-	case slices.Contains(hosts.Kinds(), holder):
-		kept, annotations = spec.FieldsOf(masked(data, w.FieldsRead(holder, data))), holder.Describe().Annotations()
-	case k == offline.PolicyKind:
-		kept = fields{"spec": withoutSchemes(whole.Spec), "status": withoutSchemes(whole.Status)}
-	case k == offline.GrantKind:
-		kept["spec"] = whole.Spec
-	case k == index.GatewayClassKind:
-		kept["spec"] = offline.Encode(fields{"controllerName": spec.FieldsOf(whole.Spec)["controllerName"]})
-	}
-	maps.DeleteFunc(kept, func(_ string, value json.RawMessage) bool { return value == nil })
-	meta := whole.Metadata
-	maps.DeleteFunc(meta.Annotations, func(key, _ string) bool {
-		return !strings.HasPrefix(key, "hostwarden.io/") && !slices.Contains(annotations, key)
-	})
-	kept["metadata"] = offline.Encode(metav1.ObjectMeta{
-		Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations,
-		Generation: meta.Generation, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
+type cutter struct {
+	// issuers are those that a Gateway's policy publishes for all teams to use.
+	issuers sets.Set[string]
+}
+
+func (c cutter) cutDown(o *offline.Object, tree *field) json.RawMessage {
+	var whole any
+	_ = utiljson.Unmarshal(o.JSON, &whole) // the estate has decoded it
+	kept, _ := c.cut(whole, tree).(map[string]any)
+	meta := metav1.ObjectMeta{
+		Namespace: o.Namespace, Name: o.Name, Generation: o.Metadata.Generation, Annotations: annotations(o),
+		CreationTimestamp: o.Metadata.CreationTimestamp, DeletionTimestamp: o.Metadata.DeletionTimestamp,
 		// No object has this version, so the API server refuses the stump in place of the real object.
 		ResourceVersion: "1",
-	})
-	kept["apiVersion"], kept["kind"] = offline.Encode(w.APIVersion(k)), offline.Encode(hosts.Kind(k).APIKind())
+	}
+	if o.Kind == offline.NamespaceKind {
+		meta.Labels = o.Metadata.Labels
+	}
+	kept["metadata"] = meta
+	kept["apiVersion"], kept["kind"] = o.Kind.GroupVersionKind().ToAPIVersionAndKind()
 	return offline.Encode(kept)
 }
 
-// masked returns the parts of a JSON value that some mask has too.
-func masked(value json.RawMessage, masks []json.RawMessage) json.RawMessage {
-	switch value[0] {
-	case '{':
-		below := map[string][]json.RawMessage{}
-		for _, mask := range masks {
-			for name, part := range spec.FieldsOf(mask) {
-				below[name] = append(below[name], part)
+func annotations(o *offline.Object) map[string]string {
+	kept := map[string]string{}
+	for name, value := range o.Metadata.Annotations {
+		decidesHosts := o.Kind.HoldsHosts() && slices.Contains(hosts.Kind(o.Kind).Describe().Annotations, name)
+		switch {
+		case decidesHosts || slices.Contains(safeAnnotations, name):
+			kept[name] = value
+		case slices.Contains(withheldAnnotations, name) && strings.TrimSpace(value) != "":
+			kept[name] = withheld
+		}
+	}
+	return kept
+}
+
+// cut returns the parts of a decoded value that a field lists. A value that stands where a map was expected is withheld.
+func (c cutter) cut(value any, f *field) any {
+	if f.keep {
+		return value
+	}
+	switch value := value.(type) {
+	case []any:
+		return append([]any{}, lists.Map(value, func(item any) any { return c.cut(item, f) })...)
+	case map[string]any:
+		kept := map[string]any{}
+		for name, part := range value {
+			if below := cmp.Or(f.below[name], f.below["*"]); below != nil {
+				kept[name] = c.cut(part, below)
 			}
 		}
-		kept := fields{}
-		for name, part := range spec.FieldsOf(value) {
-			if below[name] != nil {
-				kept[name] = masked(part, below[name])
-			}
+		if f.standIn != nil {
+			return f.standIn
 		}
-		return offline.Encode(kept)
-	case '[':
-		items := spec.ItemsOf(value)
-		below := make([][]json.RawMessage, len(items))
-		for _, mask := range masks {
-			parts := spec.ItemsOf(mask)
-			for i := range min(len(parts), len(items)) {
-				below[i] = append(below[i], parts[i])
-			}
+		return kept
+	case string:
+		if !c.issuers.Has(value) {
+			return withheld
 		}
-		for i := range items {
-			items[i] = masked(items[i], below[i])
-		}
-		return offline.Encode(items)
 	}
 	return value
 }
