@@ -3,8 +3,10 @@ package index
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +22,8 @@ func AuthPolicyResource() schema.GroupVersionResource {
 const (
 	Accepted = "Accepted"
 	Enforced = "Enforced"
+	// Ready is both of them, under the name that Flux and kubectl wait look for.
+	Ready = "Ready"
 )
 
 // The reasons for which a policy is not Accepted.
@@ -30,7 +34,6 @@ const (
 	ReasonTargetNotAttached = "TargetNotAttached"
 	ReasonConflicted        = "Conflicted"
 	ReasonOverridden        = "Overridden"
-	ReasonNotGranted        = "NotGranted"
 	ReasonExceedsRules      = "ExceedsRules"
 	ReasonTooLarge          = "TooLarge"
 )
@@ -41,10 +44,11 @@ const (
 	ReasonNameTaken          = "NameTaken"
 	ReasonWriteFailed        = "WriteFailed"
 	ReasonHostsNotReady      = "HostsNotReady"
-	ReasonShadowed           = "Shadowed"
 	ReasonFilterNotReady     = "FilterNotReady"
 	ReasonGatewayUnsupported = "GatewayUnsupported"
-	ReasonUncovered          = "ListenerUncovered"
+	ReasonGatewayFrozen      = "GatewayFrozen"
+	ReasonRuleVoid           = "RuleVoid"
+	ReasonUpgrading          = "Upgrading"
 )
 
 // ReasonPending stands for a condition that does not speak of the policy's current generation.
@@ -59,6 +63,8 @@ type AuthPolicy struct {
 	Generation int64
 	Spec       AuthPolicySpec
 	Status     AuthPolicyStatus
+	// SpecDigest and SchemeDigest are equal for equal specs and schemes, so that neither is read again and again.
+	SpecDigest, SchemeDigest string
 	// SchemeProblem is why the AuthConfig CRD refuses the scheme, as far as is known. Only an API
 	// server can tell, so it is read from the status.
 	SchemeProblem string
@@ -86,11 +92,13 @@ type Overrides struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Anonymous is Allowed or Refused, for a scheme that may let a request through without a credential. Empty is Allowed.
 	Anonymous string `json:"anonymous,omitempty"`
+	// Issuers, if there are any, are the only ones whose JWTs an override may take, and it may take nothing else.
+	Issuers []string `json:"issuers,omitempty"`
 }
 
 // RefusesAnonymous reports whether an override must need a credential. In doubt it must.
 func (o *Overrides) RefusesAnonymous() bool {
-	return o != nil && o.Anonymous != "" && o.Anonymous != "Allowed"
+	return o != nil && (len(o.Issuers) > 0 || cmp.Or(o.Anonymous, "Allowed") != "Allowed")
 }
 
 // TargetRef names a route or a Gateway in the policy's namespace.
@@ -112,37 +120,18 @@ type Rule struct {
 	Ports []int32 `json:"ports,omitempty"`
 }
 
-// Bytes returns about what the entries of a rule take in JSON.
-func (r Rule) Bytes() (size int) {
-	for _, entry := range slices.Concat(r.Hosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths) {
-		size += len(entry) + len(`"",`)
-	}
-	return size
-}
-
 // AuthPolicyStatus is the status of an AuthPolicy.
 type AuthPolicyStatus struct {
-	Hosts      Hosts              `json:"hosts,omitempty"`
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// ConflictsWith holds "namespace/name" of the policies that have its target or a host.
-	ConflictsWith []string    `json:"conflictsWith,omitempty"`
-	LastGood      *Protection `json:"lastGood,omitempty"`
-	// KeyedHosts are those of Hosts that another policy holds, where a route's key picks this scheme.
-	KeyedHosts Hosts `json:"keyedHosts,omitempty"`
-	// Shadows are the first few routes of other policies that its scheme would judge.
-	Shadows   []Shadow   `json:"shadows,omitempty"`
+	ObservedGeneration int64              `json:"observedGeneration"`
+	Hosts              Hosts              `json:"hosts,omitempty"`
+	Conditions         []metav1.Condition `json:"conditions,omitempty"`
+	// ConflictsWith holds "namespace/name" of the policy that judges its target in its place.
+	ConflictsWith []string `json:"conflictsWith,omitempty"`
+	// LastGood has the latest target that was attached. A typo in spec.targetRef must not open that one.
+	LastGood struct {
+		TargetRef TargetRef `json:"targetRef"`
+	} `json:"lastGood,omitzero"`
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
-}
-
-// Shadow is a route that Policy covers, on a host for which a more specific policy asks.
-type Shadow struct {
-	Policy string `json:"policy"`
-	Route  string `json:"route"`
-	Host   string `json:"host"`
-	// Denied says that the more specific policy has the host, so that the route's requests are denied.
-	Denied bool `json:"denied,omitempty"`
-	// Fallback says that the route gets the host's requests only in place of another. Those cannot be denied.
-	Fallback bool `json:"fallback,omitempty"`
 }
 
 // Ancestor is a policy's status on one Gateway, in the form of Gateway API's PolicyAncestorStatus.
@@ -153,26 +142,6 @@ type Ancestor struct {
 	} `json:"ancestorRef"`
 	ControllerName string             `json:"controllerName"`
 	Conditions     []metav1.Condition `json:"conditions"`
-}
-
-// Protection is all that it takes to write a policy's objects.
-type Protection struct {
-	TargetRef  TargetRef       `json:"targetRef"`
-	AuthScheme json.RawMessage `json:"authScheme"`
-	// Hosts includes those that another policy holds.
-	Hosts    Hosts          `json:"hosts"`
-	Gateways []GatewayRules `json:"gateways"`
-	// Lapsed says that the target has been away since, and the objects with it.
-	Lapsed bool `json:"lapsed,omitempty"`
-	// ListenerSets holds "namespace/name" of those that the target had hosts from.
-	ListenerSets []string `json:"listenerSets,omitempty"`
-}
-
-// GatewayRules selects what one Gateway sends to Authorino. Every rule has hosts, without ports.
-type GatewayRules struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Rules     []Rule `json:"rules"`
 }
 
 // wireSpecMeta is the metadata of an object whose changes of spec are told from those of status.
@@ -206,21 +175,16 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	p.Handover = HandoverTarget(p.Namespace, wire.Metadata.Annotations[HandoverAnnotation])
 	p.Spec.TargetRef.Group = shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
 	p.Spec.AuthScheme = CanonicalJSON(p.Spec.AuthScheme)
-	size := 0
-	for _, rule := range p.Spec.Rules {
-		size += rule.Bytes()
-	}
-	if size > MaxFieldBytes {
+	rest := p.Spec
+	rest.AuthScheme = nil
+	withoutScheme, _ := json.Marshal(rest) // what was decoded can be encoded
+	p.SchemeDigest = Digest(string(p.Spec.AuthScheme))
+	p.SpecDigest = Digest(p.SchemeDigest, string(withoutScheme))
+	if len(withoutScheme) > MaxFieldBytes {
 		p.Spec.Rules, p.Spec.AuthScheme, p.Oversize = nil, nil, "spec.rules"
 	}
 	if len(p.Spec.AuthScheme) > MaxFieldBytes {
 		p.Spec.AuthScheme, p.Oversize = nil, "spec.authScheme"
-	}
-	if good := p.Status.LastGood; good != nil {
-		good.AuthScheme = CanonicalJSON(good.AuthScheme)
-		if bytes.Equal(good.AuthScheme, p.Spec.AuthScheme) {
-			good.AuthScheme = p.Spec.AuthScheme // one copy in memory
-		}
 	}
 	if accepted := p.Condition(Accepted); accepted.Reason == ReasonInvalidScheme {
 		p.SchemeProblem = accepted.Message
@@ -247,4 +211,10 @@ func CanonicalJSON(raw []byte) json.RawMessage {
 	}
 	canonical, _ := json.Marshal(value) // what was decoded can be encoded
 	return canonical
+}
+
+// Digest is a short fingerprint of some texts.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,6 +34,12 @@ type Route struct {
 	SolvesOrRedirects bool
 	// OnlyRedirects says that no rule passes a request on.
 	OnlyRedirects bool
+	// OnlySolves says that every rule only answers ACME challenges: by exact paths, and with no filter.
+	OnlySolves bool
+	// CORS says that some rule has that filter.
+	CORS bool
+	// BadExpression names the first regular expression that Envoy would refuse, and says why.
+	BadExpression string
 	// Public is the value of PublicAnnotation.
 	Public string
 	Marks  *Marks
@@ -49,11 +56,6 @@ func (r *Route) Kind() string {
 // String returns "Kind namespace/name".
 func (r *Route) String() string { return r.Kind() + " " + r.ID() }
 
-// Same reports whether both are one route, in whichever versions. nil is none.
-func (r *Route) Same(other *Route) bool {
-	return r != nil && other != nil && r.GRPC == other.GRPC && r.SameName(&other.Meta)
-}
-
 // Parent is a route's reference to a Gateway. An empty Section or a zero Port allows any listener.
 type Parent struct {
 	Gateway types.NamespacedName
@@ -67,13 +69,11 @@ type Parent struct {
 type RouteMatch struct {
 	Method   string
 	PathType string
-	Path     string
-	// Conditions is nil unless the match looks at headers or query parameters.
+	Path string
+	// Conditions is nil unless the match looks at headers or query parameters. It is empty but in a FullRoute.
 	Conditions *MatchConditions
 	// Rule is the position of the match's rule.
 	Rule int
-	// CORS says that the rule has that filter.
-	CORS bool
 }
 
 // MatchConditions is what a match asks of headers and query parameters.
@@ -83,10 +83,11 @@ type MatchConditions struct {
 	QueryParams int
 }
 
-// The types of a path match that are not left to the implementation.
+// The types of a path match.
 const (
-	PathExact  = "Exact"
-	PathPrefix = "PathPrefix"
+	PathExact      = "Exact"
+	PathPrefix     = "PathPrefix"
+	PathExpression = "RegularExpression"
 )
 
 type wireRouteRule struct {
@@ -97,18 +98,21 @@ type wireRouteRule struct {
 
 type wireMatch struct {
 	// Method is a string in an HTTPRoute, and a wireGRPCMethod in a GRPCRoute.
-	Method json.RawMessage `json:"method"`
-	Path   struct {
-		Type  string `json:"type"`
-		Value string `json:"value"`
-	} `json:"path"`
-	Headers []struct {
-		Type  string `json:"type"`
-		Name  string `json:"name"`
-		Value string `json:"value"`
-	} `json:"headers"`
-	QueryParams []struct{} `json:"queryParams"`
+	Method      json.RawMessage `json:"method"`
+	Path        wireValue       `json:"path"`
+	Headers     []wireValue     `json:"headers"`
+	QueryParams []wireValue     `json:"queryParams"`
 }
+
+// wireValue is what a match asks of the path, a header or a query parameter.
+type wireValue struct {
+	Type  string  `json:"type"`
+	Name  string  `json:"name"`
+	Value *string `json:"value"`
+}
+
+// text applies the default of a path.
+func (w wireValue) text() string { return *cmp.Or(w.Value, new("/")) }
 
 type wireGRPCMethod struct {
 	Type    string `json:"type"`
@@ -117,7 +121,7 @@ type wireGRPCMethod struct {
 }
 
 func (w wireMatch) slim() (RouteMatch, error) {
-	m := RouteMatch{PathType: shared(cmp.Or(w.Path.Type, PathPrefix)), Path: cmp.Or(w.Path.Value, "/")}
+	m := RouteMatch{PathType: shared(cmp.Or(w.Path.Type, PathPrefix)), Path: w.Path.text()}
 	if w.Method != nil && json.Unmarshal(w.Method, &m.Method) != nil {
 		var grpc wireGRPCMethod
 		if json.Unmarshal(w.Method, &grpc) != nil {
@@ -126,15 +130,24 @@ func (w wireMatch) slim() (RouteMatch, error) {
 		m.PathType, m.Path = grpc.path()
 	}
 	if len(w.Headers)+len(w.QueryParams) > 0 {
-		m.Conditions = &MatchConditions{Headers: map[string]string{}, QueryParams: len(w.QueryParams)}
-		for _, header := range slices.Backward(w.Headers) { // the first of a name counts
-			if cmp.Or(header.Type, PathExact) != PathExact {
-				header.Value = ""
-			}
-			m.Conditions.Headers[strings.ToLower(header.Name)] = header.Value
-		}
+		m.Conditions = unreadConditions
 	}
 	return m, nil
+}
+
+// unreadConditions stands for those of every match in the server, where no decision rests on their text.
+var unreadConditions = &MatchConditions{}
+
+func (w wireMatch) conditions() *MatchConditions {
+	c := &MatchConditions{Headers: map[string]string{}, QueryParams: len(w.QueryParams)}
+	for _, header := range slices.Backward(w.Headers) { // the first of a name counts
+		value := header.text()
+		if cmp.Or(header.Type, PathExact) != PathExact {
+			value = ""
+		}
+		c.Headers[strings.ToLower(header.Name)] = value
+	}
+	return c
 }
 
 // path follows Istio, which routes gRPC by the path /service/method.
@@ -143,15 +156,23 @@ func (w wireGRPCMethod) path() (pathType, path string) {
 	case w.Service+w.Method == "":
 		return PathPrefix, "/"
 	case cmp.Or(w.Type, PathExact) != PathExact || w.Service == "":
-		return "RegularExpression", "/" + cmp.Or(w.Service, "[^/]+") + "/" + cmp.Or(w.Method, ".+")
+		return PathExpression, "/" + cmp.Or(w.Service, "[^/]+") + "/" + cmp.Or(w.Method, ".+")
 	case w.Method == "":
 		return PathPrefix, "/" + w.Service
 	}
 	return PathExact, "/" + w.Service + "/" + w.Method
 }
 
+// FullRoute is a Route with the text of its conditions, by which the commands tell which route serves a request.
+type FullRoute struct{ Route }
+
 // Fill implements Slim.
-func (r *Route) Fill(decode func(wire any) error) error {
+func (r *FullRoute) Fill(decode func(wire any) error) error { return r.fill(decode, true) }
+
+// Fill implements Slim.
+func (r *Route) Fill(decode func(wire any) error) error { return r.fill(decode, false) }
+
+func (r *Route) fill(decode func(wire any) error, full bool) error {
 	var wire struct {
 		Kind     string       `json:"kind"`
 		Metadata wireSpecMeta `json:"metadata"`
@@ -184,18 +205,26 @@ func (r *Route) Fill(decode func(wire any) error) error {
 			r.OtherParents = append(r.OtherParents, ref.Kind+" "+ref.Name)
 		}
 	}
-	r.Marks, r.SolvesOrRedirects = wire.Metadata.Marks(), true
-	r.Public, r.OnlyRedirects = Clip(strings.TrimSpace(wire.Metadata.Annotations[PublicAnnotation])), true
+	r.Marks, r.Public = wire.Metadata.Marks(), Clip(strings.TrimSpace(wire.Metadata.Annotations[PublicAnnotation]))
+	r.SolvesOrRedirects, r.OnlyRedirects, r.OnlySolves = true, true, true
 	for i, rule := range orOne(wire.Spec.Rules, wireRouteRule{}) {
 		r.SolvesOrRedirects = r.SolvesOrRedirects && rule.solvesOrRedirects()
 		r.OnlyRedirects = r.OnlyRedirects && rule.onlyRedirects()
+		r.OnlySolves = r.OnlySolves && rule.onlySolves()
+		r.CORS = r.CORS || rule.hasFilter("CORS")
 		r.RuleNames = append(r.RuleNames, rule.Name)
-		for _, match := range orOne(rule.Matches, wireMatch{}) {
+		for j, match := range orOne(rule.Matches, wireMatch{}) {
 			m, err := match.slim()
 			if err != nil {
 				return err
 			}
-			m.Rule, m.CORS = i, rule.hasFilter("CORS")
+			if field, why := match.badExpression(m); why != "" && r.BadExpression == "" {
+				r.BadExpression = fmt.Sprintf("spec.rules[%d].matches[%d].%s: %s", i, j, field, why)
+			}
+			if full && m.Conditions != nil {
+				m.Conditions = match.conditions()
+			}
+			m.Rule = i
 			r.Matches = append(r.Matches, m)
 		}
 	}

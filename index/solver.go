@@ -13,8 +13,12 @@ func IsChallengePath(path string) bool { return challengePath.MatchString(path) 
 
 // wireAction is what a rule of a route does with a request.
 type wireAction struct {
-	BackendRefs []struct{}   `json:"backendRefs"`
-	Filters     []wireFilter `json:"filters"`
+	BackendRefs []wireBackend `json:"backendRefs"`
+	Filters     []wireFilter  `json:"filters"`
+}
+
+type wireBackend struct {
+	Filters []struct{} `json:"filters"`
 }
 
 type wireFilter struct {
@@ -43,6 +47,13 @@ func (w wireRouteRule) solvesOrRedirects() bool {
 		}
 	}
 	return len(w.Matches) > 0 && !slices.ContainsFunc(w.Matches, func(m wireMatch) bool {
-		return m.Path.Type == "RegularExpression" || !IsChallengePath(m.Path.Value)
+		return m.Path.Type == PathExpression || !IsChallengePath(m.Path.text())
 	})
+}
+
+// onlySolves reports whether a rule passes on nothing but ACME challenges, and those as they came.
+func (w wireRouteRule) onlySolves() bool {
+	filtered := len(w.Filters) > 0 || slices.ContainsFunc(w.BackendRefs, func(b wireBackend) bool { return len(b.Filters) > 0 })
+	other := func(m wireMatch) bool { return m.Path.Type != PathExact || !IsChallengePath(m.Path.text()) }
+	return len(w.Matches) > 0 && !filtered && !slices.ContainsFunc(w.Matches, other)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// authHostsRule: a policy's hosts are served by its target and open to its namespace, and it takes no
-// target, host or route from another policy. A target that does not exist yet passes with a warning.
+// authHostsRule: a policy names only hosts that its target serves, is the only one on that target, is allowed by the
+// Gateway's policy, and fits its namespace's room. A target that does not exist yet passes with a warning.
 type authHostsRule struct{ admit admitPolicy }
 
 func (r authHostsRule) check(ctx context.Context, req *request[index.AuthPolicy]) Verdict {
@@ -18,5 +18,5 @@ func (r authHostsRule) check(ctx context.Context, req *request[index.AuthPolicy]
 	case a.Refusal != nil:
 		return refuse("%s", a.Refusal.Message)
 	}
-	return Verdict{Warnings: a.Warnings, Reason: "no other policy has its target or its hosts"}
+	return Verdict{Warnings: a.Warnings, Reason: "no other policy has its target"}
 }

@@ -5,6 +5,7 @@ package authpolicies
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -13,7 +14,8 @@ import (
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
-	"github.com/hostwarden/hostwarden/internal/domains"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
@@ -27,89 +29,125 @@ type Cache interface {
 	WaitSynced(context.Context) bool
 }
 
-// caches holds the informers of the auth job.
-type caches struct {
-	policies   *resource[index.AuthPolicy]
-	httpRoutes *resource[index.Route]
-	gateways   *resource[index.Gateway]
-	namespaces *resource[index.Namespace]
-	// The generated kinds hold foreign objects as well, which may have one of our names or hosts.
-	configs        *resource[generated.AuthConfig]
-	authorizations *resource[generated.AuthorizationPolicy]
+// The indexes, by which a review finds the few objects that it needs. The reconciler reads them all.
+const (
+	byNamespace = "auth-namespace"
+	byTarget    = "auth-target"
+	byRuleName  = "auth-rule-name"
+	byParent    = "auth-parent"
+	byForeign   = "auth-foreign"
+)
 
-	// The job does without these if their API or the permission for it is missing. Each may be nil.
-	grpcRoutes   *resource[index.Route]
-	listenerSets *resource[index.Gateway]
-	classes      *resource[index.GatewayClass]
-	grants       *resource[domains.Grant]
-	filters      *resource[generated.EnvoyFilter]
-	// definitions has the CRD of the policies alone, and is never nil.
+// caches holds the informers of the auth job. It does without GRPCRoutes, ListenerSets, GatewayClasses, EnvoyFilters and
+// the CRD while their API or the permission for it is missing.
+type caches struct {
+	policies *resource[index.AuthPolicy]
+	// routes and parents are by kind.
+	routes     map[string]*resource[index.Route]
+	parents    map[string]*resource[index.Gateway]
+	namespaces *resource[index.Namespace]
+	classes    *resource[index.GatewayClass]
+	// generated holds foreign objects as well, which may have one of our names.
+	generated map[generated.Kind]*resource[generated.Object]
+	// definitions has the CRD of the policies alone.
 	definitions *resource[generated.Definition]
 
 	required, optional []Cache
 }
 
-func watch[T any](list *[]Cache, api informers.Resource[T], keys func(*T) []string) *resource[T] {
-	informer := informers.Shared(api, informers.Indexes[T]{byKey: keys})
+func watch[T any](list *[]Cache, api informers.Resource[T], indexes informers.Indexes[T]) *resource[T] {
+	informer := informers.Shared(api, indexes)
 	*list = append(*list, informer)
-	return &resource[T]{client: api, lister: informer, keys: keys}
+	return &resource[T]{client: api, lister: informer}
 }
 
-func noKeys[T any](*T) []string { return nil }
+func definitionName() string { return index.AuthPolicyResource().GroupResource().String() }
 
-func newCaches(client *informers.Client, opts auth.Options) *caches {
+func newCaches(client *informers.Client) *caches {
 	c := &caches{}
-	c.policies = watch(&c.required, informers.NewResource[index.AuthPolicy](client, index.AuthPolicyResource()), auth.PolicyKeys)
-	httpRoutes := informers.NewResource[index.Route](client, index.RouteResource())
-	c.httpRoutes = watchBucketed(&c.required, httpRoutes, routing.RouteKeys, namesHost)
-	c.gateways = watch(&c.required, informers.NewResource[index.Gateway](client, index.GatewayResource()), routing.GatewayKeys)
-	c.namespaces = watch(&c.required, informers.NewResource[index.Namespace](client, index.NamespaceResource()).MetadataOnly(), noKeys)
-	configs := informers.NewResource[generated.AuthConfig](client, generated.AuthConfigResource())
-	c.configs = watchBucketed(&c.required, configs, generated.AuthConfigKeys, (*generated.AuthConfig).Lists)
-	authorizations := informers.NewResource[generated.AuthorizationPolicy](client, generated.AuthorizationPolicyResource())
-	c.authorizations = watch(&c.required, authorizations, generated.AuthorizationPolicyKeys)
-
-	grpcRoutes := informers.NewResource[index.Route](client, index.GRPCRouteResource())
-	c.grpcRoutes = watchBucketed(&c.optional, grpcRoutes, routing.RouteKeys, namesHost)
-	c.listenerSets = watch(&c.optional, informers.NewResource[index.Gateway](client, index.ListenerSetResource()), routing.GatewayKeys)
-	c.classes = watch(&c.optional, informers.NewResource[index.GatewayClass](client, index.GatewayClassResource()), noKeys)
-	c.grants = watch(&c.optional, informers.NewResource[domains.Grant](client, domains.Resource()), domains.Keys)
+	c.policies = watch(&c.required, informers.NewResource[index.AuthPolicy](client, index.AuthPolicyResource()), informers.Indexes[index.AuthPolicy]{
+		byNamespace: func(p *index.AuthPolicy) []string { return []string{p.Namespace} },
+		byTarget:    func(p *index.AuthPolicy) []string { return lists.Map(auth.Targets(p), routing.Ref.String) },
+	})
+	routes := informers.Indexes[index.Route]{byRuleName: ownRuleNames}
+	c.routes = map[string]*resource[index.Route]{
+		index.RouteKind:     watch(&c.required, informers.NewResource[index.Route](client, index.RouteResource()), routes),
+		index.GRPCRouteKind: watch(&c.optional, informers.NewResource[index.Route](client, index.GRPCRouteResource()), routes),
+	}
+	sets := informers.Indexes[index.Gateway]{byParent: func(set *index.Gateway) []string { return []string{set.Parent.String()} }}
+	c.parents = map[string]*resource[index.Gateway]{
+		index.GatewayKind:     watch(&c.required, informers.NewResource[index.Gateway](client, index.GatewayResource()), nil),
+		index.ListenerSetKind: watch(&c.optional, informers.NewResource[index.Gateway](client, index.ListenerSetResource()), sets),
+	}
+	c.namespaces = watch(&c.required, informers.NewResource[index.Namespace](client, index.NamespaceResource()).MetadataOnly(), nil)
+	c.classes = watch(&c.optional, informers.NewResource[index.GatewayClass](client, index.GatewayClassResource()), nil)
+	api := func(kind generated.Kind) informers.Resource[generated.Object] {
+		return informers.NewResource[generated.Object](client, kind.Resource())
+	}
+	c.generated = map[generated.Kind]*resource[generated.Object]{
+		generated.Config: watch(&c.required, api(generated.Config), nil),
+		generated.Check:  watch(&c.required, api(generated.Check), informers.Indexes[generated.Object]{byForeign: foreignMark}),
+		generated.Filter: watch(&c.optional, api(generated.Filter), nil),
+	}
 	definitions := informers.NewResource[generated.Definition](client, generated.DefinitionResource()).MetadataOnly()
 	definition := informers.NewInformer(definitions, informers.Named("", definitionName()), nil)
 	c.definitions, c.optional = &resource[generated.Definition]{client: definitions, lister: definition}, append(c.optional, definition)
-	if opts.GatewayFilter || opts.PlainHosts {
-		filters := informers.NewResource[generated.EnvoyFilter](client, generated.EnvoyFilterResource())
-		c.filters = watch(&c.optional, filters, generated.EnvoyFilterKeys)
-	}
 	return c
 }
 
-func (c *caches) objects() auth.Objects {
-	return auth.Objects{
-		Objects: routing.Objects{
-			HTTPRoutes: c.httpRoutes, GRPCRoutes: c.grpcRoutes, Gateways: c.gateways, ListenerSets: c.listenerSets, Namespaces: c.namespaces,
-		},
-		Stored:   generated.Stored{AuthConfigs: c.configs, AuthorizationPolicies: c.authorizations, EnvoyFilters: c.filters},
-		Policies: c.policies, GatewayClasses: c.classes, Grants: c.grants, Definition: c.definitions.Get("", definitionName()),
-	}
+func ownRuleNames(route *index.Route) []string {
+	return lists.Set(lists.Where(route.RuleNames, func(name string) bool { return name != "" }))
 }
 
-// hasFilters reports whether the EnvoyFilters are watched, and their API and the right to it are there.
-func (c *caches) hasFilters() bool { return c.filters != nil && !unavailable(c.filters.lister.Err()) }
+func foreignMark(o *generated.Object) []string {
+	if o.Foreign == nil {
+		return nil
+	}
+	return []string{byForeign}
+}
 
-func unavailable(err error) bool {
-	return errors.Is(err, informers.ErrNotInstalled) || informers.IsMissingPermission(err)
+// objects returns all that is cached, but for the facts that come from the stored objects.
+func (c *caches) objects() auth.Objects {
+	o := auth.NewObjects()
+	each(c.policies.list(), o.PutPolicy)
+	if len(o.Policies) == 0 {
+		return o
+	}
+	for _, routes := range c.routes {
+		each(routes.list(), o.PutRoute)
+	}
+	for _, parents := range c.parents {
+		each(parents.list(), o.PutParent)
+	}
+	each(c.namespaces.list(), o.PutNamespace)
+	each(c.classes.list(), o.PutClass)
+	return o
+}
+
+func (c *caches) stored() *plan.Stored {
+	s := plan.NewStored()
+	for _, objects := range c.generated {
+		each(objects.list(), s.Put)
+	}
+	s.Definition, s.NoFilters = c.definitions.lister.Get("", definitionName()), c.generated[generated.Filter].lister.Err()
+	return s
+}
+
+// each passes over nil.
+func each[T any](objects []*T, visit func(*T)) {
+	for _, obj := range objects {
+		if obj != nil {
+			visit(obj)
+		}
+	}
 }
 
 // err is nil once every cache is warm, or optional and not to be had.
 func (c *caches) err() error {
-	for _, cache := range c.required {
-		if err := cache.Err(); err != nil {
-			return err
-		}
-	}
-	for _, cache := range c.optional {
-		if err := cache.Err(); err != nil && !unavailable(err) {
+	for i, cache := range slices.Concat(c.required, c.optional) {
+		err := cache.Err()
+		unavailable := errors.Is(err, informers.ErrNotInstalled) || informers.IsMissingPermission(err)
+		if err != nil && (i < len(c.required) || !unavailable) {
 			return err
 		}
 	}

@@ -3,156 +3,154 @@ package authpolicies
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 )
 
-// controller is the reconciler without its goroutines, so that the simulation can run it step by step.
+const (
+	workers = 8
+	// istioDelay is the time that Istio gets to apply one step of an upgrade before the next.
+	istioDelay = 3 * time.Second
+	// persistent is the number of failures after which nothing waits for a write any more, and the status reports it.
+	persistent = 3
+	// resync finds an API or a right that has come, of which no event tells if there is no object yet.
+	resync = 2 * time.Second
+)
+
+// controller is the reconciler for one term of a leader. Each sync plans for the whole cluster from the caches, and
+// makes writes for a moment. So nothing has to work out whom a change affects.
 type controller struct {
 	caches   *caches
-	options  auth.Options
+	builder  auth.Builder
 	statuses client[statusUpdate]
 	warn     func(informers.Warning)
+	now      func() time.Time
+	// failures counts the writes that have failed.
+	failures *atomic.Uint64
 
-	// inTurn runs some work soon, after the earlier work of a namespace.
-	inTurn        func(namespace string, work func())
-	enqueue       func(types.NamespacedName, urgency)
-	enqueueAfter  func(types.NamespacedName, time.Duration)
-	enqueueFilter func(gateway types.NamespacedName, after time.Duration)
-
-	// These remove the route keys once the gateway filter is off, also with no cache of EnvoyFilters.
-	mayListFilters func(context.Context) (bool, error)
-	filterClient   client[generated.EnvoyFilter]
-	keysGone       atomic.Bool
-
-	// schemeChecks maps the name of a policy to its latest *schemeCheck. Only that policy's sync touches it.
-	schemeChecks sync.Map
-	// gaining maps a host to the policy whose sync is about to list it.
-	gaining    sync.Map
-	exemptions exemptions
-	// verdicts is for the syncs alone, since nothing would forget a policy that was reviewed and never stored.
-	verdicts auth.Verdicts
+	// attempts has an entry for each task of the latest plan.
+	attempts map[generated.ID]*attempt
+	// outdated is that of the latest plan.
+	outdated map[types.NamespacedName]bool
+	// schemes maps the name of a policy to the schemeVerdict on its scheme, if a write has failed for that.
+	schemes sync.Map
 }
 
-// follow queues what each change affects, while active.
-func (c *controller) follow(active func() bool) {
-	onChange(c, active, c.caches.policies, urgent, func(r *auth.Resolver, before, after *index.AuthPolicy) auth.Affected {
-		a := r.ByPolicy(before, after)
-		// A failing sync has its retry queued. Its own status must not hurry that, or an error whose text
-		// varies would spin.
-		if failing(before) && failing(after) && before.Generation == after.Generation {
-			a.Others = slices.DeleteFunc(a.Others, func(name types.NamespacedName) bool { return name == nameOf(after) })
+// task is one write, or one dry run.
+type task struct {
+	id    generated.ID
+	owner types.NamespacedName
+	// payer is the namespace whose turn it takes, and within that the lowest priority goes first.
+	payer    string
+	priority int
+	// delay is how long it must have been due.
+	delay time.Duration
+	run   func(context.Context) error
+}
+
+// attempt is what has come of a task so far.
+type attempt struct {
+	owner     types.NamespacedName
+	notBefore time.Time
+	tries     int
+	done      bool
+	// failure is the latest error, and failures counts those in a row. A race that was lost is none.
+	failure  error
+	failures int
+}
+
+// sync returns how soon it is due again, or false if only after a change.
+func (c *controller) sync(ctx context.Context) (after time.Duration, again bool) {
+	began := c.now()
+	pass := c.plan()
+	due, after := c.schedule(pass.tasks())
+	planning := c.now().Sub(began)
+	klog.FromContext(ctx).V(4).Info("Planned the auth objects", "policies", len(pass.cluster.Policies), "due", len(due), "took", planning)
+	if len(due) == 0 {
+		// A stream of changes that need no write must not take a whole processor.
+		select {
+		case <-time.After(planning):
+		case <-ctx.Done():
 		}
-		return a
-	})
-	onChange(c, active, c.caches.httpRoutes, urgent, (*auth.Resolver).ByRoute)
-	onChange(c, active, c.caches.grpcRoutes, urgent, (*auth.Resolver).ByRoute)
-	onChange(c, active, c.caches.gateways, bulk, (*auth.Resolver).ByGateway)
-	onChange(c, active, c.caches.listenerSets, bulk, (*auth.Resolver).ByGateway)
-	onChange(c, active, c.caches.namespaces, bulk, (*auth.Resolver).ByNamespace)
-	onChange(c, active, c.caches.classes, routine, (*auth.Resolver).ByGatewayClass)
-	onChange(c, active, c.caches.grants, bulk, (*auth.Resolver).ByGrant)
-	onChange(c, active, c.caches.configs, bulk, (*auth.Resolver).ByAuthConfig)
-	onChange(c, active, c.caches.authorizations, bulk, (*auth.Resolver).ByAuthorizationPolicy)
-	onChange(c, active, c.caches.filters, routine, (*auth.Resolver).ByEnvoyFilter)
-	c.followDefinition(active)
-	// A term can begin before the cache shows the last writes of a leader that had the flag on.
-	c.caches.authorizations.lister.OnChange(func(_, after *generated.AuthorizationPolicy) {
-		keysLeft := after != nil && after.Notes.Filtered && !c.options.GatewayFilter && !c.keysGone.Load()
-		if keysLeft && active() {
-			c.enqueueFilter(everyGateway, filterDelay)
+		return after, len(c.attempts) > 0 || pass.stored.NoFilters != nil && len(pass.cluster.Policies) > 0
+	}
+	// The next plan follows soon, so one team's many writes hold another's up by no more than this.
+	deadline := c.now().Add(max(planning, 20*time.Millisecond))
+	var next atomic.Int64
+	var running sync.WaitGroup
+	for range min(workers, len(due)) {
+		running.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(due) && (i < workers || c.now().Before(deadline)); i = int(next.Add(1)) - 1 {
+				c.run(ctx, due[i])
+			}
+		})
+	}
+	running.Wait()
+	return 0, true
+}
+
+// schedule returns the tasks that are due, the namespaces in turn, and how long it is until another is.
+func (c *controller) schedule(tasks []task) (due []task, wait time.Duration) {
+	now, wait := c.now(), resync
+	attempts, byPayer := map[generated.ID]*attempt{}, map[string][]task{}
+	for _, t := range tasks {
+		a := c.attempts[t.id]
+		if a == nil || a.done {
+			a = &attempt{owner: t.owner, notBefore: now.Add(t.delay)}
 		}
+		attempts[t.id] = a
+		if left := a.notBefore.Sub(now); left > 0 {
+			wait = min(wait, left)
+		} else {
+			byPayer[t.payer] = append(byPayer[t.payer], t)
+		}
+	}
+	c.attempts = attempts
+	// Who asks for the least goes first.
+	queues := slices.SortedFunc(maps.Values(byPayer), func(a, b []task) int {
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a[0].payer, b[0].payer))
 	})
+	for _, queue := range queues {
+		slices.SortStableFunc(queue, func(a, b task) int { return cmp.Compare(a.priority, b.priority) })
+	}
+	for turn := 0; len(queues) > 0; turn++ {
+		for _, queue := range queues {
+			due = append(due, queue[turn])
+		}
+		queues = slices.DeleteFunc(queues, func(queue []task) bool { return len(queue) == turn+1 })
+	}
+	return due, wait
 }
 
-func failing(p *index.AuthPolicy) bool {
-	return p != nil && p.Condition(index.Enforced).Reason == index.ReasonWriteFailed
-}
-
-func onChange[T any](c *controller, active func() bool, r *resource[T], level urgency, affected func(*auth.Resolver, *T, *T) auth.Affected) {
-	if r == nil {
+// run has a task that fails tried again after 20 ms at first, and 10 s at most.
+func (c *controller) run(ctx context.Context, t task) {
+	a, err := c.attempts[t.id], t.run(ctx)
+	if err == nil || ctx.Err() != nil {
+		*a = attempt{done: true}
 		return
 	}
-	r.lister.OnChange(func(before, after *T) {
-		if active() {
-			c.inTurn(causeOf(cmp.Or(after, before)), func() {
-				c.enqueueAll(affected(auth.NewResolver(c.caches.objects(), c.options), before, after), level)
-			})
-		}
-	})
-}
-
-// causeOf returns the namespace that pays for the look at what an object's change affects.
-func causeOf[T any](obj *T) string {
-	switch obj := any(obj).(type) {
-	case *generated.AuthorizationPolicy:
-		return cmp.Or(obj.Owner.Namespace, obj.Namespace)
-	case *index.Namespace:
-		return obj.Name
+	logger, longest := klog.FromContext(ctx).WithValues("object", t.id), 10*time.Second
+	if errors.Is(err, errStale) {
+		longest = time.Second
+	} else {
+		a.failure, a.failures = err, a.failures+1
+		c.failures.Add(1)
 	}
-	return nameOf(obj).Namespace
-}
-
-func (c *controller) enqueueAll(a auth.Affected, level urgency) {
-	for _, name := range a.Own {
-		c.enqueue(name, level)
-	}
-	others := routine
-	if level == urgent && len(a.Own)+len(a.Gateways) > 0 {
-		others = bulk
-	}
-	for _, name := range a.Others {
-		c.enqueue(name, others)
-	}
-	c.enqueueFilters(a.Gateways)
-}
-
-func (c *controller) enqueueFilters(gateways []types.NamespacedName) {
-	for _, gateway := range gateways {
-		if c.caches.filters != nil && gateway.Name != "" {
-			c.enqueueFilter(gateway, filterDelay)
-		}
-	}
-}
-
-// start begins a term with a look at everything: first at what may be open, and the oldest first.
-func (c *controller) start() {
-	c.schemeChecks.Clear()
-	c.keysGone.Store(false)
-	policies := c.caches.policies.lister.List()
-	slices.SortFunc(policies, func(a, b *index.AuthPolicy) int { return a.CompareAge(&b.Meta) })
-	for _, p := range policies {
-		level := routine
-		lacksObjects := len(p.Status.Hosts) > 0 && len(c.caches.authorizations.Find(generated.OwnerKey(nameOf(p)))) == 0
-		if lacksObjects || p.Condition(index.Accepted).Reason == index.ReasonPending {
-			level = bulk
-		}
-		c.enqueue(nameOf(p), level)
-	}
-	for _, config := range c.caches.configs.lister.List() {
-		if config.Owner.Name != "" {
-			c.enqueue(config.Owner, routine)
-		}
-	}
-	for _, policy := range c.caches.authorizations.lister.List() {
-		if policy.Owner.Name != "" {
-			c.enqueue(policy.Owner, routine)
-			c.enqueueFilters([]types.NamespacedName{policy.Gateway()})
-		}
-	}
-	for _, filter := range c.caches.filters.Find(generated.FilteredKey) {
-		c.enqueueFilter(filter.Gateway(), filterDelay)
-	}
-	if !c.options.GatewayFilter {
-		c.enqueueFilter(everyGateway, filterDelay)
+	a.tries, a.notBefore = a.tries+1, c.now().Add(min(20*time.Millisecond<<min(a.tries, 10), longest))
+	if a.failures < persistent {
+		logger.V(4).Info("Write failed; retrying", "reason", err)
+	} else {
+		logger.Error(err, "Write keeps failing; retrying")
 	}
 }

@@ -2,69 +2,89 @@ package authpolicies
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-const (
-	// filterDelay lets one write of an EnvoyFilter cover a burst of changes.
-	filterDelay = 50 * time.Millisecond
-	// waitPeriod is how often a write that waits for other policies' denials is planned again.
-	waitPeriod = 250 * time.Millisecond
-	// filterRetrial is the same for an EnvoyFilter that waits for its API, or for the right to it.
-	filterRetrial = 2 * time.Second
-)
+// everything is the one key of the queue.
+type everything struct{}
+
+// Queue is the job's work queue, which counts the tasks of the latest plan in place of its one key.
+type Queue struct {
+	*informers.Queue[everything]
+	tasks    atomic.Int64
+	failures atomic.Uint64
+}
+
+// Len returns the number of writes that are left.
+func (q *Queue) Len() int { return int(q.tasks.Load()) }
+
+// Retries returns how often a write has failed.
+func (q *Queue) Retries() uint64 { return q.failures.Load() }
 
 // Job is the auth job. It reviews policies, and keeps their objects and status while this replica leads.
 type Job struct {
-	// Queue holds the names of policies, also of deleted ones, and Filters those of Gateways whose EnvoyFilter is due.
-	Queue, Filters *informers.Queue[types.NamespacedName]
+	Queue *Queue
 
-	*controller
+	caches    *caches
+	builder   auth.Builder
 	client    *informers.Client
 	namespace string
-	// changes and reviews have what each namespace has us work out for those.
-	changes, reviews lanes
+	warn      func(informers.Warning)
+	reviews   turns
 
-	// term is nil unless this replica leads, and ends when it no longer does.
-	term atomic.Pointer[context.Context]
-	// syncing is held for reading by each sync, so that a term can wait for them.
-	syncing sync.RWMutex
+	// term is nil unless this replica leads.
+	term atomic.Pointer[term]
+	// syncing is held by each sync, so that a term can wait for the last.
+	syncing sync.Mutex
+}
+
+// term ends with its context.
+type term struct {
+	ctx        context.Context
+	controller *controller
 }
 
 // NewJob returns a job that does nothing until it and its Caches are run. namespace is where the leader's Lease lives.
 func NewJob(client *informers.Client, namespace string, opts auth.Options, warn func(informers.Warning)) *Job {
-	order := newFairOrder()
 	j := &Job{
-		Queue:   informers.NewOrderedQueue[types.NamespacedName]("authpolicies", order),
-		Filters: informers.NewOrderedQueue[types.NamespacedName]("envoyfilters", newFairOrder()),
-		client:  client, namespace: namespace,
+		Queue: &Queue{Queue: informers.NewQueue[everything]("authpolicies")}, caches: newCaches(client),
+		builder: auth.Builder{Options: opts, Verdicts: &auth.Verdicts{}}, client: client, namespace: namespace, warn: warn,
 	}
-	filters := informers.NewResource[generated.EnvoyFilter](client, generated.EnvoyFilterResource())
-	j.controller = &controller{
-		caches: newCaches(client, opts), options: opts, warn: warn,
-		statuses: informers.NewResource[statusUpdate](client, index.AuthPolicyResource()),
-		enqueue: func(name types.NamespacedName, level urgency) {
-			order.mark(name, level)
-			j.Queue.Add(name)
-		},
-		inTurn:         j.changes.start,
-		enqueueAfter:   j.Queue.AddAfter,
-		enqueueFilter:  j.Filters.AddAfter,
-		mayListFilters: func(ctx context.Context) (bool, error) { return mayListFilters(ctx, client) },
-		filterClient:   filters,
+	c := j.caches
+	follow(j, c.policies, nil)
+	follow(j, c.classes, nil)
+	follow(j, c.definitions, nil)
+	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
+	for _, routes := range c.routes {
+		follow(j, routes, func(a, b *index.Route) bool {
+			return a.UID == b.UID && a.Generation == b.Generation && a.Public == b.Public
+		})
 	}
-	// Changes count only while leading: each term starts with a look at everything.
-	j.follow(j.Leading)
+	for _, parents := range c.parents {
+		follow(j, parents, nil)
+	}
+	for _, objects := range c.generated {
+		follow(j, objects, nil)
+	}
 	return j
+}
+
+// follow has each change bring a sync, unless same says that it changes nothing that we read.
+func follow[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
+	r.lister.OnChange(func(before, after *T) {
+		unchanged := same != nil && before != nil && after != nil && same(before, after)
+		if j.Leading() && !unchanged {
+			j.Queue.Add(everything{})
+		}
+	})
 }
 
 // Caches returns the informers that the job needs, and those that it does without if it must.
@@ -72,7 +92,7 @@ func (j *Job) Caches() (required, optional []Cache) { return j.caches.required, 
 
 // Count returns how many policies give a reason for a condition.
 func (j *Job) Count(condition, reason string) int {
-	return len(j.caches.policies.Find(auth.ReasonKey(condition, reason)))
+	return len(lists.Where(j.caches.policies.lister.List(), func(p *index.AuthPolicy) bool { return p.Condition(condition).Reason == reason }))
 }
 
 // Leading reports whether this replica is the one that writes.
@@ -80,37 +100,40 @@ func (j *Job) Leading() bool { return j.term.Load() != nil }
 
 // Run campaigns once every cache has synced, and works until ctx ends.
 func (j *Job) Run(ctx context.Context) {
-	var queues sync.WaitGroup
-	defer queues.Wait()
-	queues.Go(func() { j.Queue.Run(ctx, workers, j.inTerm(j.sync)) })
-	queues.Go(func() { j.Filters.Run(ctx, workers, j.inTerm(j.syncFilter)) })
+	var queue sync.WaitGroup
+	defer queue.Wait()
+	queue.Go(func() { j.Queue.Run(ctx, 1, j.sync) })
 	if j.caches.waitWarm(ctx) {
 		informers.Lead(ctx, j.client, j.namespace, j.lead)
 	}
 }
 
-func (j *Job) lead(term context.Context) {
-	j.term.Store(&term)
-	j.start()
-	<-term.Done()
+func (j *Job) lead(ctx context.Context) {
+	j.term.Store(&term{ctx, &controller{
+		caches: j.caches, builder: j.builder, warn: j.warn, now: time.Now, failures: &j.Queue.failures,
+		statuses: informers.NewResource[statusUpdate](j.client, index.AuthPolicyResource()),
+	}})
+	j.Queue.Add(everything{})
+	<-ctx.Done()
 	j.syncing.Lock()
 	defer j.syncing.Unlock()
 	j.term.Store(nil)
+	j.Queue.tasks.Store(0)
 }
 
-type syncFunc = func(context.Context, types.NamespacedName) error
-
-func (j *Job) inTerm(sync syncFunc) syncFunc {
-	return func(_ context.Context, name types.NamespacedName) error {
-		j.syncing.RLock()
-		defer j.syncing.RUnlock()
-		term := j.term.Load()
-		if term == nil {
-			return nil
-		}
-		if err := sync(*term, name); (*term).Err() == nil {
-			return err
-		}
+func (j *Job) sync(context.Context, everything) error {
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	t := j.term.Load()
+	if t == nil || t.ctx.Err() != nil {
 		return nil
 	}
+	if err := j.caches.err(); err != nil {
+		return err
+	}
+	if after, again := t.controller.sync(t.ctx); again {
+		j.Queue.AddAfter(everything{}, after)
+	}
+	j.Queue.tasks.Store(int64(len(t.controller.attempts)))
+	return nil
 }

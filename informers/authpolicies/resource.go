@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,11 +16,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/informers/internal/notfound"
-	"github.com/hostwarden/hostwarden/internal/store"
 )
-
-// byKey is the one index of each cache.
-const byKey = "key"
 
 // recentTTL ends what a cache never catches up with, as when etcd is restored meanwhile.
 const recentTTL = 5 * time.Minute
@@ -32,7 +28,6 @@ type client[T any] interface {
 	Create(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Update(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Delete(ctx context.Context, obj *T) error
-	Each(ctx context.Context, sel informers.Selection, visit func(*T)) (version string, err error)
 }
 
 // lister is an informers.Informer.
@@ -45,26 +40,20 @@ type lister[T any] interface {
 	OnChange(handle func(before, after *T))
 }
 
-// resource is one kind of object, live and cached. As a store.Reader it shows the cache, and in its
-// place what we have written or read more recently. A nil resource has no objects.
-//
-// client-go's MutationCache cannot hide an object that we have deleted, and forgets by size and age
-// rather than once the cache has caught up.
+// resource is one kind of object, live and cached.
 type resource[T any] struct {
 	client client[T]
 	lister lister[T]
-	keys   func(*T) []string
 
-	// mu guards the rest. recent has the objects of those entries that are not deletions.
-	mu      sync.Mutex
-	entries map[types.NamespacedName]entry
-	recent  store.Table[T]
+	// mu guards recent, which has what we have written and the cache may not show yet. client-go's MutationCache cannot
+	// hide an object that we have deleted, and forgets by size and age rather than once the cache has caught up.
+	mu     sync.Mutex
+	recent map[types.NamespacedName]entry[T]
 }
 
-// entry is a version of an object that the cache may not show yet, or with deleted its last one.
-type entry struct {
-	uid     types.UID
-	version string
+// entry is a version of an object, or with deleted its last one.
+type entry[T any] struct {
+	obj     *T
 	deleted bool
 	at      time.Time
 }
@@ -78,92 +67,42 @@ func nameOf[T any](obj *T) types.NamespacedName {
 	return types.NamespacedName{Namespace: meta.GetNamespace(), Name: meta.GetName()}
 }
 
-func atLeast(version, other string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, other)
-	return err == nil && order >= 0
-}
-
-// Get implements store.Reader.
-func (r *resource[T]) Get(namespace, name string) *T {
-	if r == nil {
-		return nil
-	}
+// list returns the cached objects, and in their place what is more recent.
+func (r *resource[T]) list() []*T {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if key := (types.NamespacedName{Namespace: namespace, Name: name}); r.ahead(key) {
-		return r.recent.Get(namespace, name)
-	}
-	return r.lister.Get(namespace, name)
-}
-
-// Find implements store.Reader.
-func (r *resource[T]) Find(key string) []*T {
-	if r == nil {
-		return nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.entries) == 0 {
-		return r.lister.ByIndex(byKey, key)
-	}
 	// Entries go first, so that the cache is read at a version that has what they had.
-	r.prune()
-	cached := slices.DeleteFunc(r.lister.ByIndex(byKey, key), func(obj *T) bool {
-		_, known := r.entries[nameOf(obj)]
-		return known
-	})
-	return append(cached, r.recent.Find(key)...)
+	maps.DeleteFunc(r.recent, func(_ types.NamespacedName, e entry[T]) bool { return r.caughtUp(e) || time.Since(e.at) > recentTTL })
+	objects := r.lister.List()
+	if len(r.recent) == 0 {
+		return objects
+	}
+	objects = slices.DeleteFunc(objects, func(obj *T) bool { return r.recent[nameOf(obj)].obj != nil })
+	for _, e := range r.recent {
+		if !e.deleted {
+			objects = append(objects, e.obj)
+		}
+	}
+	return objects
 }
 
-func (r *resource[T]) prune() {
-	for name := range r.entries {
-		r.ahead(name)
-	}
-}
-
-// ahead reports whether there is an entry that the cache has yet to catch up with, and drops any other.
-func (r *resource[T]) ahead(name types.NamespacedName) bool {
-	e, known := r.entries[name]
-	if !known {
+func (r *resource[T]) caughtUp(e entry[T]) bool {
+	meta := metaOf(e.obj)
+	if order, err := resourceversion.CompareResourceVersion(r.lister.Version(), meta.GetResourceVersion()); err != nil || order < 0 {
 		return false
 	}
-	caughtUp := atLeast(r.lister.Version(), e.version)
-	if caughtUp && e.deleted {
-		cached := r.lister.Get(name.Namespace, name.Name)
-		caughtUp = cached == nil || metaOf(cached).GetUID() != e.uid
-	}
-	if caughtUp || time.Since(e.at) > recentTTL {
-		delete(r.entries, name)
-		r.recent.Remove(name)
-		return false
-	}
-	return true
+	cached := r.lister.Get(meta.GetNamespace(), meta.GetName())
+	return !e.deleted || cached == nil || metaOf(cached).GetUID() != meta.GetUID()
 }
 
 // remember notes an object as the API server has just given it, or with deleted that it has gone.
 func (r *resource[T]) remember(obj *T, deleted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.prune()
-	name, meta := nameOf(obj), metaOf(obj)
-	next := entry{meta.GetUID(), meta.GetResourceVersion(), deleted, time.Now()}
-	last, known := r.entries[name]
-	switch {
-	case known && last.uid == next.uid && deleted:
-		next.version = last.version
-	case known && (atLeast(last.version, next.version) || last.uid == next.uid && last.deleted):
-		return
+	if r.recent == nil {
+		r.recent = map[types.NamespacedName]entry[T]{}
 	}
-	if r.entries == nil {
-		r.entries = map[types.NamespacedName]entry{}
-	}
-	r.entries[name] = next
-	if deleted {
-		r.recent.Remove(name)
-	} else {
-		r.recent.Put(name, obj, r.keys(obj))
-	}
-	r.ahead(name)
+	r.recent[nameOf(obj)] = entry[T]{obj, deleted, time.Now()}
 }
 
 // read returns an object live, or nil if it does not exist.
@@ -178,38 +117,25 @@ func (r *resource[T]) read(ctx context.Context, name types.NamespacedName) (*T, 
 	return nil, fmt.Errorf("reading %s %s: %w", r.client, name, err)
 }
 
-// refresh reads an object live, and remembers what it finds.
-func (r *resource[T]) refresh(ctx context.Context, name types.NamespacedName) error {
-	before := r.Get(name.Namespace, name.Name)
+// refresh reads an object live, and remembers what it finds in place of the one that we knew, which may be nil.
+func (r *resource[T]) refresh(ctx context.Context, name types.NamespacedName, known *T) error {
 	obj, err := r.read(ctx, name)
 	if obj != nil {
 		r.remember(obj, false)
-	} else if err == nil && before != nil {
-		r.remember(before, true)
+	} else if err == nil && known != nil {
+		r.remember(known, true)
 	}
 	return err
 }
 
-// refreshAll refreshes the objects that have a key.
-func (r *resource[T]) refreshAll(ctx context.Context, key string) error {
-	objects := r.Find(key)
-	slices.SortFunc(objects, func(a, b *T) int { return strings.Compare(nameOf(a).String(), nameOf(b).String()) })
-	for _, obj := range objects {
-		if err := r.refresh(ctx, nameOf(obj)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // put creates an object that has no resourceVersion, and else updates it on that condition.
-func (r *resource[T]) put(ctx context.Context, obj *T, dryRun bool) (*T, error) {
+func (r *resource[T]) put(ctx context.Context, obj *T) (*T, error) {
 	write := r.client.Update
 	if metaOf(obj).GetResourceVersion() == "" {
 		write = r.client.Create
 	}
-	stored, err := write(ctx, obj, informers.WriteOptions{DryRun: dryRun, Strict: true})
-	if err == nil && !dryRun {
+	stored, err := write(ctx, obj, informers.WriteOptions{Strict: true})
+	if err == nil {
 		r.remember(stored, false)
 	}
 	return stored, err
@@ -222,11 +148,13 @@ func (r *resource[T]) remove(ctx context.Context, obj *T) error {
 	case err != nil && !notfound.Object(err, name.Name):
 		return err
 	case len(metaOf(obj).GetFinalizers()) > 0:
-		return r.refresh(ctx, name)
+		return r.refresh(ctx, name, obj)
 	}
 	r.remember(obj, true)
 	return nil
 }
 
-// outdated reports whether a write lost to someone else's, so that reading again will do.
-func outdated(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+// lostRace reports whether someone else has written an object since we read it, so that reading again will do.
+func lostRace(err error, name string) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || notfound.Object(err, name)
+}

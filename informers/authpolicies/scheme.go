@@ -1,7 +1,6 @@
 package authpolicies
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,8 +16,8 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
-	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
 // schemeRetrial is how soon a refused scheme is tried again, since its CRD may be upgraded.
@@ -27,71 +26,68 @@ const schemeRetrial = 5 * time.Minute
 // CheckScheme makes a strict dry run, and returns what is wrong with the scheme, if anything. An error
 // means that it could not tell.
 func (j *Job) CheckScheme(ctx context.Context, p *index.AuthPolicy) (string, error) {
-	check, err := checkScheme(ctx, j.caches.configs.client, p)
-	return check.problem, err
+	return j.caches.checkScheme(ctx, p)
 }
 
-// schemeCheck is the outcome of a dry run.
-type schemeCheck struct {
-	// trial is what was sent, and answer how it would be stored, or nil.
-	trial, answer *generated.AuthConfig
-	scheme        []byte
-	problem       string
-	at            time.Time
-}
-
-// schemeProblem makes a dry run only for a scheme that has not had one.
-func (c *controller) schemeProblem(ctx context.Context, p *index.AuthPolicy) (string, error) {
-	name, scheme := nameOf(p), p.Spec.AuthScheme
-	wasGood := p.Status.LastGood != nil && bytes.Equal(p.Status.LastGood.AuthScheme, scheme)
-	if wasGood || spec.Validate(p, c.options.Options) != nil {
-		c.schemeChecks.Delete(name)
-		return "", nil
-	}
-	last, _ := c.schemeChecks.Load(name)
-	check, _ := last.(schemeCheck)
-	if !bytes.Equal(check.scheme, scheme) || check.problem != "" && time.Since(check.at) >= schemeRetrial {
-		var err error
-		check, err = checkScheme(ctx, c.caches.configs.client, p)
-		if err != nil {
-			return "", err
-		}
-		c.schemeChecks.Store(name, check)
-	}
-	if check.problem != "" {
-		c.enqueueAfter(name, schemeRetrial-time.Since(check.at))
-	}
-	return check.problem, nil
-}
-
-// checkedAs returns how a policy's last dry run would have been stored, if that had the scheme of config.
-func (c *controller) checkedAs(policy types.NamespacedName, config *generated.AuthConfig) *generated.AuthConfig {
-	last, _ := c.schemeChecks.Load(policy)
-	if check, _ := last.(schemeCheck); check.answer != nil && bytes.Equal(check.trial.Scheme, config.Scheme) {
-		return check.answer
-	}
-	return nil
-}
-
-func checkScheme(ctx context.Context, configs client[generated.AuthConfig], p *index.AuthPolicy) (schemeCheck, error) {
-	check := schemeCheck{trial: generated.Trial(p), scheme: p.Spec.AuthScheme, at: time.Now()}
-	answer, err := configs.Create(ctx, check.trial, informers.WriteOptions{DryRun: true, Strict: true})
-	if err == nil {
-		check.answer = answer
-	}
-	check.problem = schemeProblem(err)
-	if err == nil || check.problem != "" {
-		return check, nil
+func (c *caches) checkScheme(ctx context.Context, p *index.AuthPolicy) (string, error) {
+	configs := c.generated[generated.Config].client
+	_, err := configs.Create(ctx, generated.Trial(p), informers.WriteOptions{DryRun: true, Strict: true})
+	if problem := schemeProblem(err); err == nil || problem != "" {
+		return problem, nil
 	}
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && !informers.IsMissingPermission(err) {
 		switch status.ErrStatus.Code {
 		case http.StatusBadRequest, http.StatusForbidden, http.StatusConflict, http.StatusUnprocessableEntity:
 			// A quota or someone's admission rule: those come after the search for unknown fields, and
 			// may only mind the trial's name or host. If they refuse the real write, the status says so.
-			return check, nil
+			return "", nil
 		}
 	}
-	return check, fmt.Errorf("a dry run on %s failed: %w", configs, err)
+	return "", fmt.Errorf("a dry run on %s failed: %w", configs, err)
+}
+
+// schemeVerdict is what the AuthConfig CRD has said of a scheme.
+type schemeVerdict struct {
+	schemeDigest, problem string
+	at                    time.Time
+}
+
+// applySchemeVerdicts puts what this term has learnt in place of what the policies' statuses say.
+func (c *controller) applySchemeVerdicts(objects auth.Objects) {
+	c.schemes.Range(func(name, value any) bool {
+		p, verdict := objects.Policies[name.(types.NamespacedName)], value.(schemeVerdict)
+		if p == nil || p.SchemeDigest != verdict.schemeDigest {
+			c.schemes.Delete(name)
+			return true
+		}
+		checked := *p
+		checked.SchemeProblem = verdict.problem
+		objects.PutPolicy(&checked)
+		return true
+	})
+}
+
+// schemeTasks try again the schemes that were refused.
+func (p *pass) schemeTasks() (tasks []task) {
+	for _, policy := range p.cluster.Sorted {
+		if policy.SchemeProblem == "" {
+			continue
+		}
+		name := policy.NamespacedName()
+		t := task{id: generated.ID{Kind: "authScheme", NamespacedName: name}, payer: name.Namespace, priority: afterWrites}
+		if last, known := p.schemes.Load(name); known {
+			t.delay = schemeRetrial - p.now().Sub(last.(schemeVerdict).at)
+		}
+		t.run = func(ctx context.Context) error {
+			problem, err := p.caches.checkScheme(ctx, policy.AuthPolicy)
+			if err == nil {
+				p.schemes.Store(name, schemeVerdict{policy.SchemeDigest, problem, p.now()})
+			}
+			return err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks
 }
 
 // schemeProblem words a refusal by the AuthConfig CRD in terms of the policy, and without the values

@@ -3,80 +3,47 @@ package authpolicies
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/informers"
-	"github.com/hostwarden/hostwarden/informers/internal/notfound"
-	"github.com/hostwarden/hostwarden/internal/auth"
-	"github.com/hostwarden/hostwarden/internal/lists"
-	"github.com/hostwarden/hostwarden/internal/routing"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 )
 
-// finish writes the status, and returns the failures that call for another try.
-func (p *pass) finish(ctx context.Context, result *auth.Result, outcome auth.Outcome) error {
-	failures := slices.SortedFunc(maps.Values(p.failed), func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
-	failure := errors.Join(append(failures, p.unverified, p.unrecorded)...)
-	if p.policy == nil {
-		return failure
-	}
-	p.enqueueFilters(lists.Map(result.Claim.Gateways(), (*routing.Gateway).NamespacedName))
-	outcome.Unverified = p.unverified != nil
-	if failure != nil {
-		outcome.Failure = failure.Error()
-	}
-	status := result.Status(outcome, time.Now())
-	if equality.Semantic.DeepEqual(status, p.policy.Status) && p.policy.Unreadable == "" {
-		klog.FromContext(ctx).V(4).Info("The status is current")
-		return failure
-	}
-	before := p.policy
-	if err := p.writeStatus(ctx, &status); err != nil {
-		return errors.Join(failure, err)
-	}
-	p.report(ctx, before, status)
-	return failure
-}
+const policyKind = "AuthPolicy"
 
-// report gives Events for what a new status says that the owners of a policy would otherwise miss.
-func (p *pass) report(ctx context.Context, before *index.AuthPolicy, status index.AuthPolicyStatus) {
-	event := func(on *index.AuthPolicy, reason, topic, message string) {
-		p.warn(informers.Warning{
-			APIVersion: index.AuthPolicyResource().GroupVersion().String(), Kind: "AuthPolicy", Object: on.Meta,
-			Reason: reason, Topic: topic, Message: message,
-		})
-	}
-	if before.Unreadable != "" {
-		klog.FromContext(ctx).Error(nil, "Replaced a part of the status that could not be read", "field", before.Unreadable)
-		event(before, "UnreadableStatus", before.ResourceVersion,
-			before.Unreadable+" could not be read and was replaced; let nobody but hostwarden write authpolicies/status")
-	}
-	for _, s := range status.Shadows {
-		if slices.Contains(before.Status.Shadows, s) {
+// statusTasks leaves out a status that the next few writes would outdate, unless it has a new target to record.
+func (p *pass) statusTasks() (tasks []task) {
+	for _, policy := range p.cluster.Sorted {
+		pending, soon := p.next.Pending(policy)
+		status := policy.NextStatus(pending, p.now())
+		if soon && status.LastGood == policy.Status.LastGood || sameStatus(status, policy.Status) && policy.Unreadable == "" {
 			continue
 		}
-		message := fmt.Sprintf("AuthPolicy %s would judge host %q of %s, which AuthPolicy %s covers; ", p.name, s.Host, s.Route, s.Policy)
-		if s.Denied {
-			message += "that route's requests are denied"
-		} else {
-			message += "it is kept from the host, and its own requests there are denied"
-		}
-		namespace, name, _ := strings.Cut(s.Policy, "/")
-		for _, on := range []*index.AuthPolicy{before, p.caches.policies.Get(namespace, name)} {
-			if on != nil {
-				event(on, index.ReasonShadowed, message, message)
-			}
-		}
+		tasks = append(tasks, task{
+			id: generated.ID{Kind: policyKind, NamespacedName: policy.NamespacedName()}, payer: policy.Namespace, priority: afterWrites,
+			run: func(ctx context.Context) error { return p.writeStatus(ctx, policy.AuthPolicy, &status) },
+		})
 	}
+	return tasks
+}
+
+// sameStatus runs for every policy in every pass, where a comparison by reflection would cost more than the plan.
+func sameStatus(a, b index.AuthPolicyStatus) bool {
+	sameCondition := func(a, b metav1.Condition) bool {
+		a.LastTransitionTime = b.LastTransitionTime
+		return a == b
+	}
+	sameAncestor := func(a, b index.Ancestor) bool {
+		return a.AncestorRef == b.AncestorRef && a.ControllerName == b.ControllerName && slices.EqualFunc(a.Conditions, b.Conditions, sameCondition)
+	}
+	return a.ObservedGeneration == b.ObservedGeneration && a.LastGood == b.LastGood &&
+		slices.Equal(a.Hosts, b.Hosts) && slices.Equal(a.ConflictsWith, b.ConflictsWith) &&
+		slices.EqualFunc(a.Conditions, b.Conditions, sameCondition) && slices.EqualFunc(a.Ancestors, b.Ancestors, sameAncestor)
 }
 
 // statusUpdate is a write to the status subresource, which needs no spec, or the answer to one.
@@ -95,23 +62,31 @@ func (u *statusUpdate) UnmarshalJSON(data []byte) (err error) {
 }
 
 // writeStatus stores a status, on condition that the policy is still as the pass has read it.
-func (p *pass) writeStatus(ctx context.Context, status *index.AuthPolicyStatus) error {
+func (p *pass) writeStatus(ctx context.Context, policy *index.AuthPolicy, status *index.AuthPolicyStatus) error {
+	apiVersion := index.AuthPolicyResource().GroupVersion().String()
 	answer, err := p.statuses.Update(ctx, &statusUpdate{
-		TypeMeta:   metav1.TypeMeta{APIVersion: index.AuthPolicyResource().GroupVersion().String(), Kind: "AuthPolicy"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.name.Namespace, Name: p.name.Name, UID: p.policy.UID, ResourceVersion: p.policy.ResourceVersion},
+		TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: policyKind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: policy.Namespace, Name: policy.Name, UID: policy.UID, ResourceVersion: policy.ResourceVersion},
 		Status:     status,
 	}, informers.WriteOptions{Status: true})
-	if notfound.Object(err, p.name.Name) {
-		return errNeedsLive
+	if lostRace(err, policy.Name) {
+		return errStale
 	} else if err != nil {
-		return fmt.Errorf("writing the status: %w", err)
+		return fmt.Errorf("writing the status of AuthPolicy %s: %w", policy.ID(), err)
 	}
 	p.caches.policies.remember(answer.stored, false)
-	// An older CRD prunes what it does not know, which must not make the pass write it again and again.
-	next := *p.policy
-	next.ResourceVersion, next.Status = answer.stored.ResourceVersion, *status
-	p.policy = &next
-	klog.FromContext(ctx).V(2).Info("Wrote status", "hosts", status.Hosts,
-		"accepted", next.Condition(index.Accepted).Reason, "enforced", next.Condition(index.Enforced).Reason)
+	logger := klog.FromContext(ctx).WithValues("authPolicy", policy.NamespacedName())
+	logger.V(2).Info("Wrote status", "hosts", status.Hosts,
+		"accepted", answer.stored.Condition(index.Accepted).Reason, "enforced", answer.stored.Condition(index.Enforced).Reason)
+	if policy.Unreadable != "" {
+		logger.Error(nil, "Replaced a part of the status that could not be read", "field", policy.Unreadable)
+		p.warn(informers.Warning{
+			APIVersion: apiVersion, Kind: policyKind, Object: policy.Meta, Reason: "UnreadableStatus", Topic: policy.ResourceVersion,
+			Message: policy.Unreadable + " could not be read and was replaced; let nobody but hostwarden write authpolicies/status",
+		})
+	}
+	if !sameStatus(*status, answer.stored.Status) {
+		return fmt.Errorf("the CRD of AuthPolicies has dropped a part of the status of %s; upgrade the CRD", policy.ID())
+	}
 	return nil
 }

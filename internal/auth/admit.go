@@ -1,161 +1,92 @@
 package auth
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
-	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
+
+// A review compares two Clusters, without the write and with it. It refuses what the write brings about. What is wrong
+// already must not keep a team from editing, least of all from changing a scheme.
 
 // Admission is the verdict on a policy that is about to be stored.
 type Admission struct {
 	// Refusal is nil if the policy may be stored.
 	Refusal  *spec.Problem
 	Warnings []string
-	// Rival and Route are what a refusal rests on, if anything. A cache may still show them when they have gone.
-	Rival *index.AuthPolicy
-	Route *index.Route
-	// Result is what the policy would come to, if it may be stored.
-	Result *Result
 }
 
-// Admit judges a policy against its target and the other policies. old is nil for a new one.
-func (b *basis) Admit(p, old *index.AuthPolicy) Admission {
-	if problem := b.stored.checkBudget(p, old); problem != nil {
+// AdmitPolicy judges one of the Cluster's policies.
+func (c *Cluster) AdmitPolicy(name types.NamespacedName, before *Cluster) Admission {
+	p, was := c.Policies[name], before.Policies[name]
+	if was == nil || was.Spec.TargetRef != p.Spec.TargetRef {
+		was = &Policy{AuthPolicy: &index.AuthPolicy{}}
+	}
+	var warnings []string
+	switch problem := p.Problem; {
+	case problem == nil:
+	case p.handingOver():
+		warnings = append(warnings, fmt.Sprintf("AuthPolicy %s judges the target until it is deleted, and then this policy takes over", p.Rival.ID()))
+	case problem.Reason == index.ReasonTargetNotFound, problem.Reason == index.ReasonTargetNotAttached,
+		was.Problem != nil && was.Problem.Reason == problem.Reason && !p.invalid:
+		warnings = append(warnings, problem.Message)
+	default:
 		return Admission{Refusal: problem}
 	}
-	// Whatever it has not got yet, it asks for as the youngest.
-	next := *p
-	next.Status, next.SchemeProblem, next.Created = index.AuthPolicyStatus{}, "", 0
-	before := &Result{}
-	if old != nil {
-		stored := *old
-		stored.Created, next.Status = 0, old.Status
-		before = b.Resolve(p.NamespacedName(), &stored)
+	if full := c.outgrows(p.Namespace, before); full != "" {
+		return Admission{Refusal: spec.Problemf(index.ReasonTooLarge, "spec: %s", full)}
 	}
-	res := b.Resolve(p.NamespacedName(), &next)
-	a := Admission{Result: res}
-	if problem := res.Claim.Problem; problem != nil {
-		if problem.Reason == index.ReasonInvalid || problem.Reason == index.ReasonTooLarge {
-			return Admission{Refusal: problem}
-		}
-		a.Warnings = append(a.Warnings, res.Problem.Message)
+	if refusal := cmp.Or(p.unserved(was.Spec.Rules, index.Hosts.Covers), c.newCatchAll(p, was)); refusal != "" {
+		return Admission{Refusal: spec.Invalid("%s", refusal)}
 	}
-	lost := index.HostsOf(lists.Map(before.Conflicts, func(was Conflict) string { return was.Host }))
-	for _, c := range res.Conflicts {
-		// A conflict that a route brought about must not keep either side from changing its scheme.
-		known := lost.Has(c.Host) && (c.Host != "" || old.Spec.TargetRef == p.Spec.TargetRef)
-		switch {
-		case c.Host != "" && res.Claim.Problem != nil:
-		case res.isHandover(c):
-			a.Warnings = append(a.Warnings,
-				fmt.Sprintf("AuthPolicy %s judges what the two share until it is deleted, and then this policy takes over", c.rival.Name))
-		case known || c.awaitsReturn:
-			a.Warnings = append(a.Warnings, c.problem(p).Message)
-		default:
-			return c.refusal(p)
-		}
+	if clash := c.newHazard(p.Target, before); clash != "" && before.Objects.Routes[p.Target] != nil && !p.OnGateway() {
+		return Admission{Refusal: spec.Problemf(index.ReasonConflicted, "spec.targetRef: in %s, %s", p.Target, clash)}
 	}
-	if res.Claim.Problem == nil {
-		for _, check := range []func(before *Result) Admission{res.admitCaptures, res.admitCaptured, res.admitExcess, res.admitCutOff} {
-			verdict := check(before)
-			if verdict.Refusal != nil {
-				return verdict
-			}
-			a.Warnings = append(a.Warnings, verdict.Warnings...)
-		}
-	}
-	const most = 8
-	a.Warnings = slices.Compact(a.Warnings)
-	a.Warnings = append(a.Warnings[:min(len(a.Warnings), most)], res.warnings()...)
-	return a
+	return Admission{Warnings: append(warnings, c.warnings(p, before)...)}
 }
 
-// The next checks refuse what an update or a new policy brings about. What the stored policy does already is a warning.
+// handingOver reports whether the policy and the one that has its target agree that it is to replace that one.
+func (p *Policy) handingOver() bool {
+	conflicted := p.Problem != nil && p.Problem.Reason == index.ReasonConflicted
+	return conflicted && (p.Handover == p.Rival.ID() || p.Rival.Handover == p.ID())
+}
 
-func (res *Result) admitCaptures(before *Result) Admission {
-	if res.Resolver.Options.GatewayFilter || res.capture == nil {
-		return Admission{}
+func (c *Cluster) newCatchAll(p, was *Policy) string {
+	// A team's ListenerSet must not keep the Gateway's policy away.
+	onlyBySet := func(s *Scope) bool {
+		own, _ := routing.Listening(s.Gateway.Gateway.Gateway)
+		return s.Route == nil && !own.Has(index.AnyHost) && !namedHosts(p.rules).Has(index.AnyHost)
 	}
-	known := map[[2]string]bool{}
-	for was := range before.Captures() {
-		known[[2]string{was.Host, was.Route.String()}] = true
+	if c.Options.AllowCatchAllHost || !p.Hosts.Has(index.AnyHost) || was.Hosts.Has(index.AnyHost) || slices.ContainsFunc(p.Scopes, onlyBySet) {
+		return ""
 	}
-	for c := range res.Captures() {
-		// A newcomer has got this far only by a grant.
-		if !known[[2]string{c.Host, c.Route.String()}] && res.Resolver.tenure(res.Policy, c.By) > 0 {
-			return Conflict{Host: c.Host, Reason: index.ReasonConflicted, rival: c.Victim, capture: &c}.refusal(res.Policy)
+	return fmt.Sprintf(`spec.targetRef: %s serves any host, and the host "*" would have every request on the Gateway sent to Authorino; `+
+		"give the target hostnames, give every rule hosts, or run hostwarden with --allow-catch-all-host", p.Target)
+}
+
+// outgrows says that a namespace asks for more than its room, and for more than it did, or is empty.
+func (c *Cluster) outgrows(namespace string, before *Cluster) string {
+	if c.Used[namespace] <= before.Used[namespace] {
+		return ""
+	}
+	return c.Overdrawn(namespace)
+}
+
+// AdmitRouting says why a route, a Gateway or a ListenerSet of the Cluster may not be stored, or is empty.
+func (c *Cluster) AdmitRouting(object routing.Ref, before *Cluster) string {
+	if refusal := cmp.Or(c.newHazard(object, before), c.outgrows(object.Namespace, before)); refusal != "" {
+		return refusal
+	}
+	for _, p := range c.Sorted {
+		if was := before.Policies[p.NamespacedName()]; p.Target == object && p.noRoom && was != nil && !was.noRoom {
+			return "AuthPolicy " + p.ID() + " would deny its requests: " + p.Problem.Message
 		}
 	}
-	return Admission{Warnings: []string{res.capture.describe(res.Policy, true)}}
-}
-
-// admitCaptured is admitCaptures for the policy that comes second and is the less specific. No team's
-// policy may keep the Gateway's away.
-func (res *Result) admitCaptured(before *Result) Admission {
-	if res.Resolver.Options.GatewayFilter {
-		return Admission{}
-	}
-	by, c := res.Resolver.capturer(res.Claim)
-	if by == nil {
-		return Admission{}
-	}
-	problem := spec.Problemf(index.ReasonConflicted, "spec.targetRef: %s may serve host %q, where Authorino would judge it by AuthPolicy %s; "+
-		"name the route's hosts one by one, %s", c.Route, c.Host, by.Name, useTheFilter)
-	if res.Claim.OnGateway() || res.Claim.SameTarget(before.Claim) && before.Claim.Hosts().Covers(c.Host) {
-		return Admission{Warnings: []string{problem.Message}}
-	}
-	return Admission{Refusal: problem, Rival: by.Policy}
-}
-
-func (res *Result) admitExcess(before *Result) Admission {
-	switch {
-	case len(res.Excess) == 0 || res.Claim.OnGateway():
-		return Admission{}
-	case len(before.Excess) > 0:
-		return Admission{Warnings: []string{res.excessProblem().Message}}
-	}
-	return Admission{Refusal: res.excessProblem()}
-}
-
-func (res *Result) admitCutOff(*Result) Admission {
-	return Admission{Refusal: res.Resolver.cutsOffAnother(res.Claim)}
-}
-
-func (c Conflict) refusal(p *index.AuthPolicy) Admission {
-	a := Admission{Refusal: c.problem(p)}
-	if c.rival != nil {
-		a.Rival = c.rival.Policy
-	}
-	if c.capture != nil {
-		a.Route = c.capture.Route
-	}
-	return a
-}
-
-// HandingOver reports whether all that the policy lacks is what its predecessor has until that is deleted.
-func (res *Result) HandingOver() bool {
-	return len(res.Conflicts) > 0 && res.Claim.Problem == nil && lists.All(res.Conflicts, res.isHandover)
-}
-
-// isHandover reports whether a conflict is between just two policies, of which one is to replace the
-// other. In one namespace either may name the other, and across namespaces the holder must name the taker.
-func (res *Result) isHandover(c Conflict) bool {
-	if c.Reason != index.ReasonConflicted || c.capture != nil || c.rival == nil {
-		return false
-	}
-	r, p, holder := res.Resolver, res.Policy, c.rival.Policy
-	if holder.Handover != p.ID() && (p.Handover != holder.ID() || p.Namespace != holder.Namespace) {
-		return false
-	}
-	others := r.Policies.Find(targetKey(p.Namespace, p.Spec.TargetRef))
-	if c.Host != "" {
-		others = r.mayClaim(c.Host)
-	}
-	return !slices.ContainsFunc(others, func(third *index.AuthPolicy) bool {
-		return !third.SameName(&p.Meta) && !third.SameName(&holder.Meta) &&
-			(c.Host == "" && third.Spec.TargetRef == p.Spec.TargetRef || r.Claim(third).Hosts().Has(c.Host))
-	})
+	return ""
 }

@@ -1,69 +1,159 @@
 package auth
 
 import (
-	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// MaxFilterBytes keeps an EnvoyFilter storable. It is room for about 2,000 rules.
-const MaxFilterBytes = 1 << 20
-
-// filterProblem says what the stored EnvoyFilters lack for a claim, or is empty.
-func (r *Resolver) filterProblem(c *Claim) string {
-	for _, g := range c.Gateways() {
-		wildcard := slices.ContainsFunc(namedHosts(c.RulesOn(g)), index.IsWildcard)
-		if !r.Options.GatewayFilter && (!r.Options.PlainHosts || !wildcard) {
-			continue
+// writeFilters turns the judgements into EnvoyFilters: one for the route tables, one for each host, and one for each
+// route whose setting is not its host's. So a change of one policy rewrites no other's.
+func (g *Gateway) writeFilters() {
+	if len(g.Scopes) == 0 {
+		return
+	}
+	hasWildcard := slices.ContainsFunc(g.Scopes, func(s *Scope) bool {
+		return slices.ContainsFunc(s.Checked, func(rule CheckRule) bool { return slices.ContainsFunc(rule.Hosts, index.IsWildcard) })
+	})
+	g.Base = generated.BaseFilter(g.NamespacedName(), hasWildcard)
+	g.Open = generated.OpenConfig(g.NamespacedName(), g.cluster.Options.ConfigLabels)
+	table := g.writeTable()
+	for _, h := range g.SortedHosts() {
+		h.Setting, h.Owner = h.fallback()
+		if h.Setting != nil && h.Setting != table {
+			h.Filter = generated.HostFilter(g.place(h.Owner, h.Name, ""), h.Setting)
+			g.Filters = append(g.Filters, h.Filter)
 		}
-		name, stored := g.Namespace+"/"+generated.FilterName(g.Name), r.FilterOf(g.NamespacedName())
-		switch {
-		case stored.MakesHostsPlain():
-		case r.Options.GatewayFilter:
-			return fmt.Sprintf("EnvoyFilter %s is not written yet, or is not ours; hostwarden's log has the cause", name)
-		default:
-			return fmt.Sprintf("EnvoyFilter %s is not written yet, so a port in the Host header skips the check of a wildcard; "+
-				"let hostwarden write EnvoyFilters, or strip the port yourself and set --auth-plain-hosts=false", name)
-		}
-		if r.stillExempts(stored, c, g) {
-			return fmt.Sprintf("EnvoyFilter %s still exempts routes that had no policy", name)
+		if h.Setting != nil {
+			h.writeRoutes()
 		}
 	}
-	for _, k := range r.Keyings(c) {
-		if k.Problem != "" {
-			return k.Problem
-		}
-		stored := r.FilterOf(k.Gateway.NamespacedName())
-		for _, want := range k.Patches {
-			if have, _ := stored.KeyOf(k.VirtualHost.Binding, want.Name); have != want.Key {
-				return fmt.Sprintf("EnvoyFilter %s does not give the rule %q its key on host %q; it is not written yet, or has reached %d KiB",
-					stored.NamespacedName(), want.Name, k.Host, MaxFilterBytes>>10)
-			}
-		}
-	}
-	return ""
 }
 
-// stillExempts reports whether a filter turns the check off for a rule that may get a claim's requests.
-func (r *Resolver) stillExempts(stored *generated.EnvoyFilter, c *Claim, g *routing.Gateway) bool {
-	exempt := stored.ExemptHosts()
-	if !slices.ContainsFunc(exempt, c.overlaps) {
-		return false
+func (g *Gateway) place(owner *Policy, host, route string) generated.Place {
+	var name types.NamespacedName
+	if owner != nil {
+		name = owner.NamespacedName()
 	}
-	if c.OnGateway() {
-		return true
+	return generated.Place{Owner: name, Gateway: g.NamespacedName(), Host: host, Route: route}
+}
+
+// writeTable returns the setting that a new host starts with, or nil.
+func (g *Gateway) writeTable() *generated.Setting {
+	if g.byFloor == nil {
+		return nil
 	}
-	for own := range g.Servings(c.Target.Route, index.AnyHost) {
-		for s := range g.MayServe(own.Host) {
-			for i, name := range routing.RuleNames(s.Route) {
-				if _, off := stored.KeyOf(s.VirtualHost.Binding, name); off && (s.Route.Same(own.Route) || r.mayTakeFrom(own, s, i)) {
-					return true
-				}
-			}
+	table := g.byFloor.Setting
+	// A policy for some hosts alone leaves the lookup on the others, where a hand-written check may be, as it is.
+	if !slices.ContainsFunc(g.floors, func(s *Scope) bool { return s.everyHost }) && !g.byFloor.Judge.Denies {
+		table = generated.NewSetting("", table.Lock)
+	}
+	g.Table = generated.TableFilter(g.place(g.byFloor.Judge, "", ""), table)
+	g.Filters = append(g.Filters, g.Table)
+	for _, s := range g.floors {
+		s.Filters = append(s.Filters, g.Table)
+	}
+	return table
+}
+
+// fallback returns the host's setting, and the policy whose lookup key or stamp that has.
+func (h *Host) fallback() (*generated.Setting, *Policy) {
+	g := h.gateway
+	switch {
+	case h.common != nil:
+		return h.common.Setting, h.common.Judge
+	case lists.All(h.Routes, func(route *Route) bool { return route.Free }) && h.floored:
+		return g.byFloor.Setting, g.byFloor.Judge // never open as a whole, since the next route may not be free
+	case lists.All(h.Routes, func(route *Route) bool { return route.Free }):
+		return nil, nil
+	}
+	// Each route with a judge gets patches of its own. What is left is the routes with none, and the rules that come
+	// before their patch. Where there is none of the first kind, all of that is denied.
+	unjudged := func(route *Route) bool { return h.Judgement(route) == g.unjudged }
+	unpatched := func(route *Route) bool { return route.noRoom && len(route.scopes) > 0 }
+	if !slices.ContainsFunc(h.Routes, unjudged) || slices.ContainsFunc(h.Routes, unpatched) {
+		return g.denial(), nil
+	}
+	var lock generated.Lock
+	var judges []*Policy
+	for _, route := range lists.Where(h.Routes, func(route *Route) bool { return len(route.scopes) > 0 }) {
+		judges = append(judges, h.Judgement(route).Judge)
+		for _, s := range route.scopes {
+			lock.Covers = append(lock.Covers, plainRules(s.named)...)
 		}
 	}
-	return false
+	only := judges[0]
+	switch {
+	case len(lock.Covers) == 0:
+		return nil, nil
+	case lock.Size() > maxObjectBytes:
+		return g.denial(), nil
+	case len(g.foreignChecks) > 0:
+		// Someone else's check may be for the routes with no policy, and must still find its AuthConfig by the host.
+		return generated.NewSetting("", lock), nil
+	case len(judges) > 1 || only.Denies:
+		return generated.NewSetting(g.OpenKey(), lock), nil
+	}
+	return g.settingFor(only, lock), only
+}
+
+func (h *Host) writeRoutes() {
+	g := h.gateway
+	h.findClashes()
+	for _, route := range h.Routes {
+		filter := h.Filter
+		if patches := h.patches(route); patches != nil {
+			filter = generated.RouteFilter(g.place(h.Judgement(route).Judge, h.Name, route.Ref().String()), patches)
+			g.Filters = append(g.Filters, filter)
+		}
+		if filter == nil {
+			filter = g.Table
+		}
+		for _, s := range route.scopes {
+			s.Filters = append(s.Filters, filter)
+		}
+	}
+}
+
+func (h *Host) patches(route *Route) (patches []generated.RulePatch) {
+	for rule := range route.Route.RuleNames {
+		if setting := h.SettingOf(route, rule); setting != h.Setting {
+			name := routing.RuleName(route.Route, rule)
+			patches = append(patches, generated.RulePatch{Name: name, Setting: setting, OnlyRedirect: route.Free && route.Route.OnlyRedirects})
+		}
+	}
+	return patches
+}
+
+// SettingOf returns the setting that Envoy applies to a rule of one of the host's routes, or nil.
+func (h *Host) SettingOf(route *Route, rule int) *generated.Setting {
+	own := h.Judgement(route).Setting
+	if own == nil || own == h.Setting || h.Setting == nil || !h.gateway.hasRoom(route) {
+		return h.Setting
+	}
+	// A patch knows a rule only by its name, and would give its setting to the other route too.
+	if h.clashing[routing.RuleName(route.Route, rule)] {
+		return h.Setting
+	}
+	return own
+}
+
+// Locked returns what the lock of a rule of one of the host's routes covers: for some of the host's names and the route's
+// ports, and for all of them.
+func (h *Host) Locked(route *Route, rule int) (some, all []spec.Requests) {
+	if setting := h.SettingOf(route, rule); setting != nil {
+		return Selected(setting.Lock.Covers, h.Name, route.Ports)
+	}
+	return nil, nil
+}
+
+// Matched returns at least the requests that one of the route's rules matches.
+func (r *Route) Matched(rule int) []spec.Requests {
+	return spec.ByMethod(lists.Where(r.Route.Matches, func(m index.RouteMatch) bool { return m.Rule == rule }))
 }

@@ -22,13 +22,8 @@ type Options struct {
 	Gateways []string
 	// ConfigLabels go on every AuthConfig.
 	ConfigLabels map[string]string
-	// GatewayFilter lets Envoy's choice of route pick the scheme.
-	GatewayFilter bool
-	// PlainHosts has an EnvoyFilter make the Host header plain where a policy has a wildcard. Without it or
-	// GatewayFilter, the gateways are taken to do that themselves.
-	PlainHosts bool
-	// DenyUngranted refuses a host that has no DomainGrant over it.
-	DenyUngranted bool
+	// AllowCatchAllHost admits a policy for the host "*", and lets its AuthConfig list that.
+	AllowCatchAllHost bool
 }
 
 // Counts reports whether policies take effect on a Gateway.

@@ -1,59 +1,51 @@
 package auth
 
 import (
-	"reflect"
 	"sync"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
-// Verdicts remembers what each policy's latest spec says on its own, since to read a scheme costs more than all the rest
-// of a claim. Resolvers with the same options may share one. The zero value is empty.
+// Verdicts remembers what was found of each spec on its own, since to read a scheme costs more than all else that Build
+// does with a policy. The zero value is ready for use, with one set of options.
 type Verdicts struct {
-	mu     sync.Mutex
-	byName map[types.NamespacedName]verdict
+	// mu guards both maps. When recent is full it becomes earlier, so what is not asked for is forgotten.
+	mu              sync.Mutex
+	recent, earlier map[verdictKey]verdict
 }
+
+type verdictKey struct{ namespace, spec string }
 
 type verdict struct {
-	policy  *index.AuthPolicy
 	problem *spec.Problem
-	lenient bool
+	summary spec.Summary
 }
 
-// Forget is for a policy that has gone.
-func (v *Verdicts) Forget(name types.NamespacedName) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	delete(v.byName, name)
-}
-
-func (v *Verdicts) get(name types.NamespacedName) verdict {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.byName[name]
-}
-
-func (v *Verdicts) put(latest verdict) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.byName == nil {
-		v.byName = map[types.NamespacedName]verdict{}
+func (v *Verdicts) of(p *index.AuthPolicy, opts spec.Options) verdict {
+	const most = 1 << 15
+	judge := func() verdict { return verdict{spec.Validate(p, opts), spec.Summarize(p.Spec.AuthScheme)} }
+	if v == nil {
+		return judge()
 	}
-	v.byName[latest.policy.NamespacedName()] = latest
-}
-
-func isLenient(scheme []byte) bool { return spec.Summarize(scheme).Credential < spec.EveryRequest }
-
-func (b *basis) validate(p *index.AuthPolicy) verdict {
-	v := b.stored.Verdicts.get(p.NamespacedName())
-	if v.policy == nil || v.policy.Oversize != p.Oversize || !reflect.DeepEqual(&v.policy.Spec, &p.Spec) {
-		v.problem = spec.Validate(p, b.Options.Options)
-		v.lenient = v.problem == nil && isLenient(p.Spec.AuthScheme)
+	key := verdictKey{p.Namespace, p.SpecDigest}
+	v.mu.Lock()
+	found, isRecent := v.recent[key]
+	older, isEarlier := v.earlier[key]
+	v.mu.Unlock()
+	switch {
+	case isRecent:
+		return found
+	case isEarlier:
+		found = older
+	default:
+		found = judge()
 	}
-	v.policy = p // so that no earlier version stays in memory
-	b.stored.Verdicts.put(v)
-	return v
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.recent == nil || len(v.recent) >= most {
+		v.recent, v.earlier = map[verdictKey]verdict{}, v.recent
+	}
+	v.recent[key] = found
+	return found
 }

@@ -12,7 +12,12 @@ import (
 
 // Set returns the values sorted and without repeats.
 func Set[S ~[]T, T cmp.Ordered](values S) S {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(values) == 0 {
+		return nil
+	}
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // Names is Set for the names of objects.

@@ -2,7 +2,10 @@ package routing
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -10,152 +13,123 @@ import (
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// Topology remembers what it has worked out, so it is valid until one of its objects changes.
-type Topology struct {
-	objects  Objects
-	gateways map[types.NamespacedName]*Gateway
-}
-
-// NewTopology returns one that has read nothing yet.
-func NewTopology(objects Objects) *Topology {
-	return &Topology{objects, map[types.NamespacedName]*Gateway{}}
-}
-
-// Gateway is a Gateway with the ListenerSets that it admits.
+// Gateway is a Gateway with the ListenerSets that it admits, and the routes that attach to any of them.
 type Gateway struct {
 	*index.Gateway
-	Sets []*index.Gateway
-	// OwnPorts are those of its own HTTP and HTTPS listeners.
-	OwnPorts Ports
-	// Streams are the ports of the TCP and TLS listeners, also of the sets.
-	Streams Ports
+	// Sets and Attachments have the oldest first.
+	Sets        []*index.Gateway
+	Attachments []*Attachment
 
 	objects Objects
-	// sets has the Sets by name.
-	sets map[types.NamespacedName]*index.Gateway
-	memo
+	sets    map[types.NamespacedName]*index.Gateway
 }
 
-// memo is what has been worked out for a Gateway so far. Each entry is made on demand.
-type memo struct {
-	bindings  map[*index.Route][]Binding
-	positions map[*index.Route]index.HostIndex[int]
-	// virtualHosts has those with the very host, and overlaps all that have some name of it.
-	virtualHosts map[string][]*VirtualHost
-	overlaps     map[string]*overlapping
-	// lastRoutes are those of the latest virtual host. Where routes name no host, thousands in a row have the same.
-	lastRoutes []*index.Route
-	// setsWith and references are by index key.
-	setsWith   map[string][]*index.Gateway
-	references map[string]map[*index.Gateway][]reference
-	// firstWith has the first parent with a listener for a binding.
-	firstWith map[Binding]*index.Gateway
-	ruleNames map[*index.Route][]string
-	byRule    map[string][]*index.Route
+// Attachment is one route on one Gateway.
+type Attachment struct {
+	Route *index.Route
+	// Hosts are its hostnames intersected with its listeners'. Nothing is taken away for a more specific listener,
+	// since Istio may drop that one, and a client's SNI may pass it by.
+	Hosts index.Hosts
+	// Ports is sorted.
+	Ports []int32
 }
 
-func newMemo() memo {
-	return memo{
-		bindings: map[*index.Route][]Binding{}, positions: map[*index.Route]index.HostIndex[int]{},
-		virtualHosts: map[string][]*VirtualHost{}, overlaps: map[string]*overlapping{},
-		setsWith: map[string][]*index.Gateway{}, references: map[string]map[*index.Gateway][]reference{},
-		firstWith: map[Binding]*index.Gateway{}, ruleNames: map[*index.Route][]string{}, byRule: map[string][]*index.Route{},
-	}
-}
-
-// Gateway returns nil for one that does not exist.
-func (t *Topology) Gateway(name types.NamespacedName) *Gateway {
-	g, known := t.gateways[name]
-	if known {
-		return g
-	}
-	if stored := t.objects.Gateways.Get(name.Namespace, name.Name); stored != nil {
-		g = &Gateway{
-			Gateway: stored, OwnPorts: Ports{}.WithListeners(stored),
-			objects: t.objects, sets: map[types.NamespacedName]*index.Gateway{}, memo: newMemo(),
+// Gateways returns, sorted, the Gateways that are wanted.
+func (o Objects) Gateways(wanted func(types.NamespacedName) bool) []*Gateway {
+	byName := map[types.NamespacedName]*Gateway{}
+	for ref, parent := range o.Parents {
+		if name := parent.NamespacedName(); ref.Kind == index.GatewayKind && wanted(name) {
+			byName[name] = &Gateway{Gateway: parent, objects: o, sets: map[types.NamespacedName]*index.Gateway{}}
 		}
-		g.Sets = lists.Where(t.objects.ListenerSets.Find(ParentKey(index.GatewayKind, name)), g.admits)
-		g.Streams = slices.Clone(stored.StreamPorts)
-		for _, set := range g.Sets {
-			g.sets[set.NamespacedName()], g.Streams = set, append(g.Streams, set.StreamPorts...)
-		}
-		g.Streams = lists.Set(g.Streams)
 	}
-	t.gateways[name] = g
-	return g
+	if len(byName) == 0 {
+		return nil
+	}
+	for _, set := range o.Parents {
+		if g := byName[set.Parent]; g != nil && o.Selects(g.ListenerSetsFrom, set.Namespace) {
+			g.Sets, g.sets[set.NamespacedName()] = append(g.Sets, set), set
+		}
+	}
+	for _, route := range o.Routes {
+		for _, name := range o.GatewaysOf(route) {
+			if g := byName[name]; g != nil {
+				g.attach(route)
+			}
+		}
+	}
+	for _, g := range byName {
+		slices.SortFunc(g.Sets, func(a, b *index.Gateway) int { return a.CompareAge(&b.Meta) })
+		slices.SortFunc(g.Attachments, func(a, b *Attachment) int {
+			return cmp.Or(a.Route.CompareAge(&b.Route.Meta), cmp.Compare(a.Route.Kind(), b.Route.Kind()))
+		})
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *Gateway) int { return cmp.Compare(a.ID(), b.ID()) })
 }
 
-// Compare orders Gateways by namespace and name.
-func (g *Gateway) Compare(other *Gateway) int { return cmp.Compare(g.ID(), other.ID()) }
+func (g *Gateway) attach(route *index.Route) {
+	a := &Attachment{Route: route}
+	for b := range g.bindings(route) {
+		a.Hosts, a.Ports = append(a.Hosts, b.host), append(a.Ports, b.listener.Port)
+	}
+	if len(a.Hosts) > 0 {
+		a.Hosts, a.Ports = lists.Set(a.Hosts), lists.Set(a.Ports)
+		g.Attachments = append(g.Attachments, a)
+	}
+}
+
+// binding is a host that a route has from one listener.
+type binding struct {
+	parent   *index.Gateway
+	listener *index.Listener
+	host     string
+}
+
+// bindings may yield one more than once.
+func (g *Gateway) bindings(route *index.Route) iter.Seq[binding] {
+	return func(yield func(binding) bool) {
+		namespace := g.objects.Namespace(route.Namespace)
+		bind := func(parent *index.Gateway, ref index.Parent) bool {
+			for i := range parent.Listeners {
+				l := &parent.Listeners[i]
+				for _, host := range route.Hosts {
+					fits := index.HostsOverlap(host, l.Host) && attaches(l, ref, route.Kind(), namespace)
+					if fits && !yield(binding{parent, l, index.NarrowerHost(host, l.Host)}) {
+						return false
+					}
+				}
+			}
+			return true
+		}
+		for _, ref := range route.Parents {
+			if ref.Gateway == g.NamespacedName() && !bind(g.Gateway, ref) {
+				return
+			}
+		}
+		for _, ref := range route.ListenerSets {
+			if set := g.sets[ref.Gateway]; set != nil && !bind(set, ref) {
+				return
+			}
+		}
+	}
+}
 
 // Parents returns the Gateway itself and its ListenerSets.
 func (g *Gateway) Parents() []*index.Gateway { return append([]*index.Gateway{g.Gateway}, g.Sets...) }
 
-func (g *Gateway) admits(set *index.Gateway) bool {
-	return g.objects.Selects(g.ListenerSetsFrom, set.Namespace)
-}
-
-// set returns the ListenerSet that a reference names, if the Gateway admits it.
-func (g *Gateway) set(ref index.Parent) *index.Gateway { return g.sets[ref.Gateway] }
-
-// parentsWith returns the Gateway itself, and those of its ListenerSets that have one of some index keys.
-func (g *Gateway) parentsWith(keys ...string) []*index.Gateway {
-	parents, seen := []*index.Gateway{g.Gateway}, map[*index.Gateway]bool{nil: true}
-	if len(g.Sets) == 0 {
-		return parents
-	}
-	for _, key := range keys {
-		if _, known := g.setsWith[key]; !known {
-			g.setsWith[key] = lists.Map(g.objects.ListenerSets.Find(key), func(set *index.Gateway) *index.Gateway {
-				return g.sets[set.NamespacedName()]
-			})
-		}
-		for _, set := range g.setsWith[key] {
-			if !seen[set] {
-				parents, seen[set] = append(parents, set), true
-			}
-		}
-	}
-	return parents
-}
-
-// SetsOf returns the Gateway's ListenerSets that a route names.
-func (g *Gateway) SetsOf(route *index.Route) []*index.Gateway {
-	return lists.Where(lists.Map(route.ListenerSets, g.set), func(set *index.Gateway) bool { return set != nil })
-}
-
-// ListensFor reports whether some listener on a port is for a host. With 0, any port will do.
-func (g *Gateway) ListensFor(host string, port int32) bool {
-	listens := func(l index.Listener) bool { return cmp.Or(port, l.Port) == l.Port && index.HostCovers(l.Host, host) }
-	return slices.ContainsFunc(g.parentsWith(OverlapKeys(host)...), func(parent *index.Gateway) bool {
-		return slices.ContainsFunc(parent.Listeners, listens)
-	})
-}
-
-// ListenerHosts returns the hosts of the HTTP and HTTPS listeners of some Gateways or ListenerSets.
-func ListenerHosts(parents ...*index.Gateway) index.Hosts {
-	var hosts []string
+// Listening returns the hosts and the ports of the HTTP and HTTPS listeners of some Gateways or ListenerSets, sorted.
+func Listening(parents ...*index.Gateway) (hosts index.Hosts, ports []int32) {
 	for _, parent := range parents {
 		for _, l := range parent.Listeners {
-			hosts = append(hosts, l.Host)
+			hosts, ports = append(hosts, l.Host), append(ports, l.Port)
 		}
 	}
-	return lists.Set(hosts)
+	return lists.Set(hosts), lists.Set(ports)
 }
 
-// Ports is a sorted set of ports.
-type Ports []int32
-
-// With returns the union with some more.
-func (p Ports) With(ports ...int32) Ports { return lists.Set(slices.Concat(p, ports)) }
-
-// WithListeners returns the union with those of the HTTP and HTTPS listeners of some Gateways or ListenerSets.
-func (p Ports) WithListeners(parents ...*index.Gateway) Ports {
-	var ports []int32
-	for _, parent := range parents {
-		for _, l := range parent.Listeners {
-			ports = append(ports, l.Port)
-		}
+// RuleName returns the name that Istio gives to the Envoy routes of a route's rule.
+func RuleName(route *index.Route, rule int) string {
+	if own := route.RuleNames[rule]; own != "" {
+		return own
 	}
-	return p.With(ports...)
+	return route.Namespace + "." + route.Name + "." + strconv.Itoa(rule)
 }

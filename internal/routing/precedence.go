@@ -16,17 +16,6 @@ type Match struct {
 	Route *index.Route
 }
 
-// AllMatches returns those of every route, oldest first.
-func (v *VirtualHost) AllMatches() []Match {
-	matches := make([]Match, 0, v.Matches)
-	for _, route := range v.Routes {
-		for _, m := range route.Matches {
-			matches = append(matches, Match{m, route})
-		}
-	}
-	return matches
-}
-
 // comparePrecedence is positive if Istio tries a before b, and 0 if only their routes' ages decide.
 func comparePrecedence(a, b index.RouteMatch) int {
 	conditions := func(m index.RouteMatch) *index.MatchConditions { return cmp.Or(m.Conditions, &index.MatchConditions{}) }
@@ -59,17 +48,17 @@ func PathOf(m index.RouteMatch) string {
 	return m.Path
 }
 
-// Precedes reports whether Gateway API gives a request that fits both to m. It has no order between routes
+// precedes reports whether Gateway API gives a request that fits both to m. It has no order between routes
 // of two kinds.
-func (m Match) Precedes(other Match) bool {
+func (m Match) precedes(other Match) bool {
 	order := comparePrecedence(m.RouteMatch, other.RouteMatch)
 	return m.Route.GRPC == other.Route.GRPC && (order > 0 || order == 0 && isOlder(&m.Route.Meta, &other.Route.Meta))
 }
 
-// SurelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the
+// surelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the
 // same hostname. Of such groups it puts first those whose oldest route is in the Gateway's namespace, and then goes by age.
-func (v *VirtualHost) SurelyBefore(m, other Match) bool {
-	if !m.Precedes(other) {
+func (v *VirtualHost) surelyBefore(m, other Match) bool {
+	if !m.precedes(other) {
 		return false
 	}
 	oldest := v.Routes[0]
@@ -94,31 +83,20 @@ func fitsPath(m index.RouteMatch, path string) bool {
 	case index.PathPrefix:
 		return path == PathOf(m) || strings.HasPrefix(path, PathOf(m)+"/")
 	}
-	fits, _ := regexp.MatchString("^(?:"+m.Path+")$", path) // Istio drops a match that it cannot compile
+	fits, _ := regexp.MatchString("^(?:"+m.Path+")$", path) // what does not compile serves nothing
 	return fits
 }
 
 // fitting returns, oldest first, the matches that a method and a path fit.
-func (v *VirtualHost) fitting(method, path string) []Match {
-	const expressions = "*"
-	if v.byPath == nil {
-		v.byPath, v.matches = map[string][]int{}, v.AllMatches()
-		for i, m := range v.matches {
-			key := PathOf(m.RouteMatch)
-			if pathRank(m.RouteMatch) == 1 {
-				key = expressions
+func (v *VirtualHost) fitting(method, path string) (matches []Match) {
+	for _, route := range v.Routes {
+		for _, m := range route.Matches {
+			if cmp.Or(m.Method, method) == method && fitsPath(m, path) {
+				matches = append(matches, Match{m, route})
 			}
-			v.byPath[key] = append(v.byPath[key], i)
 		}
 	}
-	places := slices.Concat(v.byPath[expressions], v.byPath[path])
-	for end := range len(path) {
-		if path[end] == '/' {
-			places = append(places, v.byPath[path[:end]]...)
-		}
-	}
-	matches := lists.Map(lists.Set(places), func(i int) Match { return v.matches[i] })
-	return lists.Where(matches, func(m Match) bool { return cmp.Or(m.Method, method) == method && fitsPath(m.RouteMatch, path) })
+	return matches
 }
 
 // Serve returns the matches that may get a request with some headers and no query, the likely one first. others
@@ -133,7 +111,7 @@ func (v *VirtualHost) Serve(method, path string, headers map[string]string) (ser
 	})
 	slices.SortStableFunc(fitting, func(a, b Match) int { return comparePrecedence(b.RouteMatch, a.RouteMatch) })
 	behind := func(firsts []Match, m Match) bool {
-		return slices.ContainsFunc(firsts, func(first Match) bool { return first.Route == m.Route || v.SurelyBefore(first, m) })
+		return slices.ContainsFunc(firsts, func(first Match) bool { return first.Route == m.Route || v.surelyBefore(first, m) })
 	}
 	for _, m := range fitting {
 		switch fits, could := fitsHeaders(m.Conditions, headers); {
@@ -161,4 +139,9 @@ func fitsHeaders(c *index.MatchConditions, headers map[string]string) (fits, cou
 		fits = fits && given && wanted != "" // of a regular expression, only the name is kept
 	}
 	return fits, true
+}
+
+// isOlder is false where only their names decide, since Istio's versions differ on that.
+func isOlder(a, b *index.Meta) bool {
+	return a.Created != 0 && (b.Created == 0 || a.Created < b.Created)
 }

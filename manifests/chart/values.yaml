@@ -29,8 +29,6 @@ auth:
   allowCatchAllHost: false
   gateways: []
   configLabels: {}
-  gatewayFilter: false
-  plainHosts: true
 
 sourceSecrets:
   kinds: [BuildConfig, Build]

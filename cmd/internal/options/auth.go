@@ -12,7 +12,7 @@ type AuthRules struct{ auth auth.Options }
 // AuthOptions returns what generation depends on.
 func (r Rules) AuthOptions() auth.Options {
 	opts := r.auth
-	opts.DenyUngranted, opts.PlatformNamespaces = r.DenyUngranted, r.PlatformNamespaces
+	opts.PlatformNamespaces = r.PlatformNamespaces
 	return opts
 }
 
@@ -20,8 +20,6 @@ func bindAuthRules(flags *flag.FlagSet) func() (AuthRules, error) {
 	var opts auth.Options
 	flags.StringVar(&opts.Provider, "auth-provider", "kuadrant-authorization", "the `name` of the Istio extension provider that leads to Authorino")
 	flags.BoolVar(&opts.AllowCatchAllHost, "allow-catch-all-host", false, "accept an AuthPolicy whose hosts come to *")
-	flags.BoolVar(&opts.GatewayFilter, "auth-gateway-filter", false, "keep an EnvoyFilter on each Gateway, so that routes on one host can have different policies")
-	flags.BoolVar(&opts.PlainHosts, "auth-plain-hosts", true, "keep an EnvoyFilter that makes the Host header plain on each Gateway with a wildcard policy")
 	gateways := flags.String("auth-gateways", "", "the `Gateways` that count, each as namespace or namespace/name; if empty, all")
 	labels := flags.String("auth-config-labels", "", "`labels` for every AuthConfig, as key=value, for an Authorino that selects by label")
 	return func() (_ AuthRules, err error) {

@@ -20,9 +20,8 @@ func (s *Server) addAuth() error {
 	}
 	s.addTask(job.Run)
 	s.addQueue(job.Queue)
-	s.addQueue(job.Filters)
 	s.webhook.Validators[index.AuthPolicyResource().GroupResource()] = webhook.AuthChain(opts, job.Admit, job)
-	routes, parents := webhook.WeightChain(job.WeighRoute), webhook.WeightChain(job.WeighParent)
+	routes, parents := webhook.RoutingChain(job.AdmitRoute), webhook.RoutingChain(job.AdmitParent)
 	s.webhook.Budgets = webhook.Routes{
 		index.RouteResource().GroupResource(): routes, index.GRPCRouteResource().GroupResource(): routes,
 		index.GatewayResource().GroupResource(): parents, index.ListenerSetResource().GroupResource(): parents,
@@ -42,9 +41,9 @@ func (s *Server) addAuth() error {
 	}
 	countPolicies("hostwarden_authpolicies_not_accepted", index.Accepted,
 		index.ReasonInvalid, index.ReasonInvalidScheme, index.ReasonTargetNotFound, index.ReasonTargetNotAttached, index.ReasonConflicted,
-		index.ReasonOverridden, index.ReasonNotGranted, index.ReasonTooLarge, index.ReasonExceedsRules)
+		index.ReasonOverridden, index.ReasonTooLarge, index.ReasonExceedsRules)
 	countPolicies("hostwarden_authpolicies_not_enforced", index.Enforced,
 		index.ReasonNotAccepted, index.ReasonNameTaken, index.ReasonWriteFailed, index.ReasonHostsNotReady,
-		index.ReasonShadowed, index.ReasonFilterNotReady, index.ReasonUncovered, index.ReasonGatewayUnsupported)
+		index.ReasonFilterNotReady, index.ReasonGatewayUnsupported, index.ReasonGatewayFrozen, index.ReasonRuleVoid, index.ReasonUpgrading)
 	return nil
 }

@@ -1,14 +1,11 @@
 package generated
 
 import (
-	"maps"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// definitionAnnotation has the UID of the Definition under which an object was written, or since adopted. It is no
-// note: an object that lacks it is not rewritten for that.
+// definitionAnnotation has the UID of the Definition under which an object was written, or since adopted.
 const definitionAnnotation = annotationPrefix + "crd-uid"
 
 // DefinitionResource returns the API of CustomResourceDefinitions.
@@ -38,20 +35,19 @@ func (d *Definition) Stands() bool { return d != nil && d.DeletionTimestamp == n
 
 // Inherited reports whether a policy's stored object was written under an earlier installation of the CRD. One that
 // does not say, as those of earlier releases do not, was if it is older than the CRD.
-func (d *Definition) Inherited(h *Header) bool {
-	if d == nil || h.Owner.Name == "" {
+func (d *Definition) Inherited(o *Object) bool {
+	if d == nil || o.Owner.Name == "" {
 		return false
 	}
-	if uid := h.Annotations[definitionAnnotation]; uid != "" {
+	if uid := o.Annotations[definitionAnnotation]; uid != "" {
 		return uid != string(d.UID)
 	}
-	return h.CreationTimestamp.Before(&d.CreationTimestamp)
+	return o.CreationTimestamp.Before(&d.CreationTimestamp)
 }
 
 // Mark has an object that is to be written say that it is of this installation.
-func (d *Definition) Mark(h *Header) {
+func (d *Definition) Mark(o *Object) {
 	if d != nil {
-		h.Annotations = maps.Clone(h.Annotations)
-		h.Annotations[definitionAnnotation] = string(d.UID)
+		o.Annotations[definitionAnnotation] = string(d.UID)
 	}
 }

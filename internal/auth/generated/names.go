@@ -3,56 +3,73 @@
 package generated
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// ConfigName returns that of a policy's AuthConfig. It has an epoch only if it has replaced another.
-func ConfigName(policy types.NamespacedName, epoch string) string {
-	if epoch == "" {
-		return objectName(policy.Name)
+// Kind is one of the kinds that hostwarden generates.
+type Kind string
+
+// The values of Kind. A config judges requests, a check sends them to it, and a filter sets lookup keys and locks.
+const (
+	Config Kind = "AuthConfig"
+	Check  Kind = "AuthorizationPolicy"
+	Filter Kind = "EnvoyFilter"
+)
+
+// Resource returns the kind's API.
+func (k Kind) Resource() schema.GroupVersionResource {
+	switch k {
+	case Config:
+		return schema.GroupVersionResource{Group: "authorino.kuadrant.io", Version: "v1beta3", Resource: "authconfigs"}
+	case Check:
+		return schema.GroupVersionResource{Group: "security.istio.io", Version: "v1", Resource: "authorizationpolicies"}
+	default:
+		return schema.GroupVersionResource{Group: "networking.istio.io", Version: "v1alpha3", Resource: "envoyfilters"}
 	}
-	return objectName(policy.Name, "epoch", epoch)
 }
 
-// denySuffix goes after the Gateway in the name and the annotation of a policy that denies. No Gateway
-// has such a name, so after a rollback the object is taken for one that is no longer needed.
-const denySuffix = "..deny"
-
-func policyName(policy types.NamespacedName, notes Notes) string {
-	return objectName(policy.Namespace, policy.Name, notes.role())
+// ID names an object of a generated kind.
+type ID struct {
+	Kind Kind
+	types.NamespacedName
 }
 
-// FilterName returns that of a Gateway's EnvoyFilter, which is in the Gateway's namespace.
-func FilterName(gateway string) string { return objectName("hostwarden", gateway) }
+// String returns "Kind namespace/name".
+func (id ID) String() string { return string(id.Kind) + " " + id.NamespacedName.String() }
 
-// RouteKey is what the routes of a policy send in place of their host. It is no legal Host header, and
-// has no dot, so no wildcard stands for it.
-func RouteKey(policy types.NamespacedName) string {
+// Compare orders by kind, namespace and name.
+func (id ID) Compare(other ID) int { return strings.Compare(id.String(), other.String()) }
+
+func newID(kind Kind, namespace string, parts ...string) ID {
+	return ID{kind, types.NamespacedName{Namespace: namespace, Name: objectName(parts...)}}
+}
+
+// LookupKey is what a policy's routes send to Authorino in place of their host. It is no legal Host header, and has no
+// dot, so no wildcard stands for it.
+func LookupKey(policy types.NamespacedName) string {
 	return "policy/" + policy.Namespace + "/" + objectName(policy.Name)
+}
+
+// OpenKey is the lookup key of a Gateway's anonymous AuthConfig.
+func OpenKey(gateway types.NamespacedName) string {
+	return "open/" + gateway.Namespace + "/" + objectName(gateway.Name)
 }
 
 // objectName is at most 63 characters long. Its digest tells apart what joining and cutting do not.
 func objectName(parts ...string) string {
-	readable := strings.ReplaceAll(strings.Join(parts, "-"), ".", "-")
-	return strings.TrimRight(readable[:min(len(readable), 46)], "-") + "-" + Digest(parts...)[:16]
+	readable := unreadable.Replace(strings.Join(parts, "-"))
+	return strings.TrimRight(readable[:min(len(readable), 46)], "-") + "-" + index.Digest(parts...)[:16]
 }
 
-// Digest is a short fingerprint of some texts.
-func Digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:16])
-}
+var unreadable = strings.NewReplacer(".", "-", "*", "any")
 
 func encode(value any) json.RawMessage {
 	raw, _ := json.Marshal(value) // only decoded JSON and plain structs come here
 	return raw
 }
-
-func canonical(value any) json.RawMessage { return index.CanonicalJSON(encode(value)) }

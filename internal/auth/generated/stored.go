@@ -1,177 +1,197 @@
 package generated
 
 import (
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/lists"
-	"github.com/hostwarden/hostwarden/internal/routing"
-	"github.com/hostwarden/hostwarden/internal/store"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
-// Stored is the objects of the generated kinds that exist. It includes foreign ones, which may have one
-// of our names or hosts.
-type Stored struct {
-	AuthConfigs           store.Reader[AuthConfig]
-	AuthorizationPolicies store.Reader[AuthorizationPolicy]
-	EnvoyFilters          store.Reader[EnvoyFilter]
+const (
+	// ManagedByLabel marks the objects that hostwarden has generated.
+	ManagedByLabel = "app.kubernetes.io/managed-by"
+	// OursSelector selects them.
+	OursSelector   = ManagedByLabel + "=" + managedByValue
+	managedByValue = "hostwarden"
+
+	// With either of these, Istio passes over an object.
+	revisionLabel    = "istio.io/rev"
+	dryRunAnnotation = "istio.io/dry-run"
+)
+
+// The annotations of a generated object. Their names and forms are stored data.
+const (
+	annotationPrefix = "hostwarden.io/"
+	// The owner is named in an annotation, since a name may be too long for a label. There is no ownerReference: the
+	// garbage collector could take an AuthConfig, but not the check in another namespace that sends requests to it.
+	policyAnnotation  = annotationPrefix + "policy"
+	gatewayAnnotation = annotationPrefix + "gateway"
+	hostAnnotation    = annotationPrefix + "host"
+	routeAnnotation   = annotationPrefix + "route"
+	// digestAnnotation is that of all that the spec was made from, so that no spec is built only to be compared.
+	digestAnnotation = annotationPrefix + "digest"
+	// sealAnnotation is the digest of the spec itself, which shows an edit.
+	sealAnnotation   = annotationPrefix + "seal"
+	schemeAnnotation = annotationPrefix + "policy-scheme-digest"
+	// epochAnnotation is part of the name of an AuthConfig that replaced another, in a release before 0.4.0.
+	epochAnnotation = annotationPrefix + "epoch"
+)
+
+// Place says what an object is for. A field that does not apply is zero.
+type Place struct {
+	// Owner is the policy that it was generated for, or whose lookup key or stamp a filter has.
+	Owner types.NamespacedName
+	// Gateway is that of a check, a filter or an anonymous AuthConfig.
+	Gateway types.NamespacedName
+	// Host is that of a filter for a virtual host, and Route the kind and name of a route on it.
+	Host, Route string
 }
 
-// AuthConfigKeys is the index function for AuthConfigs.
-func AuthConfigKeys(c *AuthConfig) []string {
-	keys := lists.Map(c.Hosts, routing.HostKey)
-	if c.Owner.Name != "" {
-		keys = append(append(keys, OwnerKey(c.Owner)), lists.Map(c.MayStillHave(), formerKey)...)
-		for _, host := range c.Notes.Contested {
-			keys = append(keys, lists.Map(LookupOrder(host), contestedKey)...)
+// Object is what hostwarden keeps of a stored object of a generated kind, or one that is about to be written.
+type Object struct {
+	metav1.TypeMeta
+	metav1.ObjectMeta `json:"metadata"`
+	// Spec is nil in one that was read.
+	Spec json.RawMessage `json:"spec"`
+
+	// Place is zero in a foreign object.
+	Place `json:"-"`
+	// Hosts are those that a config lists, with its lookup key and probe.
+	Hosts  index.Hosts `json:"-"`
+	Report Report      `json:"-"`
+	// Foreign is set on a CUSTOM policy that is not ours.
+	Foreign *ForeignCheck `json:"-"`
+	// Former is set on what a release before 0.4.0 wrote, and on a config that still serves such objects.
+	Former *Former `json:"-"`
+
+	// digest is empty if the spec has been edited.
+	digest string
+}
+
+// Report is what Authorino says of a config.
+type Report struct {
+	// Broken says why it could not load the config, or is empty. An earlier revision may then be judging.
+	Broken     string
+	HostsReady index.Hosts
+}
+
+// ID returns the object's kind and name.
+func (o *Object) ID() ID {
+	return ID{Kind(o.Kind), types.NamespacedName{Namespace: o.Namespace, Name: o.Name}}
+}
+
+// Ours reports whether the object exists, and carries our label.
+func (o *Object) Ours() bool { return o != nil && o.Labels[ManagedByLabel] == managedByValue }
+
+// Fill implements index.Slim.
+func (o *Object) Fill(decode func(wire any) error) error {
+	var wire struct {
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     json.RawMessage   `json:"spec"`
+		Status   json.RawMessage   `json:"status"`
+	}
+	if err := decode(&wire); err != nil {
+		return err
+	}
+	o.TypeMeta, o.ObjectMeta = wire.TypeMeta, wire.Metadata
+	o.ManagedFields = nil
+	kind := Kind(o.Kind)
+	if kind == Config {
+		_ = json.Unmarshal(spec.FieldsOf(wire.Spec)["hosts"], &o.Hosts) // one odd object must not stop the informer
+		slices.Sort(o.Hosts)
+	}
+	if !o.Ours() {
+		o.Labels, o.Annotations = nil, nil
+		if kind == Check {
+			o.Foreign = readForeignCheck(wire.Spec)
 		}
-	}
-	return lists.Set(keys)
-}
-
-// AuthorizationPolicyKeys is the index function for AuthorizationPolicies.
-func AuthorizationPolicyKeys(a *AuthorizationPolicy) []string {
-	switch {
-	case !a.Ours() && a.IsCustom():
-		return []string{foreignKey(a.Namespace)}
-	case a.Owner.Name == "":
 		return nil
 	}
-	keys := []string{OwnerKey(a.Owner)}
-	if !a.Notes.Denies {
-		keys = append(keys, GatewayKey(a.Gateway()))
+	o.readPlace()
+	o.Former = o.readFormer(wire.Spec)
+	if kind == Config {
+		o.Report = readReport(wire.Status)
 	}
-	if a.Notes.Filtered {
-		keys = append(keys, FilteredKey)
-	}
-	if slices.ContainsFunc(a.Spec.Rules, func(rule Rule) bool { return slices.ContainsFunc(rule.Operation().Hosts, index.IsWildcard) }) {
-		keys = append(keys, WildcardKey(a.Gateway()))
-	}
-	return keys
-}
-
-// EnvoyFilterKeys is the index function for EnvoyFilters.
-func EnvoyFilterKeys(f *EnvoyFilter) []string {
-	if f.Notes.Gateway == "" {
-		return nil
-	}
-	return []string{FilteredKey}
-}
-
-// FilteredKey finds our EnvoyFilters, and the AuthorizationPolicies whose Gateway may have one with route keys.
-const FilteredKey = "filtered"
-
-// OwnerKey finds the objects that were generated for a policy.
-func OwnerKey(policy types.NamespacedName) string { return "owner " + policy.String() }
-
-// GatewayKey finds our CUSTOM policies for a Gateway.
-func GatewayKey(gateway types.NamespacedName) string { return "gateway " + gateway.String() }
-
-// WildcardKey finds our policies for a Gateway that have a wildcard host.
-func WildcardKey(gateway types.NamespacedName) string { return "wildcard " + gateway.String() }
-
-func formerKey(host string) string       { return "former " + host }
-func contestedKey(host string) string    { return "contested " + routing.Shortened(host) }
-func foreignKey(namespace string) string { return "foreign " + namespace }
-
-// ConfigOf returns a policy's AuthConfig, or nil. While one replaces another, it is the new one.
-func (s Stored) ConfigOf(policy types.NamespacedName) *AuthConfig {
-	if configs := s.ConfigsOf(policy); len(configs) > 0 {
-		return configs[0]
+	if o.unedited(wire.Spec) {
+		o.digest = o.Annotations[digestAnnotation]
 	}
 	return nil
 }
 
-// ConfigsOf returns a policy's AuthConfigs, the latest first.
-func (s Stored) ConfigsOf(policy types.NamespacedName) []*AuthConfig {
-	configs := s.AuthConfigs.Find(OwnerKey(policy))
-	// One that has lost its annotations still has its name.
-	first := s.AuthConfigs.Get(policy.Namespace, ConfigName(policy, ""))
-	if first != nil && first.Ours() && first.Owner != policy {
-		configs = append(configs, first)
+// readPlace leaves out an owner from which the object's name does not follow: an edit must not pass it to another policy.
+func (o *Object) readPlace() {
+	namespace, name, _ := strings.Cut(o.Annotations[policyAnnotation], "/")
+	owner, gateway := types.NamespacedName{Namespace: namespace, Name: name}, o.Annotations[gatewayAnnotation]
+	id := o.ID()
+	switch id.Kind {
+	case Config:
+		id = configID(owner, o.Annotations[epochAnnotation])
+	case Check:
+		id = checkID(owner, types.NamespacedName{Namespace: o.Namespace, Name: gateway})
 	}
-	slices.SortFunc(configs, func(a, b *AuthConfig) int { return strings.Compare(b.Notes.Epoch, a.Notes.Epoch) })
-	return configs
-}
-
-// HeadersOf returns those of a policy's objects.
-func (s Stored) HeadersOf(policy types.NamespacedName) []*Header {
-	return Headers(s.AuthConfigs.Find(OwnerKey(policy)), s.AuthorizationPolicies.Find(OwnerKey(policy)))
-}
-
-// Headers returns those of some objects of both kinds.
-func Headers(configs []*AuthConfig, policies []*AuthorizationPolicy) []*Header {
-	headers := lists.Map(configs, func(c *AuthConfig) *Header { return &c.Header })
-	return append(headers, lists.Map(policies, func(a *AuthorizationPolicy) *Header { return &a.Header })...)
-}
-
-// Listing returns the AuthConfigs that list the very host.
-func (s Stored) Listing(host string) []*AuthConfig { return s.AuthConfigs.Find(routing.HostKey(host)) }
-
-// Contesting returns at least the AuthConfigs that are kept from a name which Authorino looks up under a host.
-func (s Stored) Contesting(host string) []*AuthConfig { return s.AuthConfigs.Find(contestedKey(host)) }
-
-// CustomOf returns the object with the name of a policy's CUSTOM policy for a Gateway, or nil.
-func (s Stored) CustomOf(policy types.NamespacedName, g *routing.Gateway) *AuthorizationPolicy {
-	return s.AuthorizationPolicies.Get(g.Namespace, policyName(policy, Notes{Gateway: g.Name}))
-}
-
-// DenialOf returns the notes of a policy's DENY policy for a Gateway, which are empty if there is none.
-func (s Stored) DenialOf(policy types.NamespacedName, g *routing.Gateway) Notes {
-	if stored := s.AuthorizationPolicies.Get(g.Namespace, policyName(policy, Notes{Gateway: g.Name, Denies: true})); stored != nil {
-		return stored.Notes
+	if id == o.ID() {
+		o.Owner = owner
 	}
-	return Notes{}
-}
-
-// ForeignChecks returns the CUSTOM policies of others that lie where they can apply to a Gateway.
-func (s Stored) ForeignChecks(g *routing.Gateway) []*AuthorizationPolicy {
-	const rootNamespace = "istio-system"
-	found := s.AuthorizationPolicies.Find(foreignKey(g.Namespace))
-	if g.Namespace != rootNamespace {
-		found = append(found, s.AuthorizationPolicies.Find(foreignKey(rootNamespace))...)
+	if gateway != "" {
+		o.Gateway = types.NamespacedName{Namespace: o.Namespace, Name: strings.TrimSuffix(gateway, denySuffix)}
 	}
-	return found
+	o.Host, o.Route = o.Annotations[hostAnnotation], o.Annotations[routeAnnotation]
 }
 
-// FilterOf returns the object with the name of a Gateway's EnvoyFilter, or nil.
-func (s Stored) FilterOf(gateway types.NamespacedName) *EnvoyFilter {
-	return s.EnvoyFilters.Get(gateway.Namespace, FilterName(gateway.Name))
-}
-
-// LookupOrder returns the hosts under which Authorino looks for a name. Unlike the Gateway API, it lets
-// *.example.com stand for example.com too.
-func LookupOrder(name string) []string {
-	return append([]string{name, "*." + name}, index.WiderHosts(name)...)
-}
-
-// Lookup is an AuthConfig that Authorino may find, and the host under which.
-type Lookup struct {
-	Host   string
-	Config *AuthConfig
-}
-
-// Answers reports whether Authorino has said that its lookup ends here.
-func (l Lookup) Answers() bool { return l.Config.Linked(l.Host) && !l.Config.Broken() }
-
-// Reach returns the AuthConfigs that Authorino may find for a Host header or a route key, in its order. It
-// tries the whole text, and then what comes before the first colon.
-func (s Stored) Reach(header string) (found []Lookup) {
-	order := LookupOrder(header)
-	if name, _, hasPort := strings.Cut(header, ":"); hasPort {
-		order = append(order, LookupOrder(name)...)
+func (o *Object) unedited(stored json.RawMessage) bool {
+	if Kind(o.Kind) == Config {
+		// The CRD adds defaults, so its spec has no seal. But each of our updates lists the generation that it comes to.
+		return o.Generation == 1 || o.Hosts.Has(o.probe(o.Generation))
 	}
-	for _, host := range order {
-		configs := append(s.Listing(host), s.AuthConfigs.Find(formerKey(host))...)
-		slices.SortFunc(configs, func(a, b *AuthConfig) int {
-			return strings.Compare(a.NamespacedName().String(), b.NamespacedName().String())
-		})
-		for _, config := range configs {
-			found = append(found, Lookup{host, config})
+	inForce := o.Labels[revisionLabel] == "" && o.Annotations[dryRunAnnotation] == ""
+	return inForce && o.Annotations[sealAnnotation] == seal(stored)
+}
+
+func seal(spec json.RawMessage) string { return index.Digest(string(index.CanonicalJSON(spec))) }
+
+// probe is a host that only one revision of a config lists. Authorino's status names no generation, but once it has
+// that host, that revision is the one that judges.
+func (o *Object) probe(generation int64) string {
+	return "probe/" + o.Namespace + "/" + o.Name + "/" + strconv.FormatInt(generation, 10)
+}
+
+func readReport(status json.RawMessage) (r Report) {
+	var wire struct {
+		Conditions []struct {
+			Type    string `json:"type"`
+			Status  string `json:"status"`
+			Reason  string `json:"reason"`
+			Message string `json:"message"`
+		} `json:"conditions"`
+		Summary struct {
+			HostsReady []string `json:"hostsReady"`
+		} `json:"summary"`
+	}
+	_ = json.Unmarshal(status, &wire) // what cannot be read is not ready
+	r.HostsReady = index.HostsOf(wire.Summary.HostsReady)
+	for _, c := range wire.Conditions {
+		if c.Type == "Ready" && c.Status != "True" && (c.Reason == "Invalid" || c.Reason == "CachingError") {
+			r.Broken = strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
 		}
 	}
-	return found
+	return r
 }
+
+// Loaded reports whether a config exists, and Authorino judges a lookup key by the revision that is stored. Its Ready
+// condition does not count, which is also false where another config has one of its host names.
+func (o *Object) Loaded(key string) bool {
+	if o == nil || o.Report.Broken != "" || !o.Report.HostsReady.Has(key) {
+		return false
+	}
+	return o.Generation == 1 || o.Report.HostsReady.Has(o.probe(o.Generation))
+}
+
+// SchemeDigest returns that of the policy's scheme which a config was made from.
+func (o *Object) SchemeDigest() string { return o.Annotations[schemeAnnotation] }

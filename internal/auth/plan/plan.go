@@ -1,229 +1,245 @@
-// Package plan owns the order of writes: from a policy's judgement and the stored objects, it works out
-// the next write that is safe.
+// Package plan owns the way from the stored objects to the wanted ones: which writes are safe now, and what each policy
+// still waits for.
+//
+// There is one order for every change. An AuthConfig comes before the filters that name it, a route's filter before its
+// host's, and the filters before the check. What goes does so after the filters that still rely on it. After any part of
+// that, nothing is open that was protected and is meant to be, and only a route whose own policy is changing gets 403.
 package plan
 
 import (
+	"cmp"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
-	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 )
 
-// Write is one change to a generated object. Exactly one of Config and Policy is set. An object to put
-// is an update if it has a resourceVersion, and else new.
-type Write struct {
-	Config *generated.AuthConfig
-	Policy *generated.AuthorizationPolicy
-	Delete bool
+// Step is one write. The steps of a plan may be made in any order, or at once.
+type Step struct {
+	ID generated.ID
+	// Want is nil for a deletion, and Stored for a creation.
+	Want   *generated.Wanted
+	Stored *generated.Object
+	// Payer is the namespace that has caused it.
+	Payer string
+	// Delayed says that Istio must have had time to apply the writes that it has waited for.
+	Delayed bool
 }
 
-// Header returns that of the write's object.
-func (w Write) Header() *generated.Header {
-	if w.Config != nil {
-		return &w.Config.Header
-	}
-	return &w.Policy.Header
-}
-
-// Progress is what only the one who writes can know.
-type Progress struct {
-	// ConfigFailed says that the AuthConfig cannot be written for now.
-	ConfigFailed bool
-	// KeysGone says that, with the gateway filter off, no EnvoyFilter of ours has route keys any more.
-	KeysGone bool
-}
-
-// Plan is the writes that may be made for a policy now. Make the first that has not failed, and plan
-// again: a write that takes something away appears only once those that it depends on are stored.
+// Plan is what is left to do.
 type Plan struct {
-	Writes []Write
-	// Gains are the hosts that the AuthConfig is about to list for the first time.
-	Gains []string
-	// Waiting says that the AuthConfig keeps a host until other policies have stored their denials.
-	Waiting bool
-	// Outcome is for the status, once no write is left to make.
-	Outcome auth.Outcome
+	Steps []Step
+
+	cluster *auth.Cluster
+	stored  *Stored
+	failed  map[generated.ID]string
+	// states has one for each wanted object.
+	states   map[generated.ID]state
+	gateways map[types.NamespacedName]*gateway
+	configs  map[*auth.Policy]*generated.Wanted
+	// formerChecks has the policies with a check that an earlier release wrote, and held those whose upgrade waits.
+	formerChecks map[types.NamespacedName]bool
+	held         map[types.NamespacedName]*spec.Problem
 }
 
-// planner holds a policy's Result and its stored objects. None of its methods changes it.
-type planner struct {
-	*auth.Result
-	Progress
-	r *auth.Resolver
-	// config is the latest AuthConfig or nil, and replaced the earlier ones.
-	config   *generated.AuthConfig
-	replaced []*generated.AuthConfig
-	// configTaken says that a foreign object has the name for it.
-	configTaken bool
-	// stored is sorted.
-	stored []*generated.AuthorizationPolicy
-	// ungranted are the hosts that a grant refuses to a route's policy. On a Gateway, all requests are the policy's own.
-	ungranted index.Hosts
+// state is how one wanted object stands. The zero value is done.
+type state struct {
+	// coming says that it is about to be written, so that what depends on it waits.
+	coming bool
+	// stuck is why it cannot be written. Nothing waits for that, since a denial is better than an open route.
+	stuck *spec.Problem
 }
 
-func newPlanner(res *auth.Result, progress Progress) planner {
-	p := planner{Result: res, Progress: progress, r: res.Resolver}
-	p.stored = p.r.AuthorizationPolicies.Find(generated.OwnerKey(res.Name))
-	slices.SortFunc(p.stored, func(a, b *generated.AuthorizationPolicy) int {
-		return strings.Compare(a.NamespacedName().String(), b.NamespacedName().String())
-	})
-	if configs := p.r.ConfigsOf(res.Name); len(configs) > 0 {
-		p.config, p.replaced = configs[0], configs[1:]
-	} else if len(res.Hosts)+len(res.Keyed) > 0 {
-		p.configTaken = p.r.AuthConfigs.Get(res.Name.Namespace, generated.ConfigName(res.Name, "")) != nil
+// Next returns the plan. failed has the error of each write that keeps failing.
+func Next(c *auth.Cluster, stored *Stored, failed map[generated.ID]string) *Plan {
+	p := &Plan{
+		cluster: c, stored: stored, failed: failed, states: map[generated.ID]state{}, gateways: map[types.NamespacedName]*gateway{},
+		configs: map[*auth.Policy]*generated.Wanted{}, formerChecks: map[types.NamespacedName]bool{}, held: map[types.NamespacedName]*spec.Problem{},
 	}
-	for _, c := range res.Conflicts {
-		if c.Reason == index.ReasonNotGranted && !res.Claim.OnGateway() {
-			p.ungranted = append(p.ungranted, c.Host)
+	p.survey()
+	for _, policy := range c.Sorted {
+		if policy.HasObjects() {
+			p.putConfig(policy)
 		}
 	}
-	p.ConfigFailed = p.ConfigFailed || p.configTaken
+	for _, wanted := range c.Gateways {
+		if len(wanted.Scopes) > 0 {
+			g := p.gateway(wanted.NamespacedName())
+			g.Gateway = wanted
+			p.putFilters(g)
+			p.putChecks(g)
+		}
+	}
+	p.removeOthers()
 	return p
 }
 
-// For compares a Result with what is stored. The Result must be younger than the last write.
-func For(res *auth.Result, progress Progress) Plan {
-	p := newPlanner(res, progress)
-	// Denials come before the AuthConfig gains or drops a host, and it gains one before requests are sent.
-	denials := p.denials()
-	denials.policies = p.keepingStored(denials)
-	denyWrites, takenDenials := p.puts(denials.policies)
-	fenced := len(denyWrites) == 0
-	custom := p.customPolicies(denials, fenced)
-	customWrites, takenCustom := p.puts(custom)
-	// A deleted policy goes on sending requests until its finalizer has gone.
-	lingering := p.unwanted(custom, false)
-	settled := fenced && len(customWrites)+len(lingering) == 0
-	leaving := lists.Without(p.config.HostNames(), p.Hosts.Has)
-	awaiting := lists.Where(leaving, func(host string) bool { return settled && p.awaitsOthers(host) })
-	kept := lists.Where(leaving, func(host string) bool { return !settled || awaiting.Has(host) || p.awaitsHeir(host) })
-	configWrites := p.configWrites(kept, fenced, settled)
-
-	plan := Plan{Writes: slices.Concat(denyWrites, configWrites, customWrites, deletions(lingering)), Waiting: len(awaiting) > 0}
-	if p.Scheme() != nil || p.config == nil {
-		plan.Writes = append(plan.Writes, deletions(p.unwanted(denials.policies, true))...)
-	}
-	if len(configWrites) > 0 && !configWrites[0].Delete {
-		plan.Gains = lists.Without(configWrites[0].Config.HostNames(), p.config.Lists)
-	}
-	plan.Outcome = auth.Outcome{Denied: denials.denied, Undenied: denials.undenied, KeysLeft: slices.ContainsFunc(p.stored, p.keysLeft)}
-	plan.Outcome.Unsent = slices.ContainsFunc(denials.policies, func(a *generated.AuthorizationPolicy) bool { return a.Notes.Unsent })
-	if p.configTaken {
-		plan.Outcome.Taken = []string{generated.ConfigKind + " " + res.Name.Namespace + "/" + generated.ConfigName(res.Name, "")}
-	}
-	plan.Outcome.Taken = slices.Concat(plan.Outcome.Taken, takenDenials, takenCustom)
-	return plan
+// putOptions says what a write waits for, or why it cannot be made.
+type putOptions struct {
+	waits, delayed bool
+	stuck          *spec.Problem
 }
 
-// keepingStored adds to the wanted denials the stored ones on each Gateway whose CUSTOM policy is yet to be
-// written. What is no longer to be denied may be to be checked instead, and is open until then. It also adds those
-// that inherited objects may rely on.
-func (p planner) keepingStored(d denials) []*generated.AuthorizationPolicy {
-	wanted := slices.Clone(d.policies)
-	denying := lists.Where(p.stored, func(a *generated.AuthorizationPolicy) bool { return a.Notes.Denies })
-	if len(denying) == 0 {
-		return wanted
+func (p *Plan) put(w *generated.Wanted, opts putOptions) state {
+	stored := p.stored.Objects[w.ID]
+	var s state
+	switch {
+	case w.Matches(stored) && !p.stored.Definition.Inherited(stored):
+	case stored != nil && !stored.Ours():
+		s.stuck = spec.Problemf(index.ReasonNameTaken, "%s exists without the label %s, so it is left alone; delete it, or add the label",
+			w.ID, generated.OursSelector)
+	case opts.stuck != nil:
+		s.stuck = opts.stuck
+	default:
+		s.coming = true
+		if failure := p.failed[w.ID]; failure != "" {
+			s = state{stuck: &spec.Problem{Reason: index.ReasonWriteFailed, Message: failure}}
+		}
+		if !opts.waits {
+			p.Steps = append(p.Steps, Step{w.ID, w, stored, cmp.Or(w.Owner.Namespace, w.Namespace), opts.delayed})
+		}
 	}
-	pending, _ := p.puts(p.customPolicies(d, true))
-	for _, stored := range denying {
-		onGateway := func(w Write) bool { return w.Policy.Gateway() == stored.Gateway() }
-		if needed := slices.ContainsFunc(pending, onGateway) || p.shieldsInherited(stored); !needed || !stored.InForce() {
+	p.states[w.ID] = s
+	return s
+}
+
+func (p *Plan) putConfig(policy *auth.Policy) {
+	stored := p.stored.ConfigOf(policy.NamespacedName())
+	upgrading := stored != nil && stored.Former != nil
+	if upgrading && p.formerChecks[policy.NamespacedName()] {
+		p.configs[policy] = policy.Config.Upgrading(stored)
+		p.put(p.configs[policy], putOptions{})
+		return
+	}
+	p.configs[policy] = policy.Config.Wanted(stored)
+	p.put(p.configs[policy], putOptions{delayed: upgrading})
+}
+
+// awaits reports whether a wanted object, which may be nil, does not exist yet and is about to.
+func (p *Plan) awaits(w *generated.Wanted) bool {
+	return w != nil && p.states[w.ID].coming && p.stored.Objects[w.ID] == nil
+}
+
+func (p *Plan) coming(w *generated.Wanted) bool { return w != nil && p.states[w.ID].coming }
+
+func (p *Plan) putFilters(g *gateway) {
+	p.put(g.Open, putOptions{})
+	stuck := p.awaitsConfigs(g)
+	if err := p.stored.NoFilters; err != nil {
+		stuck = spec.Problemf(index.ReasonFilterNotReady, "no EnvoyFilter can be written: %v", err)
+	}
+	if g.hasOrphans && p.stored.Objects[g.Base.ID] != nil {
+		p.states[g.Base.ID] = state{} // an orphan may need more of it than the policies do
+	} else {
+		p.put(g.Base, putOptions{stuck: stuck})
+	}
+	own := g.ownFilters()
+	put := func(w *generated.Wanted, waits bool) {
+		waits = waits || p.awaits(g.Base) || p.awaits(g.Open) || p.awaits(p.configs[p.cluster.Policies[w.Owner]])
+		s := p.put(w, putOptions{waits: waits, stuck: cmp.Or(stuck, p.keptForOrphan(g, w, own))})
+		if s.coming && w.Route != "" {
+			g.routesComing[w.Host] = true
+		}
+		if s != (state{}) {
+			g.unsettled[w.Host] = true
+		}
+		g.hostsComing[w.Host] = g.hostsComing[w.Host] || s.coming && w.Route == ""
+		g.filtersMissing = g.filtersMissing || p.stored.Objects[w.ID] == nil && p.failed[w.ID] == ""
+	}
+	for _, w := range g.Filters {
+		if w.Route != "" {
+			put(w, false)
+		}
+	}
+	for _, w := range g.Filters {
+		if w.Route == "" && w != g.Table {
+			put(w, g.routesComing[w.Host])
+		}
+	}
+	if g.Table != nil {
+		// In an upgrade, the table's lookup key would reach the routes whose own filter is yet to come.
+		put(g.Table, len(g.former) > 0 && g.filtersMissing)
+	}
+}
+
+func (p *Plan) putChecks(g *gateway) {
+	for _, s := range g.Scopes {
+		if s.Check == nil {
 			continue
 		}
-		if i := slices.IndexFunc(wanted, func(want *generated.AuthorizationPolicy) bool { return want.Gateway() == stored.Gateway() }); i >= 0 {
-			wanted[i] = wanted[i].With(stored)
-		} else {
-			wanted = append(wanted, stored)
+		opts := putOptions{waits: p.awaits(p.configs[s.Policy]) || p.coming(g.Base) || slices.ContainsFunc(s.Filters, p.coming)}
+		if stored := p.stored.Objects[s.Check.ID]; stored != nil && stored.Former != nil {
+			opts.delayed, opts.waits = true, opts.waits || g.filtersMissing
+			opts.stuck = cmp.Or(p.hold(g, s, stored), p.states[g.Base.ID].stuck)
+		}
+		p.put(s.Check, opts)
+	}
+}
+
+// removeOthers deletes what is ours and not wanted, once nothing relies on it.
+func (p *Plan) removeOthers() {
+	var others []*generated.Object
+	// relied has the policies that have a filter, or a check.
+	type reliance struct {
+		kind  generated.Kind
+		owner types.NamespacedName
+	}
+	relied := map[reliance]bool{}
+	for id, o := range p.stored.Objects {
+		if _, wanted := p.states[id]; !wanted && o.Ours() && (o.Owner.Name != "" || o.Gateway.Name != "") {
+			others = append(others, o)
+		}
+		if id.Kind != generated.Config && o.Ours() {
+			relied[reliance{id.Kind, o.Owner}] = true
 		}
 	}
-	return wanted
-}
-
-// shieldsInherited reports whether a stored denial may keep the policy's scheme from requests that inherited objects send.
-func (p planner) shieldsInherited(denial *generated.AuthorizationPolicy) bool {
-	if p.Scheme() == nil || len(denial.Notes.Shadowed) == 0 && !denial.Notes.Excess {
-		return false
-	}
-	return slices.ContainsFunc(denial.Hosts(), p.r.InheritedHosts(generated.GatewayKey(denial.Gateway()), p.Name).Overlaps)
-}
-
-// isWithheld reports whether a rule's host is not to be sent to Authorino, since that would catch the requests
-// of those who are granted it. The host is denied instead. But an exception in a denial is a guess at routing,
-// so it never takes the place of a check that is stored.
-func (p planner) isWithheld(ruleHost string, stored *generated.AuthorizationPolicy, d denials) bool {
-	host := p.Claim.Hosts().Narrowest(ruleHost)
-	if !p.ungranted.Has(host) || len(d.undenied) > 0 {
-		return false
-	}
-	return !d.partly.Has(host) || stored == nil || !stored.Hosts().Overlaps(ruleHost)
-}
-
-// customPolicies returns those that send the policy's requests to Authorino.
-func (p planner) customPolicies(d denials, fenced bool) (policies []*generated.AuthorizationPolicy) {
-	if p.Scheme() == nil {
-		return nil
-	}
-	for _, a := range p.Claim.Target.Attachments {
-		var rules []index.Rule
-		g, size, stored := a.Gateway, 0, p.r.CustomOf(p.Name, a.Gateway)
-		for _, rule := range p.Claim.RulesOn(g) {
-			// Until the denials are stored, all is sent.
-			rule.Hosts = lists.Without(rule.Hosts, func(host string) bool { return fenced && p.isWithheld(host, stored, d) })
-			if len(rule.Hosts) > 0 {
-				rules, size = append(rules, rule), size+generated.SizeOf(rule).On(a.Ports)
-			}
-		}
-		notes := generated.Notes{Filtered: p.r.Options.GatewayFilter || p.keysLeft(stored)}
-		// Last good rules, on a Gateway that has grown past all bounds: what is stored stays as it is.
-		switch tooLarge := size > 4*auth.MaxRuleBytes; {
-		case tooLarge && stored != nil:
-			policies = append(policies, stored)
-		case !tooLarge:
-			if sent := a.CustomRules(rules); sent != nil {
-				policies = append(policies, generated.NewCustomPolicy(p.Name, g, sent, p.r.Options.Provider, notes))
-			}
+	slices.SortFunc(others, func(a, b *generated.Object) int { return a.ID().Compare(b.ID()) })
+	for _, o := range others {
+		if g := p.gateway(o.Gateway); o.ID().Kind == generated.Filter && o.Former == nil && !isBase(o) {
+			g.unsettled[o.Host], g.hostsComing[o.Host] = true, g.hostsComing[o.Host] || o.Route == "" && p.failed[o.ID()] == ""
 		}
 	}
-	return policies
+	for _, o := range others {
+		g, policy := p.gateway(o.Gateway), p.cluster.Policies[o.Owner]
+		var waits bool
+		switch kind := o.ID().Kind; {
+		case o.DeletionTimestamp != nil || p.stored.orphaned(o, p.cluster):
+			continue
+		case o.Former != nil && kind != generated.Config:
+			waits = p.formerStays(g, o)
+		case isBase(o):
+			waits = g.objects > 0
+		case kind == generated.Filter && o.Route != "":
+			waits = g.orphanOn(o.Host) != nil || g.hostsComing[o.Host] || g.hostsComing[""]
+		case kind == generated.Filter:
+			waits = g.orphanOn(o.Host) != nil || g.routesComing[o.Host] || o.Host != "" && p.coming(g.table())
+		case kind == generated.Check:
+			waits = p.checkStays(g, o, policy)
+		case policy != nil && policy.HasObjects():
+			waits = !p.stored.ConfigOf(o.Owner).Loaded(policy.Key) && p.formerChecks[o.Owner] // an earlier release had replaced it
+		default:
+			waits = relied[reliance{generated.Check, o.Owner}] || relied[reliance{generated.Filter, o.Owner}] && policy == nil
+		}
+		if !waits {
+			p.Steps = append(p.Steps, Step{o.ID(), nil, o, cmp.Or(o.Owner.Namespace, o.Namespace), o.Former != nil && g.Gateway != nil})
+		}
+	}
 }
 
-func (p planner) keysLeft(stored *generated.AuthorizationPolicy) bool {
-	return stored != nil && stored.Notes.Filtered && !p.r.Options.GatewayFilter && !p.KeysGone
-}
-
-// puts returns the writes for some wanted policies, and names the foreign objects that are in their way.
-func (p planner) puts(wanted []*generated.AuthorizationPolicy) (writes []Write, taken []string) {
-	for _, want := range wanted {
-		switch have := p.r.AuthorizationPolicies.Get(want.Namespace, want.Name); {
-		case have == nil:
-			writes = append(writes, Write{Policy: want})
-		case !have.Ours():
-			taken = append(taken, generated.PolicyKind+" "+want.NamespacedName().String())
-		case want != have:
-			if update := want.Update(have); update != nil {
-				writes = append(writes, Write{Policy: update})
+// checkStays reports whether a check that is not wanted is still needed: by a lock that would deny without it, or
+// until what takes its place is stored.
+func (p *Plan) checkStays(g *gateway, check *generated.Object, policy *auth.Policy) bool {
+	notStored := func(w *generated.Wanted) bool { return p.states[w.ID] != state{} }
+	if g.Gateway != nil {
+		for _, s := range g.Scopes {
+			if s.Policy == policy {
+				return slices.ContainsFunc(s.Filters, notStored) || notStored(g.Base)
 			}
 		}
 	}
-	return writes, taken
-}
-
-// unwanted returns the stored policies of one action that are not among the wanted.
-func (p planner) unwanted(wanted []*generated.AuthorizationPolicy, denies bool) []*generated.AuthorizationPolicy {
-	return lists.Where(p.stored, func(have *generated.AuthorizationPolicy) bool {
-		sameName := func(want *generated.AuthorizationPolicy) bool { return want.NamespacedName() == have.NamespacedName() }
-		return have.Notes.Denies == denies && !slices.ContainsFunc(wanted, sameName)
-	})
-}
-
-func deletions(policies []*generated.AuthorizationPolicy) (writes []Write) {
-	for _, policy := range policies {
-		if policy.DeletionTimestamp == nil {
-			writes = append(writes, Write{Policy: policy, Delete: true})
-		}
-	}
-	return writes
+	return g.hasFilter[check.Owner]
 }

@@ -1,179 +1,117 @@
+// Package preview owns what the commands say of a route or a request: what the generated objects do to it, and on a
+// cluster whether those are the ones that are stored.
 package preview
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/lists"
-	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
-// Picture is a cluster at one moment. Trace and Exposures both read it through the methods in this file,
-// so they agree.
+// Picture is the value that the reconciler works from, with every Gateway in it.
 type Picture struct {
-	// Policies has what each comes to, by "namespace/name".
-	Policies map[string]*Settled
+	*auth.Cluster
+	// Stored and plan are nil unless the picture is of a cluster as it stands.
+	Stored *plan.Stored
+	plan   *plan.Plan
 
-	resolver *auth.Resolver
-	// gateways is sorted, and includes those that do not count.
-	gateways []*routing.Gateway
-	// rules has those that are in force, under each of their hosts, and applying the answers of rulesFor.
-	rules     map[place][]storedRule
-	applying  map[place]ruleSet
-	summaries map[*generated.AuthConfig]spec.Summary
+	byKey map[string]*auth.Policy
 }
 
-// place is a host on a Gateway, and on a port unless that is 0.
-type place struct {
-	gateway, host string
-	port          int32
-}
-
-type storedRule struct {
-	generated.Rule
-	policy   *generated.AuthorizationPolicy
-	owner    string
-	position int
-}
-
-type ruleSet struct{ send, deny []storedRule }
-
-// Picture returns the cluster as it is once nothing is left to write.
-func (m *Memory) Picture() *Picture { return m.picture(m.Settle(), m.Resolver(), &m.generated) }
-
-// StoredPicture returns the cluster with the generated objects that have been put, whatever is left to write.
-// settled is what Settle has returned.
-func (m *Memory) StoredPicture(settled map[string]*Settled) *Picture {
-	objects := m.Objects()
-	objects.Stored, objects.Policies = m.stored.readers(), &m.given
-	return m.picture(settled, auth.NewResolver(objects, m.options), &m.stored)
-}
-
-func (m *Memory) picture(policies map[string]*Settled, r *auth.Resolver, objects *generatedTables) *Picture {
-	p := &Picture{
-		Policies: policies, resolver: r,
-		rules: map[place][]storedRule{}, applying: map[place]ruleSet{}, summaries: map[*generated.AuthConfig]spec.Summary{},
+// New returns what some objects come to. stored is the generated objects of the cluster that they were read from, and nil
+// for objects that are not all stored. verdicts may be nil.
+func New(objects auth.Objects, options auth.Options, verdicts *auth.Verdicts, stored *plan.Stored) *Picture {
+	p := &Picture{Stored: stored, byKey: map[string]*auth.Policy{}}
+	if stored != nil {
+		objects.Outdated = auth.NewObjects().Outdated
+		stored.Inform(&objects, nil)
 	}
-	for _, g := range m.gateways.All() {
-		p.gateways = append(p.gateways, p.resolver.Topology.Gateway(g.NamespacedName()))
+	p.Cluster = auth.Builder{Options: options, Verdicts: verdicts, EveryGateway: true}.Build(objects)
+	if stored != nil {
+		p.plan = plan.Next(p.Cluster, stored, nil)
 	}
-	slices.SortFunc(p.gateways, (*routing.Gateway).Compare)
-	for _, policy := range objects.authorizations.All() {
-		if policy.Owner.Name == "" || !policy.InForce() {
-			continue
-		}
-		for i, rule := range policy.Spec.Rules {
-			hosts := rule.Operation().PlainHosts()
-			if len(rule.Operation().Hosts) == 0 {
-				hosts = index.Hosts{index.AnyHost}
-			}
-			for _, host := range hosts {
-				at := place{gateway: policy.Gateway().String(), host: host}
-				p.rules[at] = append(p.rules[at], storedRule{rule, policy, policy.Owner.String(), i})
-			}
-		}
+	for _, policy := range p.Sorted {
+		p.byKey[policy.Key] = policy
 	}
 	return p
 }
 
-// rulesFor returns the rules for a Host header on a port, sorted by their policies.
-func (p *Picture) rulesFor(g *routing.Gateway, header string, port int32) ruleSet {
-	at := place{g.ID(), strings.ToLower(header), port}
-	set, known := p.applying[at]
-	if known {
-		return set
+// Pending says why a policy's stored objects are not the intended ones, or are not in force. It is nil if they are, or
+// if the picture has no stored objects.
+func (p *Picture) Pending(policy *auth.Policy) *spec.Problem {
+	if p.plan == nil {
+		return nil
 	}
-	name, _, _ := strings.Cut(at.host, ":")
-	var all []storedRule
-	for _, host := range index.HostsOf(index.HostAndWider(at.host), index.HostAndWider(name)) {
-		all = append(all, p.rules[place{gateway: at.gateway, host: host}]...)
+	why, soon := p.plan.Pending(policy)
+	if soon {
+		return spec.Problemf(why.Reason, "hostwarden has not caught up with it, since %s; see whether it is running", why.Message)
 	}
-	slices.SortFunc(all, func(a, b storedRule) int {
-		return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.policy.Name, b.policy.Name), a.position-b.position)
-	})
-	for _, r := range slices.CompactFunc(all, func(a, b storedRule) bool { return a.policy == b.policy && a.position == b.position }) {
-		switch {
-		case !r.Operation().Reaches(header, port):
-		case r.policy.Notes.Denies:
-			set.deny = append(set.deny, r)
-		default:
-			set.send = append(set.send, r)
+	return why
+}
+
+// unsettled says why the stored objects may not do to a route on a host what the intended ones would, or is empty.
+func (p *Picture) unsettled(g *auth.Gateway, h *auth.Host, route *auth.Route) string {
+	if p.plan == nil {
+		return ""
+	}
+	for _, policy := range []*auth.Policy{h.Judgement(route).Judge, h.Owner} {
+		if policy == nil {
+			continue
+		}
+		if why := p.Pending(policy); why != nil {
+			return "AuthPolicy " + policy.ID() + ": " + why.Message
 		}
 	}
-	p.applying[at] = set
-	return set
+	return p.plan.Unsettled(g.NamespacedName(), h.Name)
 }
 
-// makesHostsPlain reports whether our filter does so on a Gateway, or the flags say that the gateways do.
-func (p *Picture) makesHostsPlain(g *routing.Gateway) bool {
-	options := p.resolver.Options
-	return p.resolver.FilterOf(g.NamespacedName()).MakesHostsPlain() || !options.PlainHosts && !options.GatewayFilter
-}
-
-// Judge is an AuthConfig that may judge a request.
-type Judge struct {
-	generated.Lookup
-	// Summary is that of the scheme that is stored.
-	spec.Summary
-	// Policy is nil if the AuthConfig has none.
-	Policy *Settled
-}
-
-func (p *Picture) judge(l generated.Lookup) Judge {
-	summary, known := p.summaries[l.Config]
-	if !known {
-		summary = spec.Summarize(generated.WithoutGuard(l.Config.Scheme))
-		p.summaries[l.Config] = summary
-	}
-	return Judge{l, summary, p.Policies[l.Config.Owner.String()]}
-}
-
-// Access says who gets past the judge.
-func (j Judge) Access() Access {
+// Config returns a policy's AuthConfig, or nil if it has none.
+func (p *Picture) Config(policy *auth.Policy) *generated.Wanted {
 	switch {
-	case j.Config.Ours() && len(j.Methods) == 0, j.Credential == spec.NoRequest:
-		return Anonymous
-	case j.Credential == spec.SomeRequests:
-		return PartlyOpen
-	// The scheme of a foreign AuthConfig is not read, and in a broken one an earlier scheme may be judging.
-	case !j.Config.Ours() || j.Config.Broken():
-		return Unknown
+	case !policy.HasObjects():
+		return nil
+	case p.Stored != nil:
+		return policy.Config.Wanted(p.Stored.ConfigOf(policy.NamespacedName()))
 	}
-	return Checked
+	return policy.Config.Wanted(nil)
 }
 
-// byAccess puts the weakest first, and anonymous before what is only partly so.
-func byAccess(a, b Judge) int {
-	return cmp.Or(cmp.Compare(a.Credential, b.Credential), cmp.Compare(a.Access(), b.Access()))
+// Wanted returns every object that is generated: each policy's AuthConfig and checks, and then each Gateway's objects.
+func (p *Picture) Wanted() (all []*generated.Wanted) {
+	policies := slices.SortedFunc(slices.Values(p.Sorted), func(a, b *auth.Policy) int { return cmp.Compare(a.ID(), b.ID()) })
+	for _, policy := range policies {
+		all = append(append(all, p.Config(policy)), lists.Map(policy.Scopes, func(s *auth.Scope) *generated.Wanted { return s.Check })...)
+	}
+	for _, g := range p.Gateways {
+		all = append(append(all, g.Open, g.Base), g.Filters...)
+	}
+	return lists.Where(all, func(w *generated.Wanted) bool { return w != nil })
 }
 
-// judges returns the AuthConfigs that may get a request and do not deny it, the weakest first, and the first
-// that would deny it. An empty path stands for any.
-func (p *Picture) judges(key, header, path string) (judges []Judge, guard *generated.AuthConfig) {
-	for _, l := range p.resolver.Lookups(cmp.Or(key, header)) {
-		if judge := p.judge(l); l.Config.Admits(key, header, path) && !judge.DeniesAll {
-			judges = append(judges, judge)
-		} else {
-			guard = cmp.Or(guard, l.Config)
+// Manifests returns the objects that an earlier picture, which may be nil, does not have alike.
+func (p *Picture) Manifests(before *Picture) (manifests []json.RawMessage) {
+	known := map[string]bool{}
+	if before != nil {
+		for _, w := range before.Wanted() {
+			known[string(w.Manifest())] = true
 		}
-		if l.Answers() {
-			break
-		}
 	}
-	slices.SortStableFunc(judges, byAccess)
-	return judges, guard
+	return lists.Without(lists.Map(p.Wanted(), (*generated.Wanted).Manifest), func(m json.RawMessage) bool { return known[string(m)] })
 }
 
-// Guard returns the AuthConfig for a host, or for the narrowest wildcard over it. With none it is zero.
-func (p *Picture) Guard(host string) Judge {
-	covering := lists.Where(p.resolver.Lookups(host), func(l generated.Lookup) bool { return index.HostCovers(l.Host, host) })
-	if len(covering) == 0 {
-		return Judge{}
+// Orphans returns, sorted, the stored objects whose policy is missing.
+func Orphans(objects auth.Objects, stored *plan.Stored) (orphans []*generated.Object) {
+	for _, o := range stored.Objects {
+		if o.Owner.Name != "" && objects.Policies[o.Owner] == nil {
+			orphans = append(orphans, o)
+		}
 	}
-	return p.judge(covering[0])
+	slices.SortFunc(orphans, func(a, b *generated.Object) int { return a.ID().Compare(b.ID()) })
+	return orphans
 }

@@ -1,12 +1,12 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
@@ -15,62 +15,60 @@ import (
 // Request is an HTTP request as a gateway sees it.
 type Request struct {
 	Method string
-	// Host is the Host header, with its port if it has one.
-	Host string
+	// Host is the Host header, with its port if it has one. ServerName is that of the TLS handshake, and by default the host.
+	Host, ServerName string
+	// Port is where it arrives if a Gateway listens there. Otherwise it arrives on each port that might be behind that one.
+	Port int32
 	// Path is normalised, and has no query.
 	Path string
+	// Headers has the others, by their lower-cased names.
+	Headers map[string]string
 }
 
-// Passage is what becomes of a request on one Gateway that has a listener for it.
+// name returns the host by which Envoy routes the request.
+func (r Request) name() string {
+	name := strings.ToLower(r.Host)
+	if i := strings.LastIndexByte(name, ':'); i >= 0 && !strings.HasSuffix(name, "]") {
+		return name[:i]
+	}
+	return name
+}
+
+// Passage is what becomes of a request that one route may serve.
 type Passage struct {
-	Gateway types.NamespacedName
-	// Route is nil if none serves the request. Conditional says that it would with more headers, or a query.
-	Route       *index.Route
+	Gateway *auth.Gateway
+	Route   *index.Route
+	// Conditional says that the route would serve it only with more headers, or a query.
 	Conditional bool
-	Senders     []Sender
-	// Judges has the weakest first. It is empty if the request is not sent, or gets a 404.
-	Judges []Judge
-	// Denied says why the request is denied whatever its credentials, or is empty.
+	// Senders has a rule of each check that sends it to Authorino.
+	Senders []Sender
+	// Judge is nil if no scheme judges it. It then passes, unless Denied says why not.
+	Judge  *auth.Policy
 	Denied string
 	// Unprotected says why nothing is known to check requests on the Gateway, or is empty.
 	Unprotected string
-	// SkipsByPort says that the request is not sent, and would be without the port in its Host header.
-	SkipsByPort bool
+	// Unknown says why none of this is certain, or is empty.
+	Unknown string
 }
 
 // Sender is a rule that sends a request to Authorino.
 type Sender struct {
-	AuthorizationPolicy *generated.AuthorizationPolicy
-	Operation           generated.Operation
-	// Index is the place of its origin in the policy's spec.rules. It is -1 if the rule comes from the
-	// target, or from an earlier spec.
-	Index int
+	Scope *auth.Scope
+	auth.CheckRule
 }
 
-// Trace follows a request: first to its route, as Envoy does, and then to its scheme. It arrives on port
-// if a Gateway listens there, and else on each that might be behind it.
-func (p *Picture) Trace(req Request, port int32) []Passage { return p.TraceWith(req, nil, port) }
-
-// TraceWith is Trace for a request with more headers than Host, by their lower-cased names.
-func (p *Picture) TraceWith(req Request, headers map[string]string, port int32) (passages []Passage) {
-	name := strings.ToLower(req.Host)
-	if i := strings.LastIndexByte(name, ':'); i >= 0 {
-		name = name[:i]
-	}
-	for _, g := range p.gateways {
-		virtualHosts := g.LikelyVirtualHosts(name)
-		if port != 0 && g.ListensFor(name, port) {
-			virtualHosts = lists.Where(virtualHosts, func(v *routing.VirtualHost) bool { return v.Port == port })
-		}
-		if len(virtualHosts) == 0 && g.ListensFor(name, 0) {
-			virtualHosts = []*routing.VirtualHost{{}}
+// Trace follows a request: first to its route, as Envoy does, and then to its scheme. On each Gateway and port the likely
+// route comes first. There is no passage if no route serves it.
+func (p *Picture) Trace(req Request) (passages []Passage) {
+	name := req.name()
+	for _, g := range p.Gateways {
+		virtualHosts := g.VirtualHostsFor(name, strings.ToLower(cmp.Or(req.ServerName, name)))
+		if slices.Contains(g.PortsFor(cmp.Or(req.ServerName, name)), req.Port) {
+			virtualHosts = lists.Where(virtualHosts, func(v *routing.VirtualHost) bool { return v.Port == req.Port })
 		}
 		var onGateway []Passage
 		for _, v := range virtualHosts {
-			matches, others := v.Serve(req.Method, req.Path, headers)
-			if len(matches)+len(others) == 0 {
-				matches = []routing.Match{{}}
-			}
+			matches, others := v.Serve(req.Method, req.Path, req.Headers)
 			for i, m := range slices.Concat(matches, others) {
 				passage := p.pass(g, v, m, req)
 				passage.Conditional = i >= len(matches)
@@ -78,84 +76,70 @@ func (p *Picture) TraceWith(req Request, headers map[string]string, port int32) 
 			}
 		}
 		passages = append(passages, slices.CompactFunc(onGateway, func(a, b Passage) bool {
-			return a.Route == b.Route && a.Conditional == b.Conditional && a.Denied == b.Denied && len(a.Senders) == len(b.Senders)
+			return a.Route == b.Route && a.Conditional == b.Conditional && a.Denied == b.Denied && a.Judge == b.Judge
 		})...)
 	}
 	return passages
 }
 
-// Ports returns those on which some Gateway has routes for a host.
-func (p *Picture) Ports(host string) (ports []int32) {
-	for _, g := range p.gateways {
-		ports = append(ports, lists.Map(g.LikelyVirtualHosts(host), func(v *routing.VirtualHost) int32 { return v.Port })...)
-	}
-	return lists.Set(ports)
-}
-
-func (p *Picture) pass(g *routing.Gateway, v *routing.VirtualHost, m routing.Match, req Request) Passage {
-	passage := Passage{Gateway: g.NamespacedName(), Unprotected: p.resolver.Unprotected(g)}
-	key, exempt := "", false
-	if m.Route != nil {
-		passage.Route = m.Route
-		key, exempt = p.resolver.FilterOf(passage.Gateway).KeyOf(v.Binding, routing.RuleNames(m.Route)[m.Rule])
-	}
-	if passage.Unprotected != "" {
+func (p *Picture) pass(g *auth.Gateway, v *routing.VirtualHost, m routing.Match, req Request) Passage {
+	passage := Passage{Gateway: g, Route: m.Route, Unprotected: g.Unprotected}
+	if g.Unprotected != "" {
 		return passage
 	}
-	if p.makesHostsPlain(g) {
-		var plain bool
-		req.Host, plain = generated.PlainHost(req.Host)
-		if !plain {
-			passage.Denied = "its Host header is no plain host name"
-			return passage
-		}
+	h := g.Hosts[v.Host]
+	route := h.Routes[slices.IndexFunc(h.Routes, func(route *auth.Route) bool { return route.Route == m.Route })]
+	if e := p.expose(g, h, route); e.Unsettled {
+		passage.Unknown = e.Why
 	}
-	fits := func(r storedRule) bool { return r.HoldsFor(m.Conditions) && r.Operation().Has(req.Method, req.Path) }
-	rules := p.rulesFor(g, req.Host, v.Port)
-	for _, r := range lists.Where(rules.deny, fits) {
-		passage.Denied = "AuthorizationPolicy " + r.policy.NamespacedName().String() + " denies it, since the wrong scheme would judge it"
-		if r.policy.Notes.Gap != "" {
-			passage.Denied += ", or the Gateway's policy cannot cover its ListenerSet"
-		}
-		if r.policy.Notes.Unsent {
-			passage.Denied += ", or its policy is not valid"
-		}
-	}
-	if exempt {
-		return passage
-	}
-	for _, r := range slices.CompactFunc(lists.Where(rules.send, fits), func(a, b storedRule) bool { return a.policy == b.policy }) {
-		passage.Senders = append(passage.Senders, Sender{r.policy, r.Operation(), p.origin(r.policy.Owner, g, v.Port, req)})
-	}
-	if len(passage.Senders) == 0 {
-		name, _, _ := strings.Cut(req.Host, ":")
-		passage.SkipsByPort = slices.ContainsFunc(p.rulesFor(g, name, v.Port).send, fits)
-		return passage
-	}
-	judges, guard := p.judges(key, req.Host, req.Path)
-	passage.Judges = judges
-	if passage.Denied == "" && len(judges) == 0 && guard != nil {
-		passage.Denied = "AuthConfig " + guard.NamespacedName().String() +
-			" gets it by an odd spelling of its host, without its route's key, or for a policy that is not valid, and denies it"
+	passage.Senders = senders(g, v.Port, req)
+	setting := cmp.Or(h.SettingOf(route, m.Rule), &generated.Setting{})
+	has := func(rule generated.Rule) bool { return rule.Has(req.name(), v.Port, req.Method, req.Path) }
+	judge, sent, locked := p.byKey[setting.Key], len(passage.Senders) > 0, slices.ContainsFunc(setting.Lock.Covers, has)
+	switch meant := h.Judgement(route).Judge; {
+	case sent && !generated.IsReadablePath(req.Path):
+		passage.Denied = "its path starts with // or has a broken % escape, which Authorino would misread"
+	case locked && judge == nil && meant != nil && meant.Denies:
+		passage.Denied = "AuthPolicy " + meant.ID() + " is not valid, has no room, or has a scheme that Authorino cannot load"
+	case locked && judge == nil:
+		passage.Denied = "a policy of another route on its host names it, and Envoy cannot tell which scheme is to judge it"
+	case locked && !sent:
+		passage.Denied = "AuthPolicy " + judge.ID() + " covers it, and no check sends it to Authorino"
+	case locked && setting.Lock.Only != nil && !slices.ContainsFunc(setting.Lock.Only, has):
+		passage.Denied = "the scheme of AuthPolicy " + judge.ID() + " needs no credential, and its rules do not name the request"
+	case sent && setting.Key == "":
+		passage.Denied = "it is sent to Authorino with no lookup key"
+	case sent:
+		passage.Judge = judge
 	}
 	return passage
 }
 
-// origin returns the first of a policy's own rules that sends a request, or -1.
-func (p *Picture) origin(owner types.NamespacedName, g *routing.Gateway, port int32, req Request) int {
-	policy := p.Policies[owner.String()]
-	if policy == nil || policy.Claim.Problem != nil {
-		return -1
-	}
-	for _, a := range policy.Claim.Target.Attachments {
-		if a.Gateway.SameName(&g.Meta) {
-			return slices.IndexFunc(policy.Policy.Spec.Rules, func(rule index.Rule) bool {
-				rule, left := a.Narrow(rule)
-				return left && slices.ContainsFunc(a.CustomRules([]index.Rule{rule}), func(sent generated.Rule) bool {
-					return sent.Operation().Reaches(req.Host, port) && sent.Operation().Has(req.Method, req.Path)
-				})
-			})
+// senders goes by the raw Host header, as a check does. Only a numeric port is stripped before a wildcard sees it.
+func senders(g *auth.Gateway, port int32, req Request) (found []Sender) {
+	name := req.name()
+	hostPort := strings.TrimPrefix(strings.ToLower(req.Host), name)
+	oddPort := hostPort == ":" || strings.Trim(hostPort, ":0123456789") != ""
+	for _, s := range g.Scopes {
+		i := slices.IndexFunc(s.Checked, func(rule auth.CheckRule) bool {
+			return rule.Has(name, port, req.Method, req.Path) && (!oddPort || rule.Hosts.Has(name) || rule.Hosts.Has(index.AnyHost))
+		})
+		if i >= 0 {
+			found = append(found, Sender{s, s.Checked[i]})
 		}
 	}
-	return -1
+	return found
+}
+
+// Guard returns the policy with the most specific host over a name, or nil. Of several, a route's comes first.
+func (p *Picture) Guard(name string) (guard *auth.Policy) {
+	narrowest := ""
+	for _, policy := range p.Sorted {
+		host := policy.JudgedHosts().Narrowest(name)
+		closer := host != narrowest && index.HostCovers(narrowest, host) || host == narrowest && guard != nil && guard.OnGateway()
+		if host != "" && (guard == nil || closer) {
+			guard, narrowest = policy, host
+		}
+	}
+	return guard
 }

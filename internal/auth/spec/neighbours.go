@@ -3,13 +3,8 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // One Authorino serves every team. This file keeps a scheme from stalling the others, or reading their Secrets.
@@ -53,17 +48,6 @@ func methodsOf(scheme json.RawMessage) (all []method) {
 
 func (m method) field() string {
 	return fmt.Sprintf("spec.authScheme.%s[%q].%s", m.path[0], m.path[1], strings.Join(m.path[2:], "."))
-}
-
-// with returns an object in which the field at a path has a value.
-func with(object json.RawMessage, path []string, value string) json.RawMessage {
-	if len(path) == 0 {
-		return []byte(value)
-	}
-	fields := Fields{}
-	maps.Copy(fields, FieldsOf(object))
-	fields[path[0]] = with(fields[path[0]], path[1:], value)
-	return fields.Encode()
 }
 
 // timeout is in milliseconds, and not positive for one that has no end.
@@ -112,33 +96,4 @@ func (o Options) checkNeighbours(scheme json.RawMessage, namespace string) *Prob
 			"team's scheme meanwhile; give them a shorter timeout, or use fewer, so that the sum is at most %d", wait, maxLoadMillis)
 	}
 	return nil
-}
-
-// Confined returns a last good scheme that an earlier release or other flags have let through, without what
-// would harm other teams. If it cannot be mended so, or would fail open, it returns DenyAll.
-func (o Options) Confined(scheme json.RawMessage, namespace string) json.RawMessage {
-	if failsOpen(scheme) {
-		return []byte(DenyAll)
-	}
-	if o.checkNeighbours(scheme, namespace) == nil {
-		return scheme
-	}
-	methods := methodsOf(scheme)
-	const most = 64 // each edit copies the scheme
-	if len(methods) > most {
-		return []byte(DenyAll)
-	}
-	share := min(maxLoadMillis/max(len(lists.Where(methods, method.waitsAtLoad)), 1), defaultMillis)
-	for _, m := range methods {
-		if m.timeout() <= 0 || m.kind != "uma" && m.loadMillis() > float64(share) {
-			scheme = with(scheme, append(m.path, "timeout"), strconv.Itoa(share))
-		}
-		if o.readsOthers(m, namespace) {
-			scheme = with(scheme, append(m.path, "allNamespaces"), "false")
-		}
-	}
-	if o.checkNeighbours(scheme, namespace) != nil {
-		return []byte(DenyAll)
-	}
-	return index.CanonicalJSON(scheme)
 }

@@ -47,10 +47,8 @@ func matchPaths(m index.RouteMatch) []string {
 func istioPaths(patterns []string) []string {
 	var generated []string
 	for _, pattern := range patterns {
-		if head, ok := strings.CutSuffix(pattern, manySegments); ok && !isTemplate(head) {
+		if head, ok := strings.CutSuffix(pattern, manySegments); ok && !IsTemplate(head) {
 			pattern = head + "*"
-		} else if isTemplate(pattern) && checkTemplate(pattern) != nil {
-			pattern = literalHead(pattern) + "*" // an earlier release took it, and Istio or Envoy would not
 		}
 		generated = append(generated, pattern)
 	}
@@ -62,7 +60,7 @@ func literalHead(pattern string) string {
 	if strings.HasPrefix(pattern, "*") {
 		return ""
 	}
-	if isTemplate(pattern) {
+	if IsTemplate(pattern) {
 		head, _, _ := strings.Cut(pattern, "{")
 		return head
 	}
@@ -112,7 +110,8 @@ func orAny(patterns []string) []string {
 	return patterns
 }
 
-func isTemplate(pattern string) bool {
+// IsTemplate reports whether a path pattern has an operator.
+func IsTemplate(pattern string) bool {
 	return strings.IndexByte(pattern, '{') >= 0 && (strings.Contains(pattern, oneSegment) || strings.Contains(pattern, manySegments))
 }
 
@@ -123,7 +122,7 @@ func checkPath(pattern string) error {
 	switch {
 	case pattern == anyValue:
 		return nil
-	case isTemplate(pattern):
+	case IsTemplate(pattern):
 		return checkTemplate(pattern)
 	case strings.HasPrefix(pattern, "*"):
 		literal = "/x" + pattern[1:]
@@ -206,10 +205,13 @@ func MatchValue(pattern, value string) bool {
 
 // matchPath is Istio's match of a path that is already normalised.
 func matchPath(pattern, path string) bool {
-	if !isTemplate(pattern) {
+	if !IsTemplate(pattern) {
 		return MatchValue(pattern, path)
 	}
 	head, tail, many := strings.Cut(pattern, manySegments)
+	if strings.ContainsFunc(path, func(r rune) bool { return r == '*' || r != '/' && !strings.ContainsRune(pathCharacters, r) }) {
+		return false // no operator matches these
+	}
 	want, got := strings.Split(head, "/"), strings.Split(path, "/")
 	if many {
 		want = want[:len(want)-1]

@@ -139,11 +139,6 @@ func isRegexp(text string) bool {
 	return err == nil
 }
 
-// isWellTyped reports whether Authorino can decode a list of conditions.
-func (c conditions) isWellTyped() bool {
-	return c.list == nil || json.Unmarshal(c.list, new([]pattern)) == nil
-}
-
 var (
 	celText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
 	// celOptional matches what only some requests have: an entry of a map, or a field of an identity or of metadata.

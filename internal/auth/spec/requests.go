@@ -2,7 +2,6 @@ package spec
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/lists"
@@ -22,23 +21,6 @@ func OfRule(rule index.Rule) Requests {
 	return Requests{Methods: rule.Methods, NotMethods: rule.NotMethods, Paths: istioPaths(rule.Paths), NotPaths: istioPaths(rule.NotPaths)}
 }
 
-// OfMatch returns at least the requests of a route's match.
-func OfMatch(m index.RouteMatch) (r Requests) {
-	if paths := matchPaths(m); paths[0] != anyValue {
-		r.Paths = paths
-	}
-	if m.Method != "" {
-		r.Methods = []string{m.Method}
-	}
-	return r
-}
-
-// IsExact reports whether OfMatch returns no more than a match's requests.
-func IsExact(m index.RouteMatch) bool {
-	literal := !strings.ContainsAny(m.Path, "*{}") && !strings.HasSuffix(m.Path, "//")
-	return m.Conditions == nil && literal && (m.PathType == index.PathExact || m.PathType == index.PathPrefix)
-}
-
 // ByMethod returns what some matches come to: one set for any method, and then one for each that is named.
 func ByMethod(matches []index.RouteMatch) []Requests {
 	paths, methods := map[string][]string{}, []string(nil)
@@ -46,12 +28,26 @@ func ByMethod(matches []index.RouteMatch) []Requests {
 		methods, paths[m.Method] = append(methods, m.Method), append(paths[m.Method], matchPaths(m)...)
 	}
 	return lists.Map(lists.Set(methods), func(method string) Requests {
-		r := OfMatch(index.RouteMatch{Method: method})
+		var r Requests
+		if method != "" {
+			r.Methods = []string{method}
+		}
 		if !slices.Contains(paths[method], anyValue) {
 			r.Paths = lists.Set(paths[method])
 		}
 		return r
 	})
+}
+
+// OddPaths returns sets for the paths that a template of r's is meant for, and that Envoy's operators do not match
+// for their characters: all that lies under the template's fixed prefix, and that {**} misses there.
+func (r Requests) OddPaths() (odd []Requests) {
+	for _, head := range lists.Set(lists.Map(lists.Where(r.Paths, IsTemplate), literalHead)) {
+		part := r
+		part.Paths, part.NotPaths = []string{head + "*"}, append(slices.Clip(r.NotPaths), head+manySegments)
+		odd = append(odd, part)
+	}
+	return odd
 }
 
 // Has reports whether a request is in the set. The path is normalised.

@@ -3,24 +3,21 @@ package spec
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 const maxSchemeDepth = 48
 
-// GuardName is that of the authorization rule that hostwarden adds to a scheme.
-const GuardName = "hostwarden-guard"
-
-// DenyAll stands in for a last good scheme that is lost, or would fail open. It is canonical JSON.
-const DenyAll = `{"authentication":{"everyone":{"anonymous":{}}},` +
-	`"authorization":{"` + denyAllRule + `":{"patternMatching":{"patterns":[{"predicate":"false"}]}}}}`
-
-const denyAllRule = "deny-until-the-policy-is-valid"
+// The names of what hostwarden adds to a scheme: an authorization rule, and an item of dynamic metadata.
+const (
+	GuardName = "hostwarden-guard"
+	StampName = "hostwarden"
+)
 
 // Fields is a JSON object whose values are not read yet. It is nil for any other value.
 type Fields map[string]json.RawMessage
@@ -61,14 +58,18 @@ func checkScheme(scheme json.RawMessage) *Problem {
 		return Problemf(index.ReasonTooLarge, "spec.authScheme: is nested more than %d deep; "+
 			"flatten it with named patterns", maxSchemeDepth)
 	}
-	if problem := CheckAuthentication(scheme); problem != nil {
+	if problem := checkAuthentication(scheme); problem != nil {
 		return problem
 	}
 	top := FieldsOf(scheme)
 	if FieldsOf(top["authorization"])[GuardName] != nil {
 		return Invalid("spec.authScheme.authorization[%q]: hostwarden adds a rule of this name; choose another", GuardName)
 	}
-	if FieldsOf(FieldsOf(top["response"])["success"])["filters"] != nil {
+	success := FieldsOf(FieldsOf(top["response"])["success"])
+	if problem := checkResponses(success); problem != nil {
+		return problem
+	}
+	if success["filters"] != nil {
 		return Invalid("spec.authScheme.response.success.filters: is Kuadrant's spelling; " +
 			"write spec.authScheme.response.success.dynamicMetadata")
 	}
@@ -78,6 +79,26 @@ func checkScheme(scheme json.RawMessage) *Problem {
 		}
 	}
 	return cmp.Or(checkDecisions(top), checkConditions(sideConditions(top), FieldsOf(top["patterns"]), false))
+}
+
+// checkResponses keeps a scheme from forging the stamp, and from cancelling its own: a response that fails stops those
+// of its priority.
+func checkResponses(success Fields) *Problem {
+	for _, section := range []string{"headers", "dynamicMetadata"} {
+		items := FieldsOf(success[section])
+		for _, name := range items.Names() {
+			item, priority := FieldsOf(items[name]), 0.0
+			_ = json.Unmarshal(item["priority"], &priority) // the AuthConfig CRD refuses what is no number
+			field := fmt.Sprintf("spec.authScheme.response.success.%s[%q]", section, name)
+			switch {
+			case section == "dynamicMetadata" && (name == StampName || item.text("key") == StampName):
+				return Invalid("%s: hostwarden adds an item named %q; choose another name or key", field, StampName)
+			case priority < 0:
+				return Invalid("%s.priority: hostwarden's own item must come first; use 0 or more", field)
+			}
+		}
+	}
+	return nil
 }
 
 func depthOf(scheme json.RawMessage) (deepest int) {
@@ -95,8 +116,7 @@ func depthOf(scheme json.RawMessage) (deepest int) {
 	return deepest
 }
 
-// CheckAuthentication is the least that an AuthConfig must pass to be kept.
-func CheckAuthentication(scheme json.RawMessage) *Problem {
+func checkAuthentication(scheme json.RawMessage) *Problem {
 	const spellItOut = "name a method, or spell anonymous access out as authentication: {everyone: {anonymous: {}}}"
 	var top, methods Fields
 	if len(scheme) > 0 && json.Unmarshal(scheme, &top) != nil {
@@ -122,11 +142,4 @@ func CheckAuthentication(scheme json.RawMessage) *Problem {
 		}
 	}
 	return nil
-}
-
-// failsOpen reports whether a scheme that an earlier release took lets through what it should not, or
-// cannot be decoded by Authorino.
-func failsOpen(scheme json.RawMessage) bool {
-	top := FieldsOf(scheme)
-	return depthOf(scheme) <= maxSchemeDepth && (checkDecisions(top) != nil || !lists.All(sideConditions(top), conditions.isWellTyped))
 }

@@ -29,20 +29,22 @@ type Summary struct {
 	Credential Credential
 	// Caveat says how a request passes without a credential, where Methods does not.
 	Caveat string
-	// DeniesAll is set for DenyAll.
-	DeniesAll bool
+	// Conditional says that the scheme has a top-level when, which lets a request skip all of it.
+	Conditional bool
+	// Issuers has the issuer of each way to authenticate, and "" for one that is no JWT verified against an issuer.
+	Issuers []string
 }
 
 // Summarize never calls a scheme stronger than it may be.
 func Summarize(scheme json.RawMessage) Summary {
 	top := FieldsOf(scheme)
-	s := Summary{Credential: EveryRequest, DeniesAll: FieldsOf(top["authorization"])[denyAllRule] != nil && isDenyAll(top)}
+	s := Summary{Credential: EveryRequest, Conditional: len(ItemsOf(top["when"])) > 0}
 	weaken := func(to Credential, caveat string) {
-		if to < s.Credential && !s.DeniesAll {
+		if to < s.Credential {
 			s.Credential, s.Caveat = to, caveat
 		}
 	}
-	if len(ItemsOf(top["when"])) > 0 {
+	if s.Conditional {
 		weaken(SomeRequests, "a request passes unchecked unless the scheme's top-level when is true")
 	}
 	entries := FieldsOf(top["authentication"])
@@ -51,6 +53,7 @@ func Summarize(scheme json.RawMessage) Summary {
 		s.Methods = append(s.Methods, lists.Where(entry.Names(), func(name string) bool {
 			return slices.Contains([]string{"anonymous", "apiKey", "jwt", "kubernetesTokenReview", "oauth2Introspection", "plain", "x509"}, name)
 		})...)
+		s.Issuers = append(s.Issuers, issuerOf(entry))
 		switch conditional := len(ItemsOf(entry["when"])) > 0; {
 		case entry["anonymous"] != nil && conditional:
 			weaken(SomeRequests, "anonymous counts only where its when is true")
@@ -60,14 +63,21 @@ func Summarize(scheme json.RawMessage) Summary {
 			weaken(SomeRequests, "plain verifies nothing, and takes any value that the client can set")
 		}
 	}
-	s.Methods = lists.Set(s.Methods)
+	s.Methods, s.Issuers = lists.Set(s.Methods), lists.Set(s.Issuers)
 	return s
 }
 
-// isDenyAll allows for the defaults that the AuthConfig CRD adds.
-func isDenyAll(top Fields) bool {
-	rule, ours := FieldsOf(FieldsOf(top["authorization"])[denyAllRule]), FieldsOf(FieldsOf(FieldsOf([]byte(DenyAll))["authorization"])[denyAllRule])
-	return top["when"] == nil && rule["when"] == nil && string(rule["patternMatching"]) == string(ours["patternMatching"])
+// issuerOf knows the settings that leave a JWT's verification alone. With any other, such as a jwksUrl or a cache
+// under a constant name, a request may pass without a token from the issuer.
+func issuerOf(entry Fields) string {
+	among := func(fields Fields, known ...string) bool {
+		return lists.All(fields.Names(), func(name string) bool { return slices.Contains(known, name) })
+	}
+	jwt := FieldsOf(entry["jwt"])
+	if among(entry, "jwt", "credentials", "when", "priority", "metrics", "defaults", "overrides") && among(jwt, "issuerUrl", "ttl", "timeout") {
+		return jwt.text("issuerUrl")
+	}
+	return ""
 }
 
 // SchemeWarnings describes where a scheme lets more through than it seems to.

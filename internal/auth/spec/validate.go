@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Problem is why a policy is not accepted.
@@ -36,7 +36,6 @@ func Invalid(format string, args ...any) *Problem {
 
 // Options holds the flags that say which specs are valid.
 type Options struct {
-	AllowCatchAllHost bool
 	// PlatformNamespaces may read every namespace's Secrets.
 	PlatformNamespaces []string
 }
@@ -48,14 +47,14 @@ func Validate(p *index.AuthPolicy, opts Options) *Problem {
 			p.Oversize, index.MaxFieldBytes>>10)
 	}
 	spec := p.Spec
-	if problem := cmp.Or(CheckTargetRef(spec.TargetRef), checkScheme(spec.AuthScheme)); problem != nil {
+	if problem := cmp.Or(checkTargetRef(spec.TargetRef), checkScheme(spec.AuthScheme)); problem != nil {
 		return problem
 	}
-	return cmp.Or(opts.checkNeighbours(spec.AuthScheme, p.Namespace), checkRules(spec.Rules, opts), checkOverrides(spec))
+	return cmp.Or(opts.checkNeighbours(spec.AuthScheme, p.Namespace), checkRules(spec.Rules), checkOverrides(spec))
 }
 
-// CheckTargetRef refuses a reference that can name no target.
-func CheckTargetRef(ref index.TargetRef) *Problem {
+// checkTargetRef refuses a reference that can name no target.
+func checkTargetRef(ref index.TargetRef) *Problem {
 	switch {
 	case ref.Group != index.GatewayGroup:
 		return Invalid("spec.targetRef.group: %q is not supported; use %s", ref.Group, index.GatewayGroup)
@@ -81,16 +80,21 @@ func checkOverrides(spec index.AuthPolicySpec) *Problem {
 	case (overrides.From == "Selector") != (overrides.Selector != nil):
 		return Invalid("spec.overrides.selector: goes with from: Selector, and only with that; set both or neither")
 	}
+	for i, issuer := range overrides.Issuers {
+		if u, err := url.Parse(issuer); err != nil || u.Host == "" {
+			return Invalid("spec.overrides.issuers[%d]: is no URL; write it as the schemes write their jwt.issuerUrl", i)
+		}
+	}
 	if _, err := metav1.LabelSelectorAsSelector(overrides.Selector); err != nil {
 		return Invalid("spec.overrides.selector: %v", err)
 	}
 	return nil
 }
 
-func checkRules(rules []index.Rule, opts Options) *Problem {
+func checkRules(rules []index.Rule) *Problem {
 	for i, rule := range rules {
 		if problem := cmp.Or(
-			checkEach(i, "hosts", rule.Hosts, opts.checkHost),
+			checkEach(i, "hosts", rule.Hosts, checkHost),
 			checkEach(i, "methods", rule.Methods, checkMethod),
 			checkEach(i, "notMethods", rule.NotMethods, checkExceptMethod),
 			checkEach(i, "paths", rule.Paths, checkPath),
@@ -111,14 +115,9 @@ func checkEach(rule int, field string, values []string, check func(string) error
 	return nil
 }
 
-// CatchAllDanger says what is wrong with the host "*".
-const CatchAllDanger = "would capture other policies' requests that name a port"
-
-func (o Options) checkHost(host string) error {
+func checkHost(host string) error {
 	switch {
-	case host == index.AnyHost && o.AllowCatchAllHost:
 	case host == index.AnyHost:
-		return errors.New(CatchAllDanger + "; name the hosts, or run hostwarden with --allow-catch-all-host")
 	case strings.ContainsAny(host, ":/"):
 		return errors.New("is more than a host name; leave out the scheme, the port and the path")
 	case host != strings.ToLower(host):
@@ -150,42 +149,4 @@ func checkExceptMethod(method string) error {
 		return errors.New("is every method, so the rule would check nothing; name the methods")
 	}
 	return checkMethod(method)
-}
-
-// Widened returns rules in which each list that is not valid allows any, since nobody can say what it was meant to.
-func Widened(rules []index.Rule) []index.Rule {
-	valid := func(values []string, check func(string) error) []string {
-		if checkEach(0, "", values, check) != nil {
-			return nil
-		}
-		return values
-	}
-	return lists.Map(rules, func(rule index.Rule) index.Rule {
-		return index.Rule{
-			Hosts: valid(rule.Hosts, Options{AllowCatchAllHost: true}.checkHost), Ports: rule.Ports,
-			Methods: valid(rule.Methods, checkMethod), NotMethods: valid(rule.NotMethods, checkExceptMethod),
-			Paths: valid(rule.Paths, checkPath), NotPaths: valid(rule.NotPaths, checkPath),
-		}
-	})
-}
-
-// CheckServed refuses a rule's host or port that is not wholly among those of its target.
-func CheckServed(rules []index.Rule, target string, served index.Hosts, ports []int32) *Problem {
-	check := func(host string) error {
-		if served.Covers(host) {
-			return nil
-		}
-		return fmt.Errorf("is not served by %s, whose hosts are %s; use one of those, or add it to the target first", target, lists.Brief(served))
-	}
-	for i, rule := range rules {
-		if problem := checkEach(i, "hosts", rule.Hosts, check); problem != nil {
-			return problem
-		}
-		for j, port := range rule.Ports {
-			if !slices.Contains(ports, port) {
-				return Invalid("spec.rules[%d].ports[%d]: %s is not served on port %d, but on %v; use the ports of its listeners", i, j, target, port, ports)
-			}
-		}
-	}
-	return nil
 }

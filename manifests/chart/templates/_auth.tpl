@@ -13,15 +13,6 @@
 {{- end }}
 - {{ printf "--auth-config-labels=%s" (join "," $labels) | quote }}
 {{- end }}
-{{- if eq (toString .Values.auth.gatewayFilter) "true" }}
-- --auth-gateway-filter
-{{- end }}
-{{- if eq (toString .Values.auth.plainHosts) "false" }}
-- --auth-plain-hosts=false
-{{- end }}
-{{- if not (has "fqdn" .Values.features) }}
-{{- include "hostwarden.domains.args" . }}
-{{- end }}
 {{- end }}
 
 {{- define "hostwarden.auth.rules" }}
@@ -49,20 +40,10 @@
 - apiGroups: [security.istio.io]
   resources: [authorizationpolicies]
   verbs: [get, list, watch, create, update, delete]
-{{- if or (eq (toString .Values.auth.gatewayFilter) "true") (ne (toString .Values.auth.plainHosts) "false") }}
 # The ValidatingAdmissionPolicy "hostwarden" limits what these may hold.
 - apiGroups: [networking.istio.io]
   resources: [envoyfilters]
   verbs: [get, list, watch, create, update, delete]
-{{- else if include "hostwarden.auth.filtersLeft" . }}
-# What an earlier installation wrote is yet to be removed.
-- apiGroups: [networking.istio.io]
-  resources: [envoyfilters]
-  verbs: [list, delete]
-{{- end }}
-{{- if not (has "fqdn" .Values.features) }}
-{{- include "hostwarden.domains.rules" . }}
-{{- end }}
 {{- end }}
 
 {{- define "hostwarden.auth.webhooks" }}
@@ -75,7 +56,7 @@
   matchConditions:
   - name: spec-changes
     expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
-# This one protects hostwarden and no host, so routes can be written while it is down.
+# What this one refuses opens nothing if it is stored all the same, so routes can be written while hostwarden is down.
 - name: budget.hostwarden.io
   failurePolicy: Ignore
   sideEffects: None
@@ -88,12 +69,4 @@
   matchConditions:
   - name: spec-changes
     expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
-{{- end }}
-
-{{/* Is not empty if the installed role could write EnvoyFilters, or the values say that some may be left. */}}
-{{- define "hostwarden.auth.filtersLeft" }}
-{{- if eq (toString .Values.auth.gatewayFilter) "remove" }}yes{{ end }}
-{{- range (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "hostwarden").rules }}
-{{- if and (has "envoyfilters" .resources) (has "create" .verbs) }}yes{{ end }}
-{{- end }}
 {{- end }}

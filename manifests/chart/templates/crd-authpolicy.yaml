@@ -1,4 +1,3 @@
-# This comes before the CRD of DomainGrants, so that deleting both never leaves policies without their grants.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -38,7 +37,7 @@ spec:
       openAPIV3Schema:
         description: >-
           AuthPolicy guards an HTTPRoute, a GRPCRoute or a Gateway. From it hostwarden writes an Authorino AuthConfig, and
-          for each Gateway an Istio AuthorizationPolicy that sends the covered requests to Authorino.
+          for each Gateway the Istio objects that send the covered requests to Authorino, and let none pass without.
         type: object
         required: [spec]
         properties:
@@ -125,6 +124,13 @@ spec:
                     description: Whether an override may let a request through without a credential. The default is Allowed.
                     type: string
                     enum: [Allowed, Refused]
+                  issuers:
+                    description: >-
+                      If set, an override may take nothing but JWTs from these issuers, each written as in a scheme's jwt.issuerUrl.
+                    type: array
+                    minItems: 1
+                    maxItems: 32
+                    items: {type: string, minLength: 1, maxLength: 2048}
                   selector:
                     description: Selects namespaces by their labels. It goes with from Selector.
                     type: object
@@ -156,26 +162,17 @@ spec:
           status:
             description: What hostwarden has made of the policy.
             type: object
+            # Without it, Flux would take a policy that has no status yet for a healthy one.
+            default: {observedGeneration: 0}
             properties:
+              observedGeneration:
+                description: The generation that the status speaks of.
+                type: integer
+                format: int64
               hosts:
                 description: The hosts that this policy's scheme judges, sorted.
                 type: array
                 items: {type: string}
-              keyedHosts:
-                description: Those of the hosts that another policy holds, where the gateway filter picks this scheme by route.
-                type: array
-                items: {type: string}
-              shadows:
-                description: The first few routes of less specific policies that this policy's scheme would judge.
-                type: array
-                items:
-                  type: object
-                  properties:
-                    policy: {description: 'The policy that covers the route, as namespace/name.', type: string}
-                    route: {description: The route's kind and namespace/name., type: string}
-                    host: {description: The host that the two share., type: string}
-                    denied: {description: Whether this policy has the host so that the route's requests are denied., type: boolean}
-                    fallback: {description: Whether the route gets the host's requests only in place of another., type: boolean}
               ancestors:
                 description: The status on each of the target's first 16 Gateways, as Gateway API asks of a policy.
                 type: array
@@ -207,60 +204,24 @@ spec:
                           observedGeneration: {type: integer, format: int64, minimum: 0}
                           lastTransitionTime: {type: string, format: date-time}
               conflictsWith:
-                description: The policies that have this one's target or one of its hosts, as namespace/name.
+                description: The policy that judges this one's target in its place, as namespace/name.
                 type: array
                 items: {type: string}
               lastGood:
-                description: >-
-                  What the objects were last generated from. While the policy is invalid, hostwarden keeps and
-                  repairs them from this record. Its content is not a stable interface.
+                description: The latest target that was attached. It stays guarded until a new target in the spec is.
                 type: object
                 properties:
-                  authScheme:
-                    description: The scheme at the time.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   targetRef:
-                    description: The target at the time.
+                    description: That target.
                     type: object
                     properties:
                       group: {type: string}
                       kind: {type: string}
                       name: {type: string}
-                  hosts:
-                    description: The hosts at the time, with any that another policy held.
-                    type: array
-                    items: {type: string}
-                  listenerSets:
-                    description: The ListenerSets that the target had hosts from.
-                    type: array
-                    items: {type: string}
-                  lapsed:
-                    description: Whether the target has been away since.
-                    type: boolean
-                  gateways:
-                    description: The rules on each Gateway at the time.
-                    type: array
-                    items:
-                      type: object
-                      properties:
-                        namespace: {type: string}
-                        name: {type: string}
-                        rules:
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              hosts: {type: array, items: {type: string}}
-                              methods: {type: array, items: {type: string}}
-                              paths: {type: array, items: {type: string}}
-                              notPaths: {type: array, items: {type: string}}
-                              notMethods: {type: array, items: {type: string}}
-                              ports: {type: array, items: {type: integer, format: int32}}
               conditions:
                 description: >-
-                  Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says
-                  whether its objects are written and Authorino judges by its current scheme.
+                  Accepted says whether the spec is valid, and its target attached and its own. Enforced says whether its
+                  objects are written and Authorino judges by its current scheme. Ready is true if both are.
                 type: array
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]
@@ -268,7 +229,7 @@ spec:
                   type: object
                   required: [type, status, reason, message, lastTransitionTime]
                   properties:
-                    type: {description: Accepted or Enforced., type: string, maxLength: 316}
+                    type: {description: 'Accepted, Enforced or Ready.', type: string, maxLength: 316}
                     status: {description: Whether the condition holds., type: string, enum: ["True", "False", Unknown]}
                     reason: {description: 'The cause, in one word.', type: string, maxLength: 1024}
                     message: {description: The cause and the way out., type: string, maxLength: 32768}

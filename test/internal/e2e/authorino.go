@@ -45,7 +45,7 @@ func (s *Suite) ReportReady(ctx context.Context, config *unstructured.Unstructur
 // PlayAuthorino reports every host of every AuthConfig ready, once before it returns and then until the test ends.
 func (s *Suite) PlayAuthorino(t *testing.T) {
 	round := func(ctx context.Context) {
-		list, err := s.Dynamic.Resource(generated.AuthConfigResource()).List(ctx, metav1.ListOptions{})
+		list, err := s.Dynamic.Resource(generated.Config.Resource()).List(ctx, metav1.ListOptions{})
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			_ = s.ReportReady(ctx, &list.Items[i]) // the next round tries again
 		}

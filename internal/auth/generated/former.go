@@ -1,0 +1,115 @@
+package generated
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
+)
+
+// This file reads what the releases before 0.4.0 stored, as far as the upgrade needs it.
+
+const (
+	// denySuffix came after the Gateway in the name and the annotation of a DENY policy.
+	denySuffix = "..deny"
+	// upgradeAnnotation marks a config whose guard has the earlier one as its second alternative.
+	upgradeAnnotation = annotationPrefix + "upgrading"
+)
+
+// Former is the content of an object that an earlier release wrote.
+type Former struct {
+	// Denies marks a DENY policy, and Rules are those of either kind of AuthorizationPolicy.
+	Denies bool
+	Rules  []FormerRule
+	// Exempt has the rules for which a filter turns the check off.
+	Exempt []ExemptRule
+
+	// guard is what a config passes.
+	guard pattern
+}
+
+// FormerRule is a rule that may name ports.
+type FormerRule struct {
+	Rule
+	ports []string
+}
+
+// OnAnyOf reports whether the rule is for one of some ports.
+func (r FormerRule) OnAnyOf(ports []int32) bool {
+	return len(r.ports) == 0 || slices.ContainsFunc(ports, func(port int32) bool { return slices.Contains(r.ports, strconv.Itoa(int(port))) })
+}
+
+// ExemptRule names an Envoy route.
+type ExemptRule struct{ Host, Name string }
+
+func (o *Object) readFormer(raw json.RawMessage) *Former {
+	upgrading := o.Annotations[upgradeAnnotation] != ""
+	if o.Annotations[digestAnnotation] != "" && !upgrading {
+		return nil
+	}
+	switch Kind(o.Kind) {
+	case Config:
+		return &Former{guard: readGuard(raw, upgrading)}
+	case Check:
+		return readFormerCheck(raw)
+	default:
+		return &Former{Exempt: readExemptions(raw)}
+	}
+}
+
+func readGuard(raw json.RawMessage, upgrading bool) pattern {
+	for _, field := range []string{"authorization", spec.GuardName, "patternMatching", "patterns"} {
+		raw = spec.FieldsOf(raw)[field]
+	}
+	var guards []pattern
+	_ = json.Unmarshal(raw, &guards) // a config with no guard passed whatever came by its hosts
+	switch {
+	case len(guards) != 1:
+		return keyIs("")
+	case upgrading && len(guards[0].Any) == 2:
+		return guards[0].Any[1]
+	}
+	return guards[0]
+}
+
+func readFormerCheck(raw json.RawMessage) *Former {
+	var s checkSpec
+	_ = json.Unmarshal(raw, &s) // Istio's CRD has checked the types
+	withoutPorts := func(hosts []string) index.Hosts {
+		return lists.Set(lists.Without(hosts, func(host string) bool { return strings.Contains(host, ":") }))
+	}
+	return &Former{Denies: s.Action != custom, Rules: lists.Map(s.Rules, func(rule istioRule) FormerRule {
+		op := rule.To[0].Operation
+		return FormerRule{Rule{Hosts: withoutPorts(op.Hosts), NotHosts: withoutPorts(op.NotHosts), Requests: op.Requests}, op.Ports}
+	})}
+}
+
+func readExemptions(raw json.RawMessage) (exempt []ExemptRule) {
+	var s filterSpec
+	_ = json.Unmarshal(raw, &s) // what cannot be read exempts nothing
+	for _, p := range s.Patches {
+		config, patched := p.Patch.Value.PerFilter[extAuthzFilter]
+		if host := p.Match.Table.VirtualHost; patched && host.Route != nil && config.Settings.Extensions.Host == "" {
+			exempt = append(exempt, ExemptRule{host.Domain, host.Route.Name})
+		}
+	}
+	return exempt
+}
+
+// Upgrading returns the AuthConfig for the time in which an earlier release's checks are still in force. It has the
+// lookup key and the stamp, and keeps the hosts and the guard of the stored one, whose Former is set.
+func (c PolicyConfig) Upgrading(stored *Object) *Wanted {
+	c.Hosts = lists.Without(stored.Hosts, func(host string) bool { return strings.Contains(host, "/") })
+	w := c.wanted(stored, pattern{Any: []pattern{keyIs(LookupKey(c.Policy.NamespacedName())), stored.Former.guard}}, "upgrading")
+	w.annotations[upgradeAnnotation] = "true"
+	return w
+}
+
+// Supersedes reports whether a config has replaced another of the same policy.
+func (o *Object) Supersedes(other *Object) bool {
+	return o.Annotations[epochAnnotation] > other.Annotations[epochAnnotation]
+}

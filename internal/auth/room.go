@@ -1,0 +1,136 @@
+package auth
+
+import (
+	"fmt"
+
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
+)
+
+const (
+	// RoomBytes bounds what is generated for one namespace, so that its load costs no other.
+	RoomBytes = 8 << 20
+	// maxObjectBytes keeps each generated object storable.
+	maxObjectBytes = 1 << 20
+)
+
+// take charges a namespace, and reports whether it had room. What does not fit counts too, so all that comes later is
+// left out as well, and Used says how much has to go.
+func (c *Cluster) take(namespace string, bytes int) bool {
+	c.Used[namespace] += bytes
+	return c.Used[namespace] <= RoomBytes
+}
+
+// Overdrawn says that a namespace asks for more than its room, or is empty.
+func (c *Cluster) Overdrawn(namespace string) string {
+	if c.Used[namespace] <= RoomBytes {
+		return ""
+	}
+	return fmt.Sprintf("the objects that hostwarden generates for namespace %s come to %d KiB, and it has room for %d; "+
+		"use fewer policies, hosts or rules there, or another namespace", namespace, c.Used[namespace]>>10, RoomBytes>>10)
+}
+
+// charge gives a policy its checks if there is room for all that it needs, and else has its routes denied. A denial
+// is one small patch for a host, and needs no room.
+func (c *Cluster) charge(p *Policy) {
+	total, fits := p.Config.Size(), true
+	// A policy with no target generates nothing yet, but every replica keeps its spec.
+	if len(p.Scopes) == 0 {
+		total += generated.CheckSize(plainRules(specRules(p.Spec.Rules)))
+	}
+	for _, s := range p.Scopes {
+		if c.Used[p.Namespace] <= RoomBytes {
+			s.listChecked()
+		}
+		check := generated.CheckSize(plainRules(s.Checked))
+		patches, largest := s.patchBytes()
+		total, fits = total+check+patches, fits && max(check, largest) <= maxObjectBytes && len(s.Checked) <= generated.MaxCheckRules
+	}
+	switch {
+	case !fits:
+		p.refuse(spec.Problemf(index.ReasonTooLarge, "spec.rules: with the hosts and rules of %s, a generated object would have more than "+
+			"%d KiB or %d rules; use fewer rules, give each only the hosts that it needs, or split the target",
+			p.Target, maxObjectBytes>>10, generated.MaxCheckRules))
+		c.take(p.Namespace, p.Config.Size())
+	case !c.take(p.Namespace, total):
+		p.refuse(spec.Problemf(index.ReasonTooLarge, "spec: with the older policies of namespace %s, the generated objects would come to more "+
+			"than %d KiB; use fewer policies, hosts or rules there, or another namespace", p.Namespace, RoomBytes>>10))
+	default:
+		for _, s := range p.Scopes {
+			if len(s.Checked) > 0 {
+				s.Check = generated.NewCheck(p.NamespacedName(), s.Gateway.NamespacedName(), c.Options.Provider, plainRules(s.Checked))
+			}
+		}
+		return
+	}
+	p.noRoom, p.Denies = true, true
+	for _, s := range p.Scopes {
+		s.Checked = nil
+		s.deny()
+	}
+}
+
+func specRules(rules []index.Rule) (all []CheckRule) {
+	for i, rule := range rules {
+		all = append(all, CheckRule{generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}, i})
+	}
+	return all
+}
+
+// patchBytes returns what the filters for the scope's target take, and the largest of them.
+func (s *Scope) patchBytes() (total, largest int) {
+	if s.Route == nil {
+		return s.Gateway.byFloor.Setting.Size, s.Gateway.byFloor.Setting.Size
+	}
+	if s.Route.scopes[0] != s {
+		return 0, 0
+	}
+	s.Route.charged = true
+	return s.Gateway.patchBytes(s.Route)
+}
+
+func (g *Gateway) patchBytes(route *Route) (total, largest int) {
+	// On a shared host, the host's own lock may have the route's checks too.
+	inHostLock := 0
+	for _, s := range route.scopes {
+		inHostLock += generated.Lock{Covers: plainRules(s.named)}.Size()
+	}
+	for _, name := range route.Hosts {
+		h := g.Hosts[name]
+		size := 0
+		switch j := h.Judgement(route); {
+		case j.Setting == nil:
+		case j != h.common:
+			size, total = generated.FilterSize(len(route.Route.RuleNames), j.Setting), total+inHostLock
+		case j != g.byFloor:
+			size = generated.FilterSize(1, j.Setting)
+		}
+		total, largest = total+size, max(largest, size)
+	}
+	return total, largest
+}
+
+// deny has the judgements of the scope's target deny every request.
+func (s *Scope) deny() {
+	judgements := []*Judgement{s.Gateway.byFloor}
+	if s.Route != nil && s.Route.scopes[0] == s {
+		judgements, s.Route.noRoom = []*Judgement{s.Route.alone, s.Route.underFloor}, true
+	} else if s.Route != nil || s.Gateway.floors[0] != s {
+		return
+	}
+	for _, j := range judgements {
+		if j != nil {
+			j.Setting = s.Gateway.denial()
+		}
+	}
+}
+
+// hasRoom reports whether a route may have patches of its own. One with no policy is charged when it first needs any.
+func (g *Gateway) hasRoom(route *Route) bool {
+	if !route.charged {
+		total, largest := g.patchBytes(route)
+		route.charged, route.noRoom = true, !g.cluster.take(route.Route.Namespace, total) || largest > maxObjectBytes
+	}
+	return !route.noRoom
+}
