@@ -109,7 +109,6 @@ subjects:
   name: hostwarden
   namespace: "hostwarden"
 ---
-# This comes before the CRD of DomainGrants, so that deleting both never leaves policies without their grants.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -149,7 +148,7 @@ spec:
       openAPIV3Schema:
         description: >-
           AuthPolicy guards an HTTPRoute, a GRPCRoute or a Gateway. From it hostwarden writes an Authorino AuthConfig, and
-          for each Gateway an Istio AuthorizationPolicy that sends the covered requests to Authorino.
+          for each Gateway the Istio objects that send the covered requests to Authorino, and let none pass without.
         type: object
         required: [spec]
         properties:
@@ -236,6 +235,13 @@ spec:
                     description: Whether an override may let a request through without a credential. The default is Allowed.
                     type: string
                     enum: [Allowed, Refused]
+                  issuers:
+                    description: >-
+                      If set, an override may take nothing but JWTs from these issuers, each written as in a scheme's jwt.issuerUrl.
+                    type: array
+                    minItems: 1
+                    maxItems: 32
+                    items: {type: string, minLength: 1, maxLength: 2048}
                   selector:
                     description: Selects namespaces by their labels. It goes with from Selector.
                     type: object
@@ -267,26 +273,17 @@ spec:
           status:
             description: What hostwarden has made of the policy.
             type: object
+            # Without it, Flux would take a policy that has no status yet for a healthy one.
+            default: {observedGeneration: 0}
             properties:
+              observedGeneration:
+                description: The generation that the status speaks of.
+                type: integer
+                format: int64
               hosts:
                 description: The hosts that this policy's scheme judges, sorted.
                 type: array
                 items: {type: string}
-              keyedHosts:
-                description: Those of the hosts that another policy holds, where the gateway filter picks this scheme by route.
-                type: array
-                items: {type: string}
-              shadows:
-                description: The first few routes of less specific policies that this policy's scheme would judge.
-                type: array
-                items:
-                  type: object
-                  properties:
-                    policy: {description: 'The policy that covers the route, as namespace/name.', type: string}
-                    route: {description: The route's kind and namespace/name., type: string}
-                    host: {description: The host that the two share., type: string}
-                    denied: {description: Whether this policy has the host so that the route's requests are denied., type: boolean}
-                    fallback: {description: Whether the route gets the host's requests only in place of another., type: boolean}
               ancestors:
                 description: The status on each of the target's first 16 Gateways, as Gateway API asks of a policy.
                 type: array
@@ -318,60 +315,24 @@ spec:
                           observedGeneration: {type: integer, format: int64, minimum: 0}
                           lastTransitionTime: {type: string, format: date-time}
               conflictsWith:
-                description: The policies that have this one's target or one of its hosts, as namespace/name.
+                description: The policy that judges this one's target in its place, as namespace/name.
                 type: array
                 items: {type: string}
               lastGood:
-                description: >-
-                  What the objects were last generated from. While the policy is invalid, hostwarden keeps and
-                  repairs them from this record. Its content is not a stable interface.
+                description: The latest target that was attached. It stays guarded until a new target in the spec is.
                 type: object
                 properties:
-                  authScheme:
-                    description: The scheme at the time.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   targetRef:
-                    description: The target at the time.
+                    description: That target.
                     type: object
                     properties:
                       group: {type: string}
                       kind: {type: string}
                       name: {type: string}
-                  hosts:
-                    description: The hosts at the time, with any that another policy held.
-                    type: array
-                    items: {type: string}
-                  listenerSets:
-                    description: The ListenerSets that the target had hosts from.
-                    type: array
-                    items: {type: string}
-                  lapsed:
-                    description: Whether the target has been away since.
-                    type: boolean
-                  gateways:
-                    description: The rules on each Gateway at the time.
-                    type: array
-                    items:
-                      type: object
-                      properties:
-                        namespace: {type: string}
-                        name: {type: string}
-                        rules:
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              hosts: {type: array, items: {type: string}}
-                              methods: {type: array, items: {type: string}}
-                              paths: {type: array, items: {type: string}}
-                              notPaths: {type: array, items: {type: string}}
-                              notMethods: {type: array, items: {type: string}}
-                              ports: {type: array, items: {type: integer, format: int32}}
               conditions:
                 description: >-
-                  Accepted says whether the spec is valid, its target attached and its hosts its own. Enforced says
-                  whether its objects are written and Authorino judges by its current scheme.
+                  Accepted says whether the spec is valid, and its target attached and its own. Enforced says whether its
+                  objects are written and Authorino judges by its current scheme. Ready is true if both are.
                 type: array
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]
@@ -379,7 +340,7 @@ spec:
                   type: object
                   required: [type, status, reason, message, lastTransitionTime]
                   properties:
-                    type: {description: Accepted or Enforced., type: string, maxLength: 316}
+                    type: {description: 'Accepted, Enforced or Ready.', type: string, maxLength: 316}
                     status: {description: Whether the condition holds., type: string, enum: ["True", "False", Unknown]}
                     reason: {description: 'The cause, in one word.', type: string, maxLength: 1024}
                     message: {description: The cause and the way out., type: string, maxLength: 32768}
@@ -638,22 +599,35 @@ spec:
   - name: by-hostwarden
     expression: request.userInfo.username == 'system:serviceaccount:hostwarden:hostwarden'
   variables:
-  - name: connectionManager
+  - name: filters
+    expression: "'type.googleapis.com/envoy.extensions.filters.'"
+  - name: proxy
     expression: >-
-      {'context': dyn('GATEWAY'),
-      'listener': dyn({'filterChain': {'filter': {'name': 'envoy.filters.network.http_connection_manager'}}})}
-  - name: plainHostPatches
+      {'proxyVersion': r'^(1\.(2[7-9]|[3-9][0-9])|[2-9])'}
+  - name: basePatches
     expression: >-
-      [{'applyTo': dyn('NETWORK_FILTER'), 'match': dyn(variables.connectionManager),
-      'patch': dyn({'operation': dyn('MERGE'), 'value': dyn({'typed_config': {
-      '@type': dyn('type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager'),
-      'strip_any_host_port': dyn(true)}})})},
-      {'applyTo': dyn('HTTP_FILTER'), 'match': dyn(variables.connectionManager),
-      'patch': dyn({'operation': dyn('INSERT_FIRST'), 'value': dyn({'name': dyn('hostwarden.plain-host'), 'typed_config': dyn({
-      '@type': dyn('type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC'),
-      'rules': dyn({'action': dyn('ALLOW'), 'policies': dyn({'plain-host': {'principals': dyn([{'any': true}]),
-      'permissions': dyn([{'header': {'name': dyn(':authority'), 'string_match': dyn({'safe_regex': {
-      'regex': r'^(?:(?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+\.?|\[[0-9A-Fa-f:.]+\])$'}})}}])}})})})})})}]
+      [['NETWORK_FILTER', 'MERGE', ''], ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.router'],
+      ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.ext_authz']].map(form, {
+      'applyTo': dyn(form[0]),
+      'match': dyn({'context': dyn('GATEWAY'), 'proxy': dyn(variables.proxy), 'listener': dyn({'filterChain': {'filter': form[2] == '' ?
+      {'name': dyn('envoy.filters.network.http_connection_manager')} :
+      {'name': dyn('envoy.filters.network.http_connection_manager'), 'subFilter': dyn({'name': form[2]})}}})}),
+      'patch': dyn({'operation': dyn(form[1]), 'value': dyn(
+      form[2] == '' ?
+      {'typed_config': dyn({'strip_any_host_port': dyn(true),
+      '@type': dyn(variables.filters + 'network.http_connection_manager.v3.HttpConnectionManager')})} :
+      form[2] == 'envoy.filters.http.router' ?
+      {'name': dyn('hostwarden.lock'), 'typed_config': dyn({'@type': variables.filters + 'http.rbac.v3.RBAC'})} :
+      {'name': dyn('hostwarden.paths'), 'typed_config': dyn({'@type': dyn(variables.filters + 'http.rbac.v3.RBAC'),
+      'rules': dyn({'action': dyn('DENY'), 'policies': dyn({'unreadable-path': {
+      'permissions': dyn([{'not_rule': {'url_path': {'path': {'safe_regex': {
+      'regex': '/?(?:(?:[^/%]|%[0-9A-Fa-f]{2})(?:[^%]|%[0-9A-Fa-f]{2})*)?'}}}}}]),
+      'principals': dyn([{'sourced_metadata': {'metadata_matcher': {'filter': dyn('envoy.filters.http.rbac'),
+      'path': dyn([{'key': 'istio_ext_authz_shadow_effective_policy_id'}]),
+      'value': dyn({'string_match': {'prefix': 'istio-ext-authz'}})}}}])}})})})})})})
+  # A setting is a lookup key and a lock, for a route table, a virtual host or a route.
+  - name: settings
+    expression: "object == null ? [] : object.spec.configPatches.filter(p, !(p in variables.basePatches))"
   validations:
   - message: hostwarden may touch only EnvoyFilters of its own
     expression: >-
@@ -661,13 +635,30 @@ spec:
       o.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'hostwarden')
   - message: an EnvoyFilter of hostwarden's must be for one Gateway
     expression: >-
-      object == null || dyn(object.spec).size() == 2 && has(object.spec.configPatches) && (has(object.spec.targetRefs) ?
-      object.spec.targetRefs.map(t, t.kind) == ['Gateway'] :
-      'gateway.networking.k8s.io/gateway-name' in object.spec.workloadSelector.labels)
-  - message: hostwarden may write only patches that make the Host header plain
+      object == null || dyn(object.spec).size() == 2 && has(object.spec.configPatches) && has(object.spec.targetRefs) &&
+      object.spec.targetRefs.map(t, t.kind) == ['Gateway']
+  - message: hostwarden may write only its three fixed patches, and those that set a lookup key and a lock
     expression: >-
-      object == null || object.spec.configPatches.all(p,
-      p in variables.plainHostPatches)
+      variables.settings.all(p, p.applyTo in ['ROUTE_CONFIGURATION', 'VIRTUAL_HOST', 'HTTP_ROUTE'] &&
+      p.match.context == 'GATEWAY' && dyn(p.match.proxy) == variables.proxy && dyn(p.patch).size() == 2 && p.patch.operation == 'MERGE' &&
+      dyn(p.patch.value).all(field, field == 'typed_per_filter_config') &&
+      'hostwarden.lock' in dyn(p.patch.value).typed_per_filter_config &&
+      dyn(p.patch.value).typed_per_filter_config.all(name, name in ['hostwarden.lock', 'envoy.filters.http.ext_authz']))
+  - message: a lock of hostwarden's may only deny
+    expression: >-
+      variables.settings.map(p, dyn(p.patch.value).typed_per_filter_config['hostwarden.lock']).all(lock,
+      lock['@type'] == variables.filters + 'http.rbac.v3.RBACPerRoute' && (lock.size() == 1 ||
+      lock.size() == 2 && lock.rbac.size() == 1 && lock.rbac.rules.size() == 2 && lock.rbac.rules.action == 'DENY' &&
+      lock.rbac.rules.policies.all(name, name in ['unstamped', 'excess'])))
+  - message: hostwarden may set nothing of a check but one of its own lookup keys, and the open one on a whole host only with a lock
+    expression: >-
+      variables.settings.all(p, [dyn(p.patch.value).typed_per_filter_config].all(configs, !('envoy.filters.http.ext_authz' in configs) ||
+      [configs['envoy.filters.http.ext_authz']].all(check,
+      check.size() == 2 && check['@type'] == variables.filters + 'http.ext_authz.v3.ExtAuthzPerRoute' &&
+      check.check_settings.size() == 1 && check.check_settings.context_extensions.size() == 1 &&
+      (check.check_settings.context_extensions.host.startsWith('policy/') ||
+      check.check_settings.context_extensions.host.startsWith('open/') &&
+      (has(configs['hostwarden.lock'].rbac) || p.applyTo == 'HTTP_ROUTE' && p.match.routeConfiguration.vhost.route.name != '')))))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1060,7 +1051,7 @@ webhooks:
   matchConditions:
   - name: spec-changes
     expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
-# This one protects hostwarden and no host, so routes can be written while it is down.
+# What this one refuses opens nothing if it is stored all the same, so routes can be written while hostwarden is down.
 - name: budget.hostwarden.io
   failurePolicy: Ignore
   sideEffects: None

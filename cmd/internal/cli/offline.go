@@ -227,16 +227,10 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 
 // dropGuesses leaves out the findings that only the default settings may have caused.
 func (o *offlineFlags) dropGuesses(out *report.Findings) {
-	const unsure = "whether %s, which depends on --%s; give that flag, as the server has it"
-	for _, guess := range []struct{ rule, flag, question string }{
-		{"class", "ingress-classes", "each class is allowed"},
-		{"auth-hosts", "auth-gateway-filter", "policies may share a host"},
-	} {
-		all := len(out.Findings)
-		out.Findings = slices.DeleteFunc(out.Findings, func(f report.Finding) bool { return f.Rule == guess.rule && !o.given(guess.flag) })
-		if len(out.Findings) < all {
-			out.Omit(fmt.Sprintf(unsure, guess.question, guess.flag))
-		}
+	guess := func(f report.Finding) bool { return f.Rule == "class" && !o.given("ingress-classes") }
+	if slices.ContainsFunc(out.Findings, guess) {
+		out.Findings = slices.DeleteFunc(out.Findings, guess)
+		out.Omit("whether each class is allowed, which depends on --ingress-classes; give that flag, as the server has it")
 	}
 }
 

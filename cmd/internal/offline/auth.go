@@ -1,7 +1,9 @@
 package offline
 
 import (
-	"k8s.io/apimachinery/pkg/api/meta"
+	"cmp"
+	"maps"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -9,15 +11,15 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
-	"github.com/hostwarden/hostwarden/internal/domains"
 )
 
 var (
-	authConfigResource  = generated.AuthConfigResource()
-	envoyFilterResource = generated.EnvoyFilterResource()
-	istioPolicyResource = generated.AuthorizationPolicyResource()
+	authConfigResource  = generated.Config.Resource()
+	envoyFilterResource = generated.Filter.Resource()
+	istioPolicyResource = generated.Check.Resource()
 )
 
 // IsGenerated reports whether hostwarden has written the object.
@@ -27,137 +29,135 @@ func (o *Object) IsGenerated() bool {
 
 // authSet holds the auth job's objects.
 type authSet struct {
-	*preview.Memory
-	Options auth.Options
+	auth.Objects
+	Stored  *plan.Stored
+	options auth.Options
 	// Partial says that other namespaces' objects could not all be read.
 	Partial bool
-	// Stored says that the generated objects have been read from a cluster.
-	Stored bool
-	// predicts says that it shows what the policies would come to, and not what is stored or reported of them.
-	predicts bool
+	// asItStands says that it is a cluster with nothing laid over it, and Comparable that its stored objects can then be
+	// held against the intended ones.
+	asItStands, Comparable bool
+	verdicts               *auth.Verdicts
+	// picture is nil after a change.
+	picture *preview.Picture
 }
 
 func newAuthSet(e *Estate) *authSet {
-	s := &authSet{Memory: preview.NewMemory(e.Rules.AuthOptions()), Options: e.Rules.AuthOptions()}
+	s := &authSet{Objects: auth.NewObjects(), Stored: plan.NewStored(), options: e.Rules.AuthOptions(), verdicts: &auth.Verdicts{}}
 	s.Partial = e.Unread.HasAny(GatewayKind, PolicyKind, RouteKind)
-	s.predicts = e.Cluster == nil || e.Base != nil || len(e.Files.Objects)+len(e.Earlier.Objects) > 0
-	s.Stored = !s.predicts && !e.Unread.HasAny(AuthConfigKind, IstioPolicyKind, EnvoyFilterKind)
+	s.asItStands = e.Cluster != nil && e.Base == nil && len(e.Files.Objects)+len(e.Earlier.Objects) == 0
+	s.Comparable = s.asItStands && !s.Partial && !e.Cluster.Guessed && !e.Unread.HasAny(AuthConfigKind, IstioPolicyKind, EnvoyFilterKind)
 	return s
 }
 
 func (s *authSet) put(k Kind, data []byte) error {
+	s.picture = nil
 	switch k {
 	case PolicyKind:
 		return decodeInto(data, s.PutPolicy)
 	case RouteKind, index.GRPCRouteKind:
-		return decodeInto(data, func(route *index.Route) {
+		return decodeInto(data, func(route *index.FullRoute) {
 			route.GRPC = k == index.GRPCRouteKind
-			s.PutRoute(route)
+			s.PutRoute(&route.Route)
 		})
-	case GatewayKind:
-		return decodeInto(data, s.PutGateway)
-	case index.ListenerSetKind:
-		return decodeInto(data, s.PutListenerSet)
+	case GatewayKind, index.ListenerSetKind:
+		return decodeInto(data, s.PutParent)
 	case index.GatewayClassKind:
-		return decodeInto(data, s.PutGatewayClass)
-	case domains.Kind:
-		return decodeInto(data, s.PutGrant)
-	case AuthConfigKind:
-		return decodeInto(data, s.PutAuthConfig)
-	case IstioPolicyKind:
-		return decodeInto(data, s.PutAuthorizationPolicy)
-	case EnvoyFilterKind:
-		return decodeInto(data, s.PutEnvoyFilter)
-	default:
+		return decodeInto(data, s.PutClass)
+	case NamespaceKind:
 		return decodeInto(data, s.PutNamespace)
 	}
+	return decodeInto(data, s.Stored.Put)
 }
 
-// Present returns what protects the routes now: on a cluster the objects that are stored, if they could be
-// read, and else those that would be.
-func (s *authSet) Present() *preview.Picture {
-	if s.Stored {
-		return s.StoredPicture(s.Settle())
+// Picture returns what the objects come to. A later change of them does not reach it.
+func (s *authSet) Picture() *preview.Picture {
+	if s.picture != nil {
+		return s.picture
 	}
-	return s.Picture()
-}
-
-// Access says who gets past a judge. Where the stored objects could not be read, only a current status vouches for them.
-func (w *World) Access(judge preview.Judge) preview.Access {
-	if p := judge.Policy; judge.Access() == preview.Checked && !w.Auth.Stored && p != nil {
-		if enforced := w.Standing(p).Enforced; enforced != nil && !*enforced {
-			return preview.Unknown
-		}
+	objects := s.Objects
+	objects.Policies, objects.Routes, objects.Parents = maps.Clone(s.Policies), maps.Clone(s.Routes), maps.Clone(s.Parents)
+	objects.Outdated = auth.NewObjects().Outdated
+	var stored *plan.Stored
+	if s.Comparable {
+		stored = s.Stored
+	} else {
+		s.Stored.Inform(&objects, nil)
 	}
-	return judge.Access()
+	s.picture = preview.New(objects, s.options, s.verdicts, stored)
+	return s.picture
 }
 
-// Judge describes the policy of an AuthConfig by the scheme that is stored, or returns nil if that has no policy.
-func (w *World) Judge(judge preview.Judge) *report.Policy {
-	if judge.Policy == nil {
-		return nil
+// Restore takes back a policy that is refused. old is nil if it was new.
+func (s *authSet) Restore(name types.NamespacedName, old *auth.Policy) {
+	s.picture = nil
+	delete(s.Policies, name)
+	if old != nil {
+		s.PutPolicy(old.AuthPolicy)
 	}
-	policy := w.Standing(judge.Policy)
-	policy.Host, policy.AuthConfig = judge.Host, new(DescribeGenerated(&judge.Config.Header))
-	policy.Scheme = DescribeScheme(judge.Summary)
-	return &policy
-}
-
-// DescribeGenerated names an object of a generated kind.
-func DescribeGenerated(h *generated.Header) report.Object {
-	return report.Object{Kind: h.Kind, Namespace: h.Namespace, Name: h.Name}
 }
 
 // DescribeScheme words how a scheme authenticates.
-func DescribeScheme(s spec.Summary) report.Scheme {
+func DescribeScheme(p *auth.Policy) report.Scheme {
 	credential := map[spec.Credential]report.Credential{
 		spec.NoRequest: report.CredentialNever, spec.SomeRequests: report.CredentialSometimes, spec.EveryRequest: report.CredentialAlways,
 	}
-	if s.DeniesAll || s.Methods == nil {
+	if p.Denies || p.Summary.Methods == nil {
 		return report.Scheme{}
 	}
-	return report.Scheme{Authentication: s.Methods, NeedsCredential: credential[s.Credential], Caveat: s.Caveat}
+	return report.Scheme{Authentication: p.Summary.Methods, NeedsCredential: credential[p.Summary.Credential], Caveat: p.Summary.Caveat}
 }
 
 // Standing says whether a policy is accepted, and of a live one whether it is enforced.
-func (w *World) Standing(r *preview.Settled) report.Policy {
-	policy := report.Policy{Object: w.Describe(PolicyKind, &r.Policy.Meta), Accepted: r.Problem == nil, Scheme: DescribeScheme(spec.Summarize(r.Scheme()))}
-	enforced, wouldBe := r.Given.Condition(index.Enforced), meta.FindStatusCondition(r.Status.Conditions, index.Enforced)
-	// What could not be read may be the very thing that the status rests on.
-	current := r.IsCurrent() || w.Auth.Partial && r.Problem != nil
-	if !w.Auth.predicts && policy.Object.File == "" {
-		policy.Enforced = new(enforced.Status == metav1.ConditionTrue && current && (wouldBe.Status == metav1.ConditionTrue || w.Auth.Partial))
-	}
-	const unreported = "hostwarden has not reported on its current spec; see whether it is running"
-	accepted := r.Given.Condition(index.Accepted)
-	// Its Gateway may be one that could not be read, or the settings be others, so hostwarden's own word counts.
-	unseen := w.Cluster != nil && w.Cluster.Guessed && policy.Enforced != nil || w.Auth.Partial && r.Problem != nil && r.Problem.Reason == index.ReasonTargetNotAttached
+func (w *World) Standing(p *auth.Policy) report.Policy {
+	policy := report.Policy{Object: w.Describe(PolicyKind, &p.Meta), Accepted: p.Problem == nil, Scheme: DescribeScheme(p)}
+	accepted, enforced := p.Condition(index.Accepted), p.Condition(index.Enforced)
+	problem := cmp.Or(p.Problem, p.Unenforced(w.Auth.Picture().Pending(p)))
+	reported := enforced.Reason != index.ReasonPending
+	// What could not be read, or other settings, may be the very cause of a problem. So hostwarden's own word counts.
+	byStatus := w.Auth.asItStands && !w.Auth.Comparable
 	switch {
-	case unseen && accepted.Reason == index.ReasonPending:
-		policy.Accepted, policy.Problem = true, unreported
-	case unseen:
-		policy.Accepted = accepted.Status == metav1.ConditionTrue
-		if !policy.Accepted {
-			policy.Problem = accepted.Message
-		} else if enforced.Status != metav1.ConditionTrue {
-			policy.Problem = enforced.Reason + ": " + enforced.Message
-		}
-	case r.Problem != nil:
-		policy.Problem = r.Problem.Message
-	case wouldBe.Status != metav1.ConditionTrue:
-		policy.Problem = wouldBe.Reason + ": " + wouldBe.Message
-	case policy.Enforced == nil || *policy.Enforced:
-	case enforced.Reason == index.ReasonPending:
-		policy.Problem = unreported
-	case !current && enforced.Status == metav1.ConditionTrue:
-		policy.Problem = "hostwarden has not caught up with a change of its target; see whether it is running"
-	default:
-		policy.Problem = enforced.Reason + ": " + enforced.Message
+	case byStatus && !reported:
+		policy.Accepted, policy.Problem = true, "hostwarden has not reported on its current spec; see whether it is running"
+	case byStatus && accepted.Status != metav1.ConditionTrue:
+		policy.Accepted, policy.Problem = false, accepted.Message
+	case (byStatus || w.Auth.Comparable && p.Problem == nil && problem != nil) && reported && enforced.Status != metav1.ConditionTrue:
+		policy.Accepted, policy.Problem = true, enforced.Reason+": "+enforced.Message
+	case byStatus && (w.Auth.Partial || w.Cluster.Guessed):
+		policy.Accepted = true
+	case problem != nil:
+		policy.Problem = problem.Message
+	}
+	if w.Auth.asItStands {
+		policy.Enforced = new(policy.Problem == "")
 	}
 	return policy
 }
 
-// DescribeGateway is describe for a Gateway of which only the name is known.
-func (w *World) DescribeGateway(name types.NamespacedName) report.Object {
-	return w.Describe(GatewayKind, &index.Meta{Namespace: name.Namespace, Name: name.Name})
+// Vouches reports whether a policy can be said to do what it is meant to. Where the stored objects could not be read,
+// that takes a current status.
+func (w *World) Vouches(p *auth.Policy) bool {
+	return p == nil || !w.Auth.asItStands || w.Auth.Comparable || p.Condition(index.Enforced).Status == metav1.ConditionTrue
+}
+
+// Judge is Standing for a policy, which may be nil, as the judge of a host.
+func (w *World) Judge(p *auth.Policy, host string) *report.Policy {
+	if p == nil {
+		return nil
+	}
+	policy := w.Standing(p)
+	if config := w.Auth.Picture().Config(p); config != nil {
+		policy.Host, policy.AuthConfig = cmp.Or(p.Hosts.Narrowest(host), host), new(DescribeGenerated(config.ID))
+	}
+	return &policy
+}
+
+// DescribeGenerated names an object of a generated kind.
+func DescribeGenerated(id generated.ID) report.Object {
+	return report.Object{Kind: string(id.Kind), Namespace: id.Namespace, Name: id.Name}
+}
+
+// DescribeRoute is Describe for a route of the Gateway API.
+func (w *World) DescribeRoute(route *index.Route) report.Object {
+	return w.Describe(Kind(route.Kind()), &route.Meta)
 }

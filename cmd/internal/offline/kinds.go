@@ -58,7 +58,7 @@ var apis = sync.OnceValue(func() []api {
 		all = append(all, a)
 	}
 	all = append(all,
-		api{Kind: GrantKind, resource: domains.Resource(), clusterScoped: true, hosts: true, auth: true},
+		api{Kind: GrantKind, resource: domains.Resource(), clusterScoped: true, hosts: true},
 		api{Kind: NamespaceKind, resource: index.NamespaceResource(), clusterScoped: true, hosts: true, auth: true},
 		api{Kind: IngressClassKind, resource: networkingv1.SchemeGroupVersion.WithResource("ingressclasses"), clusterScoped: true, hosts: true},
 		api{Kind: index.GatewayClassKind, resource: index.GatewayClassResource(), clusterScoped: true, auth: true},
@@ -92,7 +92,7 @@ func (k Kind) GroupVersionKind() schema.GroupVersionKind {
 
 func (k Kind) bare() string {
 	name, _, _ := strings.Cut(string(k), ".")
-	return name
+	return hosts.Kind(name).APIKind()
 }
 
 // IsPolicy reports whether an object of the kind, ours or not, may guard a route.
@@ -141,7 +141,7 @@ func opaqueKind(kind schema.GroupKind) (o opaque, is bool) {
 	case "Application.argoproj.io", "ApplicationSet.argoproj.io", "Kustomization.kustomize.toolkit.fluxcd.io":
 		return opaque{"name the manifests that each deploys, or ask the cluster", true}, true
 	case "TCPRoute.gateway.networking.k8s.io", "UDPRoute.gateway.networking.k8s.io", "ReferenceGrant.gateway.networking.k8s.io",
-		"Gateway.networking.istio.io", "EnvoyFilter.networking.istio.io", "RequestAuthentication.security.istio.io",
+		"EnvoyFilter.networking.istio.io", "RequestAuthentication.security.istio.io",
 		"AuthConfig.authorino.kuadrant.io", "ExtensionService.projectcontour.io", "Middleware.traefik.io", "Middleware.traefik.containo.us":
 		return opaque{}, true
 	}

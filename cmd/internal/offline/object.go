@@ -63,6 +63,7 @@ type Object struct {
 
 // parts is an object, in the pieces that an API server treats in different ways.
 type parts struct {
+	APIKind  string `json:"kind,omitempty"`
 	Metadata struct {
 		Namespace         string            `json:"namespace,omitempty"`
 		Name              string            `json:"name"`

@@ -83,9 +83,7 @@ type Verdict string
 const (
 	Open    Verdict = "open"
 	Checked Verdict = "checked"
-	// NoAuthConfig is for a request that is sent to Authorino, which answers 404.
-	NoAuthConfig Verdict = "no-authconfig"
-	// Denied is for one that no credentials get through, since the wrong scheme would judge it.
+	// Denied is for one that no credentials get through.
 	Denied Verdict = "denied"
 	// Elsewhere is for one that meets a login that is not hostwarden's.
 	Elsewhere Verdict = "external"
@@ -105,8 +103,6 @@ type Request struct {
 	// Others would serve it with more headers, or a query.
 	Others  List[Served] `json:"others"`
 	Senders List[Sender] `json:"senders"`
-	// SkipsByPort says that it would be sent to Authorino but for the port in its Host header.
-	SkipsByPort bool `json:"skipsByPort"`
 	// Guard is the policy whose scheme judges the host, also if this request is open.
 	Guard      *Policy      `json:"guard"`
 	Unaccepted List[Policy] `json:"unaccepted"`
@@ -128,7 +124,7 @@ type Sender struct {
 	Policy              Object `json:"policy"`
 	Gateway             Object `json:"gateway"`
 	AuthorizationPolicy Object `json:"authorizationPolicy"`
-	// Rule is "spec.rules[N]", "spec.targetRef" for a policy without rules, or "status.lastGood".
+	// Rule is "spec.rules[N]", or "spec.targetRef" for a policy without rules.
 	Rule string `json:"rule"`
 	// These are the rule as Istio has it. An empty list allows any.
 	Hosts      List[string] `json:"hosts"`
@@ -157,8 +153,6 @@ func (r *Request) text(p *printer) {
 		verdict, why = yellow("not served"), ": no route matches it"
 	case Open:
 		verdict, why = yellow("open"), ": no AuthPolicy sends it to Authorino"
-	case NoAuthConfig:
-		verdict, why = red("refused"), ": it is sent to Authorino, which has no AuthConfig for the host and answers 404"
 	}
 	p.line("%s %s%s is %s%s", r.Method, r.Host, r.Path, verdict, why)
 	for _, s := range r.Routes {
@@ -185,15 +179,11 @@ func (r *Request) text(p *printer) {
 			p.line("    but not the methods %s", join(s.NotMethods))
 		}
 	}
-	if r.SkipsByPort {
-		p.line("  the port in its Host header %s: a wildcard host is matched only with a listener's port", yellow("skips the check"))
-		p.line("    hostwarden's EnvoyFilter closes the gap, and is not stored; see the policy's Enforced condition")
-	}
 	switch {
 	case r.Guard == nil:
 	case r.Verdict == Checked:
 		r.Guard.text(p, "judged by")
-	case r.Verdict == NotServed || r.SkipsByPort:
+	case r.Verdict == NotServed:
 		r.Guard.text(p, "its host is guarded by")
 	case r.Verdict == Open:
 		r.Guard.text(p, "it matches no rule, on that Gateway, of")

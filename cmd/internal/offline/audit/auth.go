@@ -1,14 +1,20 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
+	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func (a auditor) auditAuth() {
@@ -16,92 +22,92 @@ func (a auditor) auditAuth() {
 	if a.Auth.Partial && a.Asked() == "" {
 		return
 	}
-	a.auditOrphans()
-	a.AddTooHeavy(a.out, report.Warning, nil)
-	if wanted := a.Auth.Picture(); len(wanted.Policies) > 0 {
-		a.auditPolicies(wanted.Policies)
-		a.auditStored(wanted)
-		a.auditAuthConfigs(wanted.Policies)
+	picture := a.Auth.Picture()
+	changes := picture.Upgrade()
+	for _, change := range changes {
+		a.out.Add(report.Warning, "auth-upgrade", a.DescribeRoute(change.Route),
+			fmt.Sprintf("with this release, on host %q of Gateway %s, %s", change.Host, change.Gateway.ID(), change.Message))
 	}
-}
-
-// auditStored finds the routes that the stored objects leave more open than the policies mean to.
-func (a auditor) auditStored(wanted *preview.Picture) {
-	if !a.Auth.Stored {
-		return
+	// Before an upgrade no stored object is the intended one, and none is at fault for that.
+	upgrading := a.Auth.Comparable && slices.ContainsFunc(slices.Collect(maps.Values(a.Auth.Stored.Objects)), func(o *generated.Object) bool {
+		return o.Former != nil
+	})
+	if upgrading {
+		a.out.Omit("whether the policies are enforced, since their objects are those of an earlier release")
 	}
-	meant := wanted.Exposures()
-	for i, e := range a.Auth.StoredPicture(wanted.Policies).Exposures() {
-		if e.Access() >= preview.Unknown || e.Access() >= meant[i].Access() || meant[i].Meant == nil {
-			continue
-		}
-		policy := meant[i].Meant.Policy
-		a.out.Add(report.Failure, "auth-stored", a.Describe(offline.Kind(e.Route.Kind()), &e.Route.Meta), fmt.Sprintf(
-			"requests for host %q on Gateway %s pass without a credential, although AuthPolicy %s is meant to check them: %s",
-			e.Host, e.Gateway, policy.ID(), cmp.Or(e.Why, "its objects are not stored; see whether hostwarden is running")),
-			a.Describe(offline.PolicyKind, &policy.Meta))
-	}
+	a.auditPolicies(picture, upgrading)
+	a.auditGateways(picture)
+	a.auditStored()
 }
 
 // auditPolicies works acceptance out afresh, so that it needs no running hostwarden.
-func (a auditor) auditPolicies(results map[string]*preview.Settled) {
-	for _, result := range results {
-		if second := result.SecondProvider(); second != "" {
-			a.out.Add(report.Warning, "auth-enforced", a.Describe(offline.PolicyKind, &result.Policy.Meta), second)
-		}
-		switch policy := a.Standing(result); {
+func (a auditor) auditPolicies(picture *preview.Picture, upgrading bool) {
+	failed := sets.New[*auth.Policy]()
+	for _, p := range picture.Sorted {
+		switch policy := a.Standing(p); {
 		case !policy.Accepted:
 			a.out.Add(report.Failure, "auth-accepted", policy.Object, "it is not accepted: "+policy.Problem)
-		case policy.Problem != "":
+		case upgrading && p.Caveat != nil:
+			a.out.Add(report.Failure, "auth-enforced", policy.Object, "it will not be enforced: "+p.Caveat.Message)
+		case policy.Problem != "" && !upgrading:
 			a.out.Add(report.Failure, "auth-enforced", policy.Object, "it is not enforced: "+policy.Problem)
+		default:
+			continue
+		}
+		failed.Insert(p)
+	}
+	for _, e := range picture.Exposures() {
+		if e.Unsettled && !upgrading && !failed.HasAny(e.Meant, e.Judge) {
+			a.out.Add(report.Failure, "auth-stored", a.DescribeRoute(e.Route),
+				fmt.Sprintf("on host %q of Gateway %s, the stored objects may not do what the policies say: %s", e.Host, e.Gateway.ID(), e.Why))
 		}
 	}
 }
 
-// auditAuthConfigs finds the AuthConfigs of others that Authorino may prefer to ours.
-func (a auditor) auditAuthConfigs(results map[string]*preview.Settled) {
-	type held struct {
-		host   string
-		policy *index.AuthPolicy
-	}
-	// below has, for each wildcard, the first host of ours that it covers.
-	ours, below := map[string]held{}, map[string]held{}
-	for _, r := range results {
-		for _, host := range r.Hosts {
-			ours[host] = held{host, r.Policy}
-			for _, wider := range index.WiderHosts(host) {
-				if first, ok := below[wider]; !ok || host < first.host {
-					below[wider] = ours[host]
-				}
-			}
+// auditGateways finds what may keep the policies on a Gateway from taking effect.
+func (a auditor) auditGateways(picture *preview.Picture) {
+	for _, g := range picture.Gateways {
+		if len(g.Scopes) == 0 {
+			continue
+		}
+		if second := g.SecondProvider(); second != "" {
+			a.out.Add(report.Warning, "auth-enforced", a.Describe(offline.GatewayKind, &g.Meta), second)
+		}
+		for _, hazard := range g.Hazards {
+			meta := &index.Meta{Namespace: hazard.Object.Namespace, Name: hazard.Object.Name}
+			a.out.Add(report.Failure, "auth-routing", a.Describe(offline.Kind(hazard.Object.Kind), meta), hazard.Message)
 		}
 	}
-	judge := func(obj report.Object, host string) {
-		name, _, _ := strings.Cut(host, ":") // Authorino tries host:port first
-		for _, form := range index.HostAndWider(name) {
-			if h, ok := ours[form]; ok {
-				a.out.Add(report.Failure, "auth-config", obj, fmt.Sprintf(
-					"it is not hostwarden's, and its host %q takes requests for %q from AuthPolicy %s; remove the host from one of them", host, h.host, h.policy.ID()),
-					a.Describe(offline.PolicyKind, &h.policy.Meta))
-				return
-			}
-		}
-		if h, ok := below[host]; ok {
-			a.out.Add(report.Warning, "auth-config", obj, fmt.Sprintf(
-				"it is not hostwarden's, and its wildcard %q can keep %q from AuthPolicy %s; run Authorino with --allow-superseding-host-subsets", host, h.host, h.policy.ID()),
-				a.Describe(offline.PolicyKind, &h.policy.Meta))
+	for namespace := range picture.Used {
+		if full := picture.Overdrawn(namespace); full != "" {
+			a.out.Add(report.Warning, "auth-routing", report.Object{Kind: string(offline.NamespaceKind), Name: namespace}, full)
 		}
 	}
-	for _, c := range a.Auth.StoredConfigs() {
-		obj := offline.DescribeGenerated(&c.Header)
+}
+
+// auditStored finds the generated objects that have no policy, and the AuthConfigs that Authorino may prefer to ours.
+func (a auditor) auditStored() {
+	if a.Auth.Partial {
+		return // the policy may be one that could not be read
+	}
+	for _, o := range preview.Orphans(a.Auth.Objects, a.Auth.Stored) {
+		a.out.Add(report.Warning, "auth-orphan", offline.DescribeGenerated(o.ID()), fmt.Sprintf(
+			"it stays in force, and follows no route, since AuthPolicy %s was deleted with its CRD or while hostwarden was not running; "+
+				"apply the policy again, or delete its objects, which opens what they protect", o.Owner))
+	}
+	isLookupKey := func(host string) bool {
+		return host == index.AnyHost || strings.HasPrefix(host, "policy/") || strings.HasPrefix(host, "open/")
+	}
+	for id, o := range a.Auth.Stored.Objects {
 		switch {
-		case !c.Ours():
-			for _, host := range c.Hosts {
-				judge(obj, host)
-			}
-		case c.Owner.Name == "":
-			a.out.Add(report.Failure, "auth-config", obj, "it has hostwarden's label under a name that hostwarden did not give it, so it is never updated, "+
-				"and may keep its hosts from their policy; delete it, or remove the label if it is meant to stay")
+		case id.Kind != generated.Config || len(a.Auth.Policies) == 0:
+		case !o.Ours() && slices.ContainsFunc(o.Hosts, isLookupKey):
+			a.out.Add(report.Failure, "auth-config", offline.DescribeGenerated(id), fmt.Sprintf(
+				"it is not hostwarden's, and its host %q can take a policy's lookup key; remove that host", lists.Where(o.Hosts, isLookupKey)[0]))
+		case o.Ours() && o.Place == generated.Place{}:
+			a.out.Add(report.Failure, "auth-config", offline.DescribeGenerated(id),
+				"it has hostwarden's label under a name that hostwarden did not give it, so it is never updated, "+
+					"and may keep a lookup key from its policy; delete it, or remove the label if it is meant to stay")
 		}
 	}
 }

@@ -13,151 +13,128 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
 	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
-// authCheck is the auth job's part in one check.
+// authCheck is the auth job's part in one check. It compares what is live with what all the files come to, so that a
+// policy is judged against the route that it will end up with.
 type authCheck struct {
 	*checker
-	live bool
-	// before has the live policies as they would be without the files, and generatedBefore their objects.
-	before          map[string]*preview.Settled
-	generatedBefore map[string]bool
-	// gateways are those in the files.
-	gateways []offline.Identity
+	before *preview.Picture
+	// unseen has, for each Gateway or ListenerSet that may well exist where we have not looked, the policies that need it.
+	unseen map[string][]string
 }
 
 func (c *checker) prepareAuth() *job {
-	s := c.Auth
+	a := &authCheck{checker: c, before: c.Auth.Picture(), unseen: map[string][]string{}}
 	routes := c.Files.Defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, index.GRPCRouteKind, index.ListenerSetKind)
 	c.omit(!c.HasLive() && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
-	a := &authCheck{checker: c, live: c.HasLive(), before: s.Settle(), generatedBefore: map[string]bool{}}
-	a.gateways = lists.Where(slices.Collect(maps.Keys(c.Stored)), func(id offline.Identity) bool { return id.Kind == offline.GatewayKind })
-	for id, settled := range a.before {
-		a.generatedBefore[id+string(offline.Encode(settled.Manifests()))] = true
+	later := func(context.Context, *index.AuthPolicy, *index.AuthPolicy) (auth.Admission, error) {
+		return auth.Admission{}, nil
 	}
-	for _, filter := range s.Filters() {
-		a.generatedBefore[string(offline.Encode(filter))] = true
-	}
-	weights := c.Weights()
 	return &job{
-		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(s.Options, a.admit, c.schemes())},
-		stored: func(d *offline.Object, _ []byte, _ webhook.Verdict) {
-			// The reconciler gives an admitted policy its hosts before the next one comes.
-			if d.Kind == offline.PolicyKind {
-				s.Sync(types.NamespacedName{Namespace: d.Namespace, Name: d.Name})
-			}
-		},
+		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(c.Rules.AuthOptions(), later, c.schemes())},
+		stored: func(*offline.Object, []byte, webhook.Verdict) {},
 		finish: func() {
 			c.omit(c.Files.Defines(offline.PolicyKind) && c.Schema == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
+			a.admit()
 			a.reconcile()
-			c.AddTooHeavy(c.out, report.Failure, weights)
 		},
 	}
 }
 
-func (a *authCheck) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Admission, error) {
-	if old != nil {
-		old = a.Auth.Objects().Policies.Get(old.Namespace, old.Name) // with the status that it has come to
-	}
-	admission := a.Auth.Resolver().Admit(p, old)
-	if res := admission.Result; res != nil && a.unseenTarget(res) != "" {
-		admission.Warnings = admission.Warnings[1:] // a policy's own problem is its first warning
-	}
-	return admission, nil
-}
-
-// unseenTarget says what a policy needs, and may well exist where we have not looked.
-func (a *authCheck) unseenTarget(res *auth.Result) string {
-	switch missing := a.missingParents(res); {
-	case missing != "" && a.Auth.Partial:
-		return missing + " could not be read"
-	case missing != "" && !a.live:
-		return missing + " is not in the files (needs --base or --cluster)"
-	}
-	return ""
-}
-
-// missingParents names the Gateways or ListenerSets for want of which a policy has no hosts. Those are often
-// kept elsewhere, while a route belongs in the files of its policy.
-func (a *authCheck) missingParents(res *auth.Result) string {
-	ref, route := res.Policy.Spec.TargetRef, res.Claim.Target.Route
-	switch {
-	case res.Problem == nil:
-	case res.MissingGateways() != nil:
-		return "Gateway " + lists.Brief(res.MissingGateways())
-	case res.Problem.Reason == index.ReasonTargetNotFound && ref.Kind == index.GatewayKind:
-		if name := (types.NamespacedName{Namespace: res.Name.Namespace, Name: ref.Name}); !a.live && !a.definesGatewayLike(name) {
-			return "Gateway " + name.String()
+// admit asks what the webhooks would, and takes the refused policies back.
+func (a *authCheck) admit() {
+	after := a.Auth.Picture()
+	for _, o := range a.Objects {
+		ref := routing.Ref{Kind: string(o.Kind), Namespace: o.Namespace, Name: o.Name}
+		name := types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
+		switch {
+		case !o.InFiles():
+		case o.Kind == offline.PolicyKind:
+			a.admitPolicy(after, after.Policies[name], o.Describe())
+		case after.Objects.Routes[ref] != nil || after.Objects.Parents[ref] != nil:
+			if refusal := after.AdmitRouting(ref, a.before.Cluster); refusal != "" {
+				a.out.Add(report.Failure, "auth-routing", o.Describe(), refusal)
+			}
 		}
-	case res.Problem.Reason == index.ReasonTargetNotAttached && route != nil:
-		var sets []string
+	}
+	for _, target := range slices.Sorted(maps.Keys(a.unseen)) {
+		a.out.Omit("the hosts of AuthPolicy " + lists.Brief(lists.Set(a.unseen[target])) + ", since " + target)
+	}
+}
+
+func (a *authCheck) admitPolicy(after *preview.Picture, p *auth.Policy, obj report.Object) {
+	was := a.before.Policies[p.NamespacedName()]
+	if was != nil && was.Generation == p.Generation {
+		return // the webhook passes an unchanged spec
+	}
+	admission := after.AdmitPolicy(p.NamespacedName(), a.before.Cluster)
+	if admission.Refusal != nil {
+		a.out.Add(report.Failure, "auth-hosts", obj, admission.Refusal.Message)
+		a.Auth.Restore(p.NamespacedName(), was)
+		return
+	}
+	if target := a.unseenTarget(after, p); target != "" {
+		a.unseen[target] = append(a.unseen[target], p.ID())
+		admission.Warnings = lists.Without(admission.Warnings, func(warning string) bool { return warning == p.Problem.Message })
+	}
+	a.warn(a.Objects[offline.IdentityOf(obj)], webhook.Verdict{Warnings: admission.Warnings})
+}
+
+// unseenTarget names the Gateways or ListenerSets for want of which a policy has no hosts, if they may exist where we have not
+// looked. Those are often kept elsewhere, while a route belongs in the files of its policy.
+func (a *authCheck) unseenTarget(after *preview.Picture, p *auth.Policy) string {
+	if p.Problem == nil || len(p.Scopes) > 0 || a.HasLive() && !a.Auth.Partial {
+		return ""
+	}
+	missing := lists.Map(after.MissingGateways(p.Target), func(name string) string { return "Gateway " + name })
+	if route := after.Objects.Routes[p.Target]; route != nil {
 		for _, parent := range route.ListenerSets {
-			if name := parent.Gateway; a.Auth.Objects().ListenerSets.Get(name.Namespace, name.Name) == nil {
-				sets = append(sets, name.String())
+			if set := routing.RefTo(index.ListenerSetKind, parent.Gateway); after.Objects.Parents[set] == nil {
+				missing = append(missing, set.String())
 			}
 		}
-		if sets != nil {
-			return "ListenerSet " + lists.Brief(lists.Set(sets))
-		}
 	}
-	return ""
+	// The files may have the Gateway that is meant: one with the namespace, or the name.
+	misspelt := p.OnGateway() && slices.ContainsFunc(a.Files.Objects, func(o *offline.Object) bool {
+		return o.Kind == offline.GatewayKind && (o.Namespace == p.Namespace || o.Name == p.Target.Name)
+	})
+	switch {
+	case missing == nil || misspelt:
+		return ""
+	case a.HasLive():
+		return lists.Brief(lists.Set(missing)) + " could not be read"
+	}
+	return lists.Brief(lists.Set(missing)) + " is not in the files (needs --base or --cluster)"
 }
 
-// definesGatewayLike reports whether the files have a Gateway that may be meant: one with the namespace, or the name.
-func (a *authCheck) definesGatewayLike(name types.NamespacedName) bool {
-	return slices.ContainsFunc(a.gateways, func(id offline.Identity) bool { return id.Namespace == name.Namespace || id.Name == name.Name })
-}
-
-// reconcile does what the reconciler would once the files are applied. It covers the policies in the
-// files, and the live ones that the files change: no webhook sees a route that breaks a policy.
+// reconcile finds the live policies that the files break, which no webhook would see.
 func (a *authCheck) reconcile() {
-	type remark struct {
-		object  report.Object
-		message string
-	}
-	said := map[remark]bool{}
-	for _, finding := range a.out.Findings {
-		said[remark{finding.Object, finding.Message}] = true
-	}
-	after, unseen := a.Auth.Settle(), map[string][]string{}
-	for _, id := range slices.Sorted(maps.Keys(after)) {
-		result, was := after[id], a.before[id]
-		obj := a.Describe(offline.PolicyKind, &result.Policy.Meta)
-		inFiles := obj.File != ""
-		if target := a.unseenTarget(result.Result); target != "" {
-			unseen[target] = append(unseen[target], id)
-		} else if problem := result.Problem; problem != nil && !said[remark{obj, problem.Message}] {
-			// A live policy that lacks its target, or was at fault already, does not fail these files.
-			message, related := "it would not be accepted: "+problem.Message, a.targetInFiles(result.Policy)
-			switch worse := was == nil || was.Problem == nil || was.Problem.Reason != problem.Reason; {
-			case worse && !result.HandingOver && problem.Reason != index.ReasonTargetNotFound && problem.Reason != index.ReasonTargetNotAttached:
-				a.out.Add(report.Failure, "auth-accepted", obj, message, related...)
-			case (worse || inFiles) && !result.HandingOver:
-				a.out.Add(report.Warning, "auth-accepted", obj, message, related...)
+	after := a.Auth.Picture()
+	for _, p := range after.Sorted {
+		was := a.before.Policies[p.NamespacedName()]
+		if was == nil || was.Generation != p.Generation {
+			continue
+		}
+		obj := a.Describe(offline.PolicyKind, &p.Meta)
+		var related []report.Object
+		if target := a.Objects[offline.Identity{Kind: offline.Kind(p.Target.Kind), Namespace: p.Namespace, Name: p.Target.Name}]; target.InFiles() {
+			related = append(related, target.Describe())
+		}
+		switch {
+		case p.Problem != nil && (was.Problem == nil || was.Problem.Reason != p.Problem.Reason):
+			severity := report.Failure
+			if len(p.Scopes) == 0 { // its route serves nothing either
+				severity = report.Warning
 			}
-		}
-		if result.Shadowed != nil && (was == nil || was.Shadowed == nil) {
-			a.out.Add(report.Failure, "auth-enforced", obj, "it would not be enforced: "+result.Shadowed.Message)
-		}
-		if objects := result.Manifests(); inFiles || !a.generatedBefore[id+string(offline.Encode(objects))] {
-			a.generated.Objects = append(a.generated.Objects, objects...)
+			a.out.Add(severity, "auth-accepted", obj, "it would not be accepted: "+p.Problem.Message, related...)
+		case p.Caveat != nil && (was.Caveat == nil || was.Caveat.Reason != p.Caveat.Reason):
+			a.out.Add(report.Failure, "auth-enforced", obj, "it would not be enforced: "+p.Caveat.Message, related...)
 		}
 	}
-	for _, target := range slices.Sorted(maps.Keys(unseen)) {
-		a.out.Omit("the hosts of AuthPolicy " + lists.Brief(unseen[target]) + ", since " + target)
+	if a.out.Generated != nil {
+		a.generated.Objects = after.Manifests(a.before)
 	}
-	for _, filter := range a.Auth.Filters() {
-		if object := offline.Encode(filter); !a.generatedBefore[string(object)] {
-			a.generated.Objects = append(a.generated.Objects, object)
-		}
-	}
-}
-
-// targetInFiles points at the likely cause when a live policy is at fault.
-func (c *checker) targetInFiles(p *index.AuthPolicy) []report.Object {
-	if d := c.Objects[offline.Identity{Kind: offline.Kind(p.Spec.TargetRef.Kind), Namespace: p.Namespace, Name: p.Spec.TargetRef.Name}]; d.InFiles() {
-		return []report.Object{d.Describe()}
-	}
-	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/offlinetest"
+	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func TestWhatLivesElsewhereIsNoWarning(t *testing.T) {
@@ -38,23 +40,19 @@ func TestWhatLivesElsewhereIsNoWarning(t *testing.T) {
 	}
 }
 
-func TestANamespaceThatIsTooHeavyFails(t *testing.T) {
-	var listeners []string
-	for i := range 64 {
-		listeners = append(listeners, fmt.Sprintf("{name: l%d, port: 80, protocol: HTTP, hostname: h%[1]d.example.com}", i))
-	}
-	const api = "apiVersion: gateway.networking.k8s.io/v1"
-	documents := []string{fmt.Sprintf("{%s, kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: istio, listeners: [%s]}}",
-		api, strings.Join(listeners, ", "))}
-	// The Gateway weighs 64*4-16, and each route 64*(4+64)-16.
-	for i := range 24 {
-		documents = append(documents, fmt.Sprintf("{%s, kind: HTTPRoute, metadata: {name: r%d}, "+
-			"spec: {parentRefs: [{name: edge}], rules: [{matches: [%s]}]}}", api, i, strings.Repeat("{method: GET}, ", 64)))
-	}
-	for routes, want := range map[int]bool{23: false, 24: true} {
-		found := fmt.Sprint(Run(t.Context(), offlinetest.Files(t, documents[:1+routes]...).Load(t.Context()), false).Findings)
-		if got := strings.Contains(found, "HTTPRoute r0 alone to 4336"); got != want {
-			t.Errorf("with %d routes, the findings are %s", routes, found)
+func TestWhatBreaksAPolicyFails(t *testing.T) {
+	route, policy := offlinetest.Route("r", "x"), strings.Replace(offlinetest.Policy("p", "r"), "spec: {", "spec: {rules: [{hosts: [x]}], ", 1)
+	pattern := "spec: {rules: [{matches: [{path: {type: RegularExpression, value: '('}}]}], "
+	for name, c := range map[string]struct{ document, want string }{
+		"nothing new":          {policy, ""},
+		"a second policy":      {offlinetest.Policy("q", "r"), "auth-hosts q"},
+		"a host is taken away": {offlinetest.Route("r", "w"), "auth-enforced p"},
+		"a broken expression":  {strings.Replace(offlinetest.Route("s", "w"), "spec: {", pattern, 1), "auth-enforced p, auth-routing s"},
+	} {
+		src := offlinetest.Over(t, offlinetest.Files(t, c.document), offlinetest.Gateway, route, policy)
+		got := lists.Map(Run(t.Context(), src.Load(t.Context()), false).Findings, func(f report.Finding) string { return f.Rule + " " + f.Object.Name })
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

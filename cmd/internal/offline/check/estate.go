@@ -66,9 +66,6 @@ func (c *checker) addStranded(w *offline.World, before map[offline.Refused]strin
 		var holders []*hosts.Object
 		for _, refused := range all {
 			o := w.Holder(refused.Object)
-			if w.Hosts.Guards(o) {
-				severity = report.Failure
-			}
 			names, holders = append(names, fmt.Sprintf("%q of %s", refused.Host, o)), append(holders, o)
 		}
 		message := fmt.Sprintf("it would strand live hosts, whose objects could not be created again: %s; "+

@@ -20,7 +20,9 @@ func (c *checker) prepareHosts() *job {
 	judges := false
 	for _, k := range hosts.Kinds() {
 		chains[offline.Kind(k)] = webhook.HostChain(k, h.Competition(), h, h, false)
-		plurals = append(plurals, k.Describe().Plural)
+		if h.Enforces(k) {
+			plurals = append(plurals, k.Describe().Plural)
+		}
 		judges = judges || c.Files.Defines(offline.Kind(k))
 	}
 	c.omit(!c.HasLive() && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")

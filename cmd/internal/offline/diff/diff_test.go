@@ -115,6 +115,7 @@ func TestChangesOfRoutesAndPolicies(t *testing.T) {
 		"a header is no longer asked for":                     {edge, all(edit(hook, "{path:", "{headers: [{name: a, value: hunter2}], path:")), all(hook), "review"},
 		"a rewrite":                                           {edge, all(hook), all(edit(hook, "backendRefs", rewrite)), "review spec.rules[].filters[0]"},
 		"another listener":                                    {edge, all(edit(hook, "name: edge}", "name: edge, sectionName: http}")), all(hook), "review spec.parentRefs"},
+		"a path is taken out":                                 {all(gateway, admin, guarded), nil, all(edit(elsewhere, "y.test", "x.test", "value: /", "value: /admin/x")), "opens"},
 		"a wildcard takes over":                               {all(gateway, route("a", "r", "*.test", "/", public)), with("", jwt), nil, "opens; removes"},
 		"a guarded Service is opened":                         {all(gateway, admin, guarded), all(elsewhere), all(edit(elsewhere, "name: other", "name: app")), "opens"},
 		"a guarded Service gets another guard": {
@@ -223,15 +224,14 @@ func TestDiffFailsWheneverARequestLosesItsCheck(t *testing.T) {
 		}
 	}
 	// checked has, for each request that is served, whether it needs a credential.
-	checked := func(documents []string) map[preview.Request]bool {
-		picture, all := offlinetest.Files(t, documents...).Load(t.Context()).World(&report.Header{}).Auth.Picture(), map[preview.Request]bool{}
+	checked := func(documents []string) map[string]bool {
+		picture, all := offlinetest.Files(t, documents...).Load(t.Context()).World(&report.Header{}).Auth.Picture(), map[string]bool{}
 		for _, host := range []string{"x.test", "y.test", "z.test"} {
 			for _, method := range []string{"GET", "PUT", "POST"} {
 				for _, path := range paths {
-					req := preview.Request{Method: method, Host: host, Path: path}
-					if served := lists.Where(picture.Trace(req, 80), func(p preview.Passage) bool { return p.Route != nil }); served != nil {
-						all[req] = lists.All(served, func(p preview.Passage) bool {
-							return p.Denied != "" || len(p.Senders) > 0 && (len(p.Judges) == 0 || p.Judges[0].Access() == preview.Checked)
+					if served := picture.Trace(preview.Request{Method: method, Host: host, Port: 80, Path: path}); served != nil {
+						all[method+" "+host+path] = lists.All(served, func(p preview.Passage) bool {
+							return p.Denied != "" || p.Judge != nil && preview.AccessOf(p.Judge) == preview.Checked
 						})
 					}
 				}
@@ -240,7 +240,7 @@ func TestDiffFailsWheneverARequestLosesItsCheck(t *testing.T) {
 		return all
 	}
 	losses := 0
-	for i := range 60 {
+	for i := range 400 {
 		before := []string{object(0), object(1), object(2), object(3), gateway}
 		after, edited := slices.Clone(before), random.IntN(4)
 		after[edited] = object(edited)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/url"
 	"regexp"
@@ -16,7 +15,9 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 // Request says whether a request is sent to Authorino, and whose scheme judges it there.
@@ -29,7 +30,8 @@ func Request(e *offline.Estate, method, address string, headerLines ...string) (
 	if err != nil {
 		return nil, err
 	}
-	port := portOf(address, req)
+	req.Port, req.Headers = portOf(address, req), headers
+	req.ServerName, _, _ = strings.Cut(req.Host, ":")
 	req.Host = cmp.Or(headers["host"], req.Host)
 	if !e.Rules.Has(options.Auth) {
 		return nil, errors.New("--features leaves out auth, the job that checks requests")
@@ -39,30 +41,20 @@ func Request(e *offline.Estate, method, address string, headerLines ...string) (
 	if len(out.Errors) > 0 {
 		return out, nil
 	}
-	picture := w.Auth.Present()
-	results := picture.Policies
 	out.Verdict = report.NotServed
-	passages := picture.TraceWith(req, headers, port)
-	servedAsItIs := slices.ContainsFunc(passages, func(p preview.Passage) bool { return p.Route != nil && !p.Conditional })
-	for _, passage := range passages {
-		out.SkipsByPort = out.SkipsByPort || passage.SkipsByPort
-		if passage.Route == nil {
-			continue
-		}
-		served := w.served(passage)
-		if passage.Conditional && servedAsItIs {
-			out.Others = append(out.Others, served)
-			continue
-		}
-		for _, sender := range passage.Senders {
-			out.Senders = append(out.Senders, w.sender(results[sender.AuthorizationPolicy.Owner.String()], sender))
-		}
-		out.Routes = append(out.Routes, served)
-	}
 	name, _, _ := strings.Cut(strings.ToLower(req.Host), ":")
+	passages := w.Auth.Picture().Trace(req)
+	servedAsItIs := slices.ContainsFunc(passages, func(p preview.Passage) bool { return !p.Conditional })
+	for _, passage := range passages {
+		if passage.Conditional && servedAsItIs {
+			out.Others = append(out.Others, w.served(passage, name))
+		} else {
+			out.Routes, out.Senders = append(out.Routes, w.served(passage, name)), append(out.Senders, lists.Map(passage.Senders, w.sender)...)
+		}
+	}
 	w.addOthers(out, name, headers)
 	// The worst outcome anywhere is the verdict, since DNS decides where the request goes.
-	order := []report.Verdict{report.NotServed, report.Denied, report.NoAuthConfig, report.Checked, report.Elsewhere, report.Unknown, report.Open}
+	order := []report.Verdict{report.NotServed, report.Denied, report.Checked, report.Elsewhere, report.Unknown, report.Open}
 	for _, served := range out.Routes {
 		weaker := served.Verdict == report.Checked && out.Verdict == report.Checked && served.Judge.IsWeaker(out.Guard)
 		if weaker || slices.Index(order, served.Verdict) > slices.Index(order, out.Verdict) {
@@ -70,12 +62,12 @@ func Request(e *offline.Estate, method, address string, headerLines ...string) (
 		}
 	}
 	if out.Verdict == report.Open || out.Verdict == report.NotServed {
-		out.Guard = w.guard(picture, name)
+		out.Guard = w.guard(name)
 	}
 	if w.Auth.Partial && out.Verdict != report.Checked {
 		out.Verdict = report.Unknown // what could not be read may serve or protect it
 	}
-	out.Unaccepted = w.unaccepted(name, results, out.Guard)
+	out.Unaccepted = w.unaccepted(name, out.Guard)
 	return out, nil
 }
 
@@ -107,23 +99,18 @@ func portOf(address string, req preview.Request) int32 {
 	return 443
 }
 
-func (w explainer) served(p preview.Passage) report.Served {
+func (w explainer) served(p preview.Passage, host string) report.Served {
 	served := report.Served{
-		Route: w.Describe(offline.Kind(p.Route.Kind()), &p.Route.Meta), Gateway: w.DescribeGateway(p.Gateway),
-		Conditional: p.Conditional, Reason: p.Denied,
+		Route: w.DescribeRoute(p.Route), Gateway: w.Describe(offline.GatewayKind, &p.Gateway.Meta), Conditional: p.Conditional,
+		Verdict: report.Checked, Judge: w.Judge(p.Judge, host),
 	}
 	switch {
-	case p.Denied != "":
-		served.Verdict = report.Denied
-	case len(p.Senders) == 0:
+	case p.Denied == "" && p.Judge == nil && p.Unknown == "":
 		served.Verdict, served.Reason = report.Open, p.Unprotected
-	case len(p.Judges) == 0:
-		served.Verdict = report.NoAuthConfig
-	case w.Access(p.Judges[0]) == preview.Unknown || p.Judges[0].Policy == nil:
-		served.Verdict, served.Judge = report.Unknown, w.Judge(p.Judges[0])
-		served.Reason = "AuthConfig " + p.Judges[0].Config.NamespacedName().String() + " gets it, and is not known to judge by a policy's present scheme"
-	default:
-		served.Verdict, served.Judge = report.Checked, w.Judge(p.Judges[0])
+	case p.Unknown != "" || !w.Vouches(p.Judge):
+		served.Verdict, served.Reason = report.Unknown, cmp.Or(p.Unknown, "its policy is not reported as enforced")
+	case p.Denied != "":
+		served.Verdict, served.Reason = report.Denied, p.Denied
 	}
 	return served
 }
@@ -155,70 +142,53 @@ func parseRequest(method, address string) (preview.Request, error) {
 	return preview.Request{Method: strings.ToUpper(method), Host: host, Path: cmp.Or(u.ResolveReference(u).EscapedPath(), "/")}, nil
 }
 
-func (w explainer) sender(r *preview.Settled, s preview.Sender) report.Sender {
-	rule := "spec.targetRef"
+func (w explainer) sender(s preview.Sender) report.Sender {
+	sender := report.Sender{
+		Policy: w.Describe(offline.PolicyKind, &s.Scope.Policy.Meta), Gateway: w.Describe(offline.GatewayKind, &s.Scope.Gateway.Meta),
+		AuthorizationPolicy: offline.DescribeGenerated(s.Scope.Check.ID), Rule: "spec.targetRef",
+		Hosts: s.Spellings(), Methods: s.Methods, Paths: s.Paths, NotPaths: s.NotPaths, NotMethods: s.NotMethods,
+	}
 	if s.Index >= 0 {
-		rule = fmt.Sprintf("spec.rules[%d]", s.Index)
-	} else if r != nil && r.FromLastGood() {
-		rule = "status.lastGood"
+		sender.Rule = fmt.Sprintf("spec.rules[%d]", s.Index)
 	}
-	owner := &index.Meta{Namespace: s.AuthorizationPolicy.Owner.Namespace, Name: s.AuthorizationPolicy.Owner.Name}
-	if r != nil {
-		owner = &r.Policy.Meta
+	for _, port := range s.Scope.Ports {
+		if s.NotPorts != nil && !slices.Contains(s.NotPorts, port) {
+			sender.Ports = append(sender.Ports, strconv.Itoa(int(port)))
+		}
 	}
-	return report.Sender{
-		Policy:              w.Describe(offline.PolicyKind, owner),
-		Gateway:             w.DescribeGateway(s.AuthorizationPolicy.Gateway()),
-		AuthorizationPolicy: offline.DescribeGenerated(&s.AuthorizationPolicy.Header),
-		Rule:                rule, Hosts: s.Operation.Hosts, Methods: s.Operation.Methods, Paths: s.Operation.Paths, NotPaths: s.Operation.NotPaths,
-		NotMethods: s.Operation.NotMethods, Ports: s.Operation.Ports,
-	}
+	return sender
 }
 
-// guard returns the policy that holds a host, or the narrowest wildcard over it.
-func (w explainer) guard(picture *preview.Picture, host string) *report.Policy {
-	return w.Judge(picture.Guard(host))
+// guard returns the policy with the most specific host over a name, or nil.
+func (w explainer) guard(host string) *report.Policy {
+	return w.Judge(w.Auth.Picture().Guard(host), host)
 }
 
 // unaccepted returns the policies, but for the guard, that are not accepted and may be meant for a
 // host: they or their target name it, or the target is not there to tell.
-func (w explainer) unaccepted(host string, results map[string]*preview.Settled, guard *report.Policy) []report.Policy {
-	var policies []report.Policy
-	for _, id := range slices.Sorted(maps.Keys(results)) {
-		r := results[id]
-		if r.Problem == nil || !slices.ContainsFunc(w.intendedHosts(r.Policy), func(wide string) bool { return index.HostCovers(wide, host) }) {
+func (w explainer) unaccepted(host string, guard *report.Policy) (policies []report.Policy) {
+	covers := func(wide string) bool { return index.HostCovers(wide, host) }
+	for _, p := range w.Auth.Picture().Sorted {
+		if p.Problem == nil || !slices.ContainsFunc(w.intendedHosts(p), covers) {
 			continue
 		}
-		if policy := w.Standing(r); guard == nil || guard.Object != policy.Object {
+		if policy := w.Standing(p); guard == nil || guard.Object != policy.Object {
 			policies = append(policies, policy)
 		}
 	}
 	return policies
 }
 
-func (w explainer) intendedHosts(p *index.AuthPolicy) []string {
-	var hosts []string
+func (w explainer) intendedHosts(p *auth.Policy) []string {
+	hosts := slices.Clone(p.Hosts)
 	for _, rule := range p.Spec.Rules {
 		hosts = append(hosts, rule.Hosts...)
 	}
-	ref := p.Spec.TargetRef
-	if route := w.Auth.Objects().Route(ref.Kind, p.Namespace, ref.Name); route != nil {
-		return append(hosts, route.Hosts...)
-	}
-	if gateway := w.Auth.Objects().Gateways.Get(p.Namespace, ref.Name); gateway != nil && ref.Kind == index.GatewayKind {
-		for _, listener := range gateway.Listeners {
-			hosts = append(hosts, listener.Host)
-		}
+	if route := w.Auth.Routes[p.Target]; route != nil {
+		hosts = append(hosts, route.Hosts...)
 	}
 	if hosts == nil {
 		return []string{index.AnyHost}
 	}
 	return hosts
-}
-
-// guardOf returns the policy that guards a host, and those that may be meant to and are not accepted.
-func (w explainer) guardOf(host string) (*report.Policy, []report.Policy) {
-	picture := w.Auth.Present()
-	guard := w.guard(picture, host)
-	return guard, w.unaccepted(host, picture.Policies, guard)
 }

@@ -31,7 +31,8 @@ func Host(e *offline.Estate, host string) (*report.Host, error) {
 	}
 	out.Partial = slices.ContainsFunc(e.Rules.HostKinds, func(k hosts.Kind) bool { return e.Unread.Has(offline.Kind(k)) })
 	out.Grants, out.Holders, out.Pending = w.grantsOver(host), w.holders(host), w.reserved(host, slices.Clone(e.Pending))
-	out.Guard, out.Unaccepted = w.guardOf(host)
+	out.Guard = w.guard(host)
+	out.Unaccepted = w.unaccepted(host, out.Guard)
 	for _, row := range inventory.Survey(w.World, &report.Header{}).Rows { // hosts says what it leaves out
 		if row.Host == host {
 			out.External = append(out.External, lists.Without(row.External, func(login report.External) bool {

@@ -51,7 +51,7 @@ func Run(e *offline.Estate) (*report.Grants, error) {
 }
 
 func usersIn(w *offline.World) (users []user) {
-	for _, o := range lists.Where(w.Hosts.All(), w.Hosts.NeedsGrants) {
+	for _, o := range w.Hosts.All() {
 		written := w.Objects[offline.Identity{Kind: offline.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name}]
 		rules := serving.Of(w, written).Rules
 		solves := len(rules) > 0 && lists.All(rules, func(rule serving.Rule) bool { return index.IsChallengePath(rule.Path) })

@@ -107,7 +107,7 @@ func (p *proposer) visit(n node, owner string, covered bool) {
 	stranger := func(u user) bool { return u.Namespace != owner }
 	own, children, proposed := n.own(), n.children(), len(p.grants)
 	switch {
-	case len(own) == 0 && len(children) == 1, isPublicSuffix(n.name):
+	case len(own) == 0 && len(children) == 1, isPublicSuffix(n.name), len(p.existing.Deciding(n.name)) > 0: // by an exact grant
 	case slices.ContainsFunc(own, needs) && slices.ContainsFunc(own, stranger):
 		owner, covered = p.grantUsed(n), true
 	case len(children) > 1 && len(namespacesOf(n.users)) == 1 && stranger(n.users[0]) && mayGather(n.name) && slices.ContainsFunc(n.users, always):

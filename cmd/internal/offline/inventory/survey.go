@@ -14,7 +14,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/serving"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
-	"github.com/hostwarden/hostwarden/internal/auth/preview"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
@@ -34,7 +34,7 @@ type surveyor struct {
 	Surveyed
 	out *report.Header
 	// aimedAt has our policies by their target.
-	aimedAt  map[offline.Identity][]*preview.Settled
+	aimedAt  map[offline.Identity][]*auth.Policy
 	external *external.Policies
 	finder   *hosts.Finder
 	// attached has the routes that are known to be served, with each of their Gateways and with "".

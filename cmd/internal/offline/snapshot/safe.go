@@ -88,9 +88,11 @@ var safe = map[offline.Kind]*field{
 		"spec.ingressClassName", "spec.tls.hosts", "spec.rules.host", "spec.rules.http.paths.path|pathType",
 		"spec.rules.http.paths.backend.service.name", "spec.defaultBackend.service.name",
 	),
-	"Route": tree("spec.host|subdomain|wildcardPolicy|path", "spec.to|alternateBackends.kind|name", "spec.tls?"),
+	"Route": tree("spec.host|subdomain|wildcardPolicy|path", "spec.to|alternateBackends.kind|name", "spec.tls.termination",
+		"spec.tls.certificate|externalCertificate?"),
+	"Istio Gateway": tree("spec.selector", "spec.servers.hosts"),
 	"VirtualService": tree(
-		"spec.hosts|gateways", "spec.http|tls|tcp.match.gateways", "spec.http.match.uri.prefix|exact|regex", "spec.http|tls|tcp.match.*?",
+		"spec.hosts|gateways", "spec.http|tls|tcp.match.gateways|sniHosts", "spec.http.match.uri.prefix|exact|regex", "spec.http|tls|tcp.match.*?",
 		"spec.http|tls|tcp.route.destination.host", "spec.http.delegate.namespace|name", "spec.http.redirect|directResponse?",
 	),
 	offline.PolicyKind: policy(),
@@ -113,7 +115,7 @@ func policy() *field {
 	root := tree(
 		targets, "spec.rules|overrides", "spec.authScheme.when?", method+"when|anonymous|apiKey|x509|kubernetesTokenReview?",
 		method+"jwt.issuerUrl|jwksUrl|timeout?", method+"oauth2Introspection.endpoint?", method+"plain.selector|expression?",
-		"status.hosts", "status.conditions.type|status|reason|observedGeneration|lastTransitionTime",
+		"status.hosts", "status.lastGood.targetRef.group|kind|name", "status.conditions.type|status|reason|observedGeneration|lastTransitionTime",
 	)
 	scheme := root.below["spec"].below["authScheme"].below
 	ways := scheme["authentication"].below["*"].below
@@ -125,11 +127,13 @@ func policy() *field {
 
 const nginx = "nginx.ingress.kubernetes.io/"
 
-// Beside those that decide an object's hosts, these annotations are kept, and of these it is kept that they are there.
+// The safe annotations are kept. Of the withheld ones, and of any other that bears on an object's hosts, it is kept that they are there.
 var (
 	safeAnnotations = []string{
 		index.HandoverAnnotation, index.PodsLabelledAnnotation, networkingv1.AnnotationIsDefaultIngressClass, "istio.io/dry-run",
 		nginx + "satisfy", nginx + "auth-tls-verify-client", nginx + "ssl-redirect",
+		index.DNSAnnotation, index.AlphaDNSAnnotation, nginx + "server-alias", nginx + "from-to-www-redirect", "kubernetes.io/tls-acme",
+		"kubernetes.io/ingress.class", "projectcontour.io/ingress.class",
 	}
 	withheldAnnotations = []string{index.PublicAnnotation, nginx + "auth-url", nginx + "auth-type", nginx + "auth-tls-secret"}
 )

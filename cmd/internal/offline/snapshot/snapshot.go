@@ -76,11 +76,11 @@ func (c cutter) cutDown(o *offline.Object, tree *field) json.RawMessage {
 func annotations(o *offline.Object) map[string]string {
 	kept := map[string]string{}
 	for name, value := range o.Metadata.Annotations {
-		decidesHosts := o.Kind.HoldsHosts() && slices.Contains(hosts.Kind(o.Kind).Describe().Annotations, name)
+		decidesHosts := o.Kind.HoldsHosts() && slices.Contains(hosts.Kind(o.Kind).Describe().Annotations(), name)
 		switch {
-		case decidesHosts || slices.Contains(safeAnnotations, name):
+		case slices.Contains(safeAnnotations, name):
 			kept[name] = value
-		case slices.Contains(withheldAnnotations, name) && strings.TrimSpace(value) != "":
+		case (decidesHosts || slices.Contains(withheldAnnotations, name)) && strings.TrimSpace(value) != "":
 			kept[name] = withheld
 		}
 	}

@@ -53,3 +53,5 @@
 --- {apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {name: ops}, spec: {targetRefs: [{kind: Gateway, name: edge}],
   rules: [{to: [{operation: {hosts: [ops.corp.test]}}], from: [{source: {requestPrincipals: [hunter2]}}],
     when: [{key: "request.headers[x-key]", values: [hunter2]}]}]}}
+--- {apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {name: classic}, spec: {selector: {istio: ingressgateway},
+  servers: [{hosts: [vs.corp.test], tls: {credentialName: hunter2}}]}}
