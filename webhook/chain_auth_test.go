@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
-	"github.com/hostwarden/hostwarden/internal/auth/preview"
 )
 
 func authJSON(t *testing.T, name, spec string) []byte {
@@ -35,7 +35,7 @@ func putAuthObject[T any](t *testing.T, put func(*T), name, spec string) {
 
 // authCluster is a cluster whose dry runs and reads have a fixed outcome.
 type authCluster struct {
-	*preview.Memory
+	auth.Objects
 	problem            string
 	dryRunErr, readErr error
 }
@@ -45,15 +45,25 @@ func (c authCluster) CheckScheme(context.Context, *index.AuthPolicy) (string, er
 }
 
 func (c authCluster) admit(_ context.Context, p, old *index.AuthPolicy) (auth.Admission, error) {
-	return c.Resolver().Admit(p, old), c.readErr
+	with := func(policies ...*index.AuthPolicy) *auth.Cluster {
+		objects := c.Objects
+		objects.Policies = maps.Clone(objects.Policies)
+		for _, policy := range policies {
+			if policy != nil {
+				objects.PutPolicy(policy)
+			}
+		}
+		return auth.Builder{}.Build(objects)
+	}
+	return with(p).AdmitPolicy(p.NamespacedName(), with(old)), c.readErr
 }
 
 func TestAuthChain(t *testing.T) {
 	on := func(route, rules string) string {
 		return "targetRef: {kind: HTTPRoute, name: " + route + "}, rules: [" + rules + "], authScheme: {authentication: {all: {anonymous: {}}}}"
 	}
-	view := preview.NewMemory(auth.Options{})
-	putAuthObject(t, view.PutGateway, "public", "listeners: [{name: l, protocol: HTTP, port: 80}]")
+	view := auth.NewObjects()
+	putAuthObject(t, view.PutParent, "public", "listeners: [{name: l, protocol: HTTP, port: 80}]")
 	putAuthObject(t, view.PutRoute, "held", "parentRefs: [{name: public}], hostnames: [x.a.com]")
 	putAuthObject(t, view.PutRoute, "wide", "parentRefs: [{name: public}], hostnames: ['*.a.com']")
 	putAuthObject(t, view.PutRoute, "mesh", "parentRefs: [{name: public}, {group: '', kind: Service, name: extra}], hostnames: [b.com]")
@@ -76,9 +86,6 @@ func TestAuthChain(t *testing.T) {
 		{"a missing target", "", on("absent", ""), nil, "warned by auth-hosts: spec.targetRef: HTTPRoute app/absent does not exist; the policy takes effect when it does"},
 		{"a rule's host that is wider than the target's", "", on("mesh", "{hosts: ['*.com']}"), nil, `refused by auth-hosts: spec.rules[0].hosts[0]: "*.com" ` +
 			"is not served by HTTPRoute app/mesh, whose hosts are b.com; use one of those, or add it to the target first"},
-		{"an update that takes a held host", on("wide", "{hosts: [y.a.com]}"), on("wide", "{hosts: [y.a.com, x.a.com]}"), nil,
-			`refused by auth-hosts: spec.rules[0].hosts[1]: host "x.a.com" is held by AuthPolicy app/holder, and Authorino allows one scheme a host; ` +
-				"give every rule hosts other than this one, or remove it there first" + rename},
 		{"an update that takes a held target", on("wide", ""), on("held", ""), nil,
 			"refused by auth-hosts: spec.targetRef: HTTPRoute held is already the target of AuthPolicy app/holder; add the rules there, or delete it first" + rename},
 		{"an invalid spec that does not change", "rules: []", "rules: []", &authCluster{dryRunErr: broken, readErr: broken}, "admitted by auth-hosts: "},
@@ -89,9 +96,9 @@ func TestAuthChain(t *testing.T) {
 			"retry by auth-hosts: hostwarden cannot check the policy's hosts now: no route to host; try again"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			chain := AuthChain(auth.Options{}, authCluster{Memory: view}.admit, nil)
+			chain := AuthChain(auth.Options{}, authCluster{Objects: view}.admit, nil)
 			if tc.cluster != nil {
-				tc.cluster.Memory = view
+				tc.cluster.Objects = view
 				chain = AuthChain(auth.Options{}, tc.cluster.admit, tc.cluster)
 			}
 			req := &admissionv1.AdmissionRequest{Operation: admissionv1.Create}

@@ -110,9 +110,6 @@ func foreignMark(o *generated.Object) []string {
 func (c *caches) objects() auth.Objects {
 	o := auth.NewObjects()
 	each(c.policies.list(), o.PutPolicy)
-	if len(o.Policies) == 0 {
-		return o
-	}
 	for _, routes := range c.routes {
 		each(routes.list(), o.PutRoute)
 	}
@@ -131,6 +128,15 @@ func (c *caches) stored() *plan.Stored {
 	}
 	s.Definition, s.NoFilters = c.definitions.lister.Get("", definitionName()), c.generated[generated.Filter].lister.Err()
 	return s
+}
+
+func (c *caches) hasGenerated() bool {
+	for _, objects := range c.generated {
+		if slices.ContainsFunc(objects.list(), (*generated.Object).Ours) {
+			return true
+		}
+	}
+	return false
 }
 
 // each passes over nil.

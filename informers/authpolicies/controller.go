@@ -39,6 +39,7 @@ type controller struct {
 	// failures counts the writes that have failed.
 	failures *atomic.Uint64
 
+	begun bool
 	// attempts has an entry for each task of the latest plan.
 	attempts map[generated.ID]*attempt
 	// outdated is that of the latest plan.
@@ -70,8 +71,31 @@ type attempt struct {
 	failures int
 }
 
+// begin comes before the first sync of a term. The order of the writes rests on what the last leader has stored, which
+// this replica's caches may not show yet.
+func (c *controller) begin(ctx context.Context) error {
+	if c.begun {
+		return nil
+	}
+	for _, objects := range c.caches.generated {
+		if objects.lister.Err() != nil {
+			continue
+		}
+		if err := objects.catchUp(ctx); err != nil {
+			return err
+		}
+	}
+	c.begun = true
+	return nil
+}
+
 // sync returns how soon it is due again, or false if only after a change.
 func (c *controller) sync(ctx context.Context) (after time.Duration, again bool) {
+	// Most clusters with many routes have no policy, and must not pay for a plan at each change.
+	if len(c.caches.policies.list()) == 0 && !c.caches.hasGenerated() {
+		c.attempts = nil
+		return 0, false
+	}
 	began := c.now()
 	pass := c.plan()
 	due, after := c.schedule(pass.tasks())

@@ -64,9 +64,7 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	follow(j, c.definitions, nil)
 	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
 	for _, routes := range c.routes {
-		follow(j, routes, func(a, b *index.Route) bool {
-			return a.UID == b.UID && a.Generation == b.Generation && a.Public == b.Public
-		})
+		follow(j, routes, sameRoute)
 	}
 	for _, parents := range c.parents {
 		follow(j, parents, nil)
@@ -129,6 +127,9 @@ func (j *Job) sync(context.Context, everything) error {
 		return nil
 	}
 	if err := j.caches.err(); err != nil {
+		return err
+	}
+	if err := t.controller.begin(t.ctx); err != nil {
 		return err
 	}
 	if after, again := t.controller.sync(t.ctx); again {

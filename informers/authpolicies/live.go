@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
@@ -29,10 +32,10 @@ type liveReader struct {
 	err     error
 }
 
-// readTargets reads all that decides where a policy's targets are attached.
-func (c *caches) readTargets(ctx context.Context, p *index.AuthPolicy) *liveReader {
+// readTargets reads all that decides where some routes or Gateways are attached.
+func (c *caches) readTargets(ctx context.Context, targets ...routing.Ref) *liveReader {
 	r := &liveReader{caches: c, found: routing.NewObjects(), missing: map[routing.Ref]bool{}}
-	for _, target := range auth.Targets(p) {
+	for _, target := range targets {
 		if target.Kind == index.GatewayKind {
 			r.parent(ctx, target)
 		} else if route := readInto(ctx, r, r.routes[target.Kind], target, r.found.Routes); route != nil {
@@ -80,10 +83,15 @@ func readInto[T any](ctx context.Context, r *liveReader, kind *resource[T], ref 
 	return obj
 }
 
+// sameRoute reports whether two versions of a route are alike in all that the job reads.
+func sameRoute(a, b *index.Route) bool {
+	return a.UID == b.UID && a.Generation == b.Generation && a.Public == b.Public
+}
+
 // agreesWith reports whether some cached objects have all that was found, in the same spec and with the same labels.
 func (r *liveReader) agreesWith(cached routing.Objects) bool {
 	for ref, live := range r.found.Routes {
-		if known := cached.Routes[ref]; known == nil || known.UID != live.UID || known.Generation != live.Generation {
+		if known := cached.Routes[ref]; known == nil || !sameRoute(known, live) {
 			return false
 		}
 	}
@@ -100,30 +108,71 @@ func (r *liveReader) agreesWith(cached routing.Objects) bool {
 	return true
 }
 
-// confirm comes before a write that changes or deletes an object of a policy's. The caches lag, each on its own: one may
-// show a route's new parent, and another not yet that parent. On their word alone the route would be opened.
-func (c *caches) confirm(ctx context.Context, owner types.NamespacedName, planned auth.Objects, definition *generated.Definition) error {
-	live, err := c.policies.read(ctx, owner)
-	switch cached := planned.Policies[owner]; {
+// confirm comes before each write that could open something. The caches lag, each on its own: one may show a route's new
+// parent, and another not yet that parent. On their word alone the route would lose its objects.
+func (p *pass) confirm(ctx context.Context, step plan.Step) error {
+	var errs []error
+	if o := step.Stored; o != nil && o.Owner.Name != "" {
+		errs = append(errs, p.once(o.Owner.String(), func() error { return p.confirmPolicy(ctx, o.Owner) }))
+	}
+	if o := step.Stored; o != nil && o.ForRoute() {
+		errs = append(errs, p.once(o.Route.String(), func() error { return p.confirmTargets(ctx, o.Route) }))
+	}
+	// A route's filter that is no policy's makes the route free.
+	if w := step.Want; w != nil && w.ForRoute() && w.Owner.Name == "" {
+		for _, target := range []routing.Ref{w.Route, routing.RefTo(index.GatewayKind, w.Gateway)} {
+			errs = append(errs, p.once("policies of "+target.String(), func() error { return p.confirmPoliciesOf(ctx, target) }))
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+func (p *pass) once(subject string, read func() error) error {
+	first, _ := p.confirmed.LoadOrStore(subject, sync.OnceValue(read))
+	return first.(func() error)()
+}
+
+func (p *pass) isPlanned(live *index.AuthPolicy) bool {
+	cached := p.cluster.Objects.Policies[live.NamespacedName()]
+	return cached != nil && cached.SpecDigest == live.SpecDigest && cached.Status.LastGood == live.Status.LastGood
+}
+
+func (p *pass) confirmPolicy(ctx context.Context, name types.NamespacedName) error {
+	switch live, err := p.caches.policies.read(ctx, name); {
 	case err != nil:
 		return err
-	case live == nil && cached == nil:
-		return c.confirmDefinition(ctx, definition)
-	case live == nil || cached == nil || live.SpecDigest != cached.SpecDigest || live.Status.LastGood != cached.Status.LastGood:
+	case live == nil && p.cluster.Policies[name] == nil:
+		return p.confirmDefinition(ctx)
+	case live == nil || !p.isPlanned(live):
 		return errStale
+	default:
+		return p.confirmTargets(ctx, auth.Targets(live)...)
 	}
-	r := c.readTargets(ctx, live)
-	if r.err == nil && !r.agreesWith(planned.Objects) {
+}
+
+func (p *pass) confirmTargets(ctx context.Context, targets ...routing.Ref) error {
+	r := p.caches.readTargets(ctx, targets...)
+	if r.err == nil && !r.agreesWith(p.cluster.Objects.Objects) {
 		return errStale
 	}
 	return r.err
 }
 
+func (p *pass) confirmPoliciesOf(ctx context.Context, target routing.Ref) error {
+	var stale error
+	_, err := p.caches.policies.client.Each(ctx, informers.Selection{Namespace: target.Namespace}, func(live *index.AuthPolicy) {
+		if slices.Contains(auth.Targets(live), target) && !p.isPlanned(live) {
+			stale = errStale
+		}
+	})
+	return cmp.Or(err, stale)
+}
+
 // confirmDefinition comes after a policy was found missing. If the CRD that the plan went by still stands, the policy
 // was deleted on its own.
-func (c *caches) confirmDefinition(ctx context.Context, planned *generated.Definition) error {
-	live, err := c.definitions.read(ctx, types.NamespacedName{Name: definitionName()})
-	if err == nil && (!planned.Stands() || !live.Stands() || live.UID != planned.UID) {
+func (p *pass) confirmDefinition(ctx context.Context) error {
+	live, err := p.caches.definitions.read(ctx, types.NamespacedName{Name: definitionName()})
+	if planned := p.stored.Definition; err == nil && (!planned.Stands() || !live.Stands() || live.UID != planned.UID) {
 		return errDefinitionGone
 	}
 	return err

@@ -28,6 +28,7 @@ type client[T any] interface {
 	Create(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Update(ctx context.Context, obj *T, opts informers.WriteOptions) (*T, error)
 	Delete(ctx context.Context, obj *T) error
+	Each(ctx context.Context, sel informers.Selection, visit func(*T)) (version string, err error)
 }
 
 // lister is an informers.Informer.
@@ -126,6 +127,27 @@ func (r *resource[T]) refresh(ctx context.Context, name types.NamespacedName, kn
 		r.remember(known, true)
 	}
 	return err
+}
+
+// catchUp lists the objects live, and remembers how they differ from the cache.
+func (r *resource[T]) catchUp(ctx context.Context) error {
+	unseen := map[types.NamespacedName]*T{}
+	for _, obj := range r.list() {
+		unseen[nameOf(obj)] = obj
+	}
+	_, err := r.client.Each(ctx, informers.Selection{}, func(obj *T) {
+		if known := unseen[nameOf(obj)]; known == nil || metaOf(known).GetResourceVersion() != metaOf(obj).GetResourceVersion() {
+			r.remember(obj, false)
+		}
+		delete(unseen, nameOf(obj))
+	})
+	if err != nil {
+		return fmt.Errorf("listing %s: %w", r.client, err)
+	}
+	for _, gone := range unseen {
+		r.remember(gone, true)
+	}
+	return nil
 }
 
 // put creates an object that has no resourceVersion, and else updates it on that condition.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
 	"github.com/hostwarden/hostwarden/internal/auth"
@@ -23,6 +22,8 @@ type pass struct {
 	stored  *plan.Stored
 	cluster *auth.Cluster
 	next    *plan.Plan
+	// confirmed has the live reads that several writes share.
+	confirmed sync.Map
 }
 
 func (c *controller) plan() *pass {
@@ -43,11 +44,10 @@ func (c *controller) plan() *pass {
 	}
 	c.outdated = objects.Outdated
 	cluster := c.builder.Build(objects)
-	return &pass{c, stored, cluster, plan.Next(cluster, stored, failed)}
+	return &pass{controller: c, stored: stored, cluster: cluster, next: plan.Next(cluster, stored, failed)}
 }
 
 func (p *pass) tasks() (tasks []task) {
-	confirmations := map[types.NamespacedName]func(context.Context) error{}
 	for _, step := range p.next.Steps {
 		// What finishes a policy's protection goes before what begins another's, and deletions come last.
 		t := task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
@@ -59,16 +59,8 @@ func (p *pass) tasks() (tasks []task) {
 		if step.Delayed {
 			t.delay = istioDelay
 		}
-		confirm := func(context.Context) error { return nil }
-		if step.Stored != nil && step.Stored.Owner.Name != "" {
-			owner := step.Stored.Owner
-			if confirmations[owner] == nil {
-				confirmations[owner] = p.confirmOnce(owner)
-			}
-			confirm = confirmations[owner]
-		}
 		t.run = func(ctx context.Context) error {
-			if err := confirm(ctx); err != nil {
+			if err := p.confirm(ctx, step); err != nil {
 				return err
 			}
 			return p.write(ctx, step)
@@ -80,15 +72,6 @@ func (p *pass) tasks() (tasks []task) {
 
 // afterWrites is the priority of what protects nothing.
 const afterWrites = 3
-
-func (p *pass) confirmOnce(owner types.NamespacedName) func(context.Context) error {
-	var once sync.Once
-	var err error
-	return func(ctx context.Context) error {
-		once.Do(func() { err = p.caches.confirm(ctx, owner, p.cluster.Objects, p.stored.Definition) })
-		return err
-	}
-}
 
 func (p *pass) write(ctx context.Context, step plan.Step) (err error) {
 	objects := p.caches.generated[step.ID.Kind]

@@ -25,7 +25,7 @@ func (c *caches) newView() view {
 }
 
 func (c *caches) viewFor(ctx context.Context, p *index.AuthPolicy) (view, error) {
-	live, v := c.readTargets(ctx, p), c.newView()
+	live, v := c.readTargets(ctx, auth.Targets(p)...), c.newView()
 	if p.Spec.TargetRef.Kind == index.GatewayKind {
 		// It may take any route there from its policy.
 		all := c.objects()

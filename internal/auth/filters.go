@@ -27,7 +27,7 @@ func (g *Gateway) writeFilters() {
 	for _, h := range g.SortedHosts() {
 		h.Setting, h.Owner = h.fallback()
 		if h.Setting != nil && h.Setting != table {
-			h.Filter = generated.HostFilter(g.place(h.Owner, h.Name, ""), h.Setting)
+			h.Filter = generated.HostFilter(g.place(h.Owner, h.Name, routing.Ref{}), h.Setting)
 			g.Filters = append(g.Filters, h.Filter)
 		}
 		if h.Setting != nil {
@@ -36,7 +36,7 @@ func (g *Gateway) writeFilters() {
 	}
 }
 
-func (g *Gateway) place(owner *Policy, host, route string) generated.Place {
+func (g *Gateway) place(owner *Policy, host string, route routing.Ref) generated.Place {
 	var name types.NamespacedName
 	if owner != nil {
 		name = owner.NamespacedName()
@@ -54,7 +54,7 @@ func (g *Gateway) writeTable() *generated.Setting {
 	if !slices.ContainsFunc(g.floors, func(s *Scope) bool { return s.everyHost }) && !g.byFloor.Judge.Denies {
 		table = generated.NewSetting("", table.Lock)
 	}
-	g.Table = generated.TableFilter(g.place(g.byFloor.Judge, "", ""), table)
+	g.Table = generated.TableFilter(g.place(g.byFloor.Judge, "", routing.Ref{}), table)
 	g.Filters = append(g.Filters, g.Table)
 	for _, s := range g.floors {
 		s.Filters = append(s.Filters, g.Table)
@@ -109,7 +109,7 @@ func (h *Host) writeRoutes() {
 	for _, route := range h.Routes {
 		filter := h.Filter
 		if patches := h.patches(route); patches != nil {
-			filter = generated.RouteFilter(g.place(h.Judgement(route).Judge, h.Name, route.Ref().String()), patches)
+			filter = generated.RouteFilter(g.place(h.Judgement(route).Judge, h.Name, route.Ref()), patches)
 			g.Filters = append(g.Filters, filter)
 		}
 		if filter == nil {

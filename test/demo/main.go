@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&opts.ValuesFile, "values", "", "a `file` of chart values, in place of those that the examples need")
 	flag.Parse()
 	if opts.ValuesFile == "" {
-		forExamples := []string{"fqdn.ingressClasses={public,internal}", "fqdn.contourGateways={projectcontour/contour=public}", "auth.gatewayFilter=true"}
+		forExamples := []string{"fqdn.ingressClasses={public,internal}", "fqdn.contourGateways={projectcontour/contour=public}"}
 		opts.Values = slices.Concat(forExamples, []string{"logLevel=2"}, opts.Values)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -94,9 +94,8 @@ func RouteFilter(place Place, rules []RulePatch) *Wanted {
 	for _, rule := range rules {
 		parts = append(parts, rule.Name, rule.fingerprint(), strconv.FormatBool(rule.OnlyRedirect))
 	}
-	kind, name, _ := strings.Cut(place.Route, " ")
-	namespace, name, _ := strings.Cut(name, "/")
-	return newFilter(place, []string{namespace, name, place.Host, strings.ToLower(kind)}, digestOf(parts...), func() []patch {
+	name := []string{place.Route.Namespace, place.Route.Name, place.Host, strings.ToLower(place.Route.Kind)}
+	return newFilter(place, name, digestOf(parts...), func() []patch {
 		return lists.Map(rules, func(rule RulePatch) patch {
 			match := &routeMatch{Name: rule.Name}
 			if rule.OnlyRedirect {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 const (
@@ -49,9 +50,13 @@ type Place struct {
 	Owner types.NamespacedName
 	// Gateway is that of a check, a filter or an anonymous AuthConfig.
 	Gateway types.NamespacedName
-	// Host is that of a filter for a virtual host, and Route the kind and name of a route on it.
-	Host, Route string
+	// Host is that of a filter for a virtual host, and Route that of one for a route on it.
+	Host  string
+	Route routing.Ref
 }
+
+// ForRoute reports whether the place is that of one route's filter.
+func (p Place) ForRoute() bool { return p.Route.Name != "" }
 
 // Object is what hostwarden keeps of a stored object of a generated kind, or one that is about to be written.
 type Object struct {
@@ -127,8 +132,7 @@ func (o *Object) Fill(decode func(wire any) error) error {
 
 // readPlace leaves out an owner from which the object's name does not follow: an edit must not pass it to another policy.
 func (o *Object) readPlace() {
-	namespace, name, _ := strings.Cut(o.Annotations[policyAnnotation], "/")
-	owner, gateway := types.NamespacedName{Namespace: namespace, Name: name}, o.Annotations[gatewayAnnotation]
+	owner, gateway := parseName(o.Annotations[policyAnnotation]), o.Annotations[gatewayAnnotation]
 	id := o.ID()
 	switch id.Kind {
 	case Config:
@@ -142,7 +146,15 @@ func (o *Object) readPlace() {
 	if gateway != "" {
 		o.Gateway = types.NamespacedName{Namespace: o.Namespace, Name: strings.TrimSuffix(gateway, denySuffix)}
 	}
-	o.Host, o.Route = o.Annotations[hostAnnotation], o.Annotations[routeAnnotation]
+	o.Host = o.Annotations[hostAnnotation]
+	if kind, route, named := strings.Cut(o.Annotations[routeAnnotation], " "); named {
+		o.Route = routing.RefTo(kind, parseName(route))
+	}
+}
+
+func parseName(text string) types.NamespacedName {
+	namespace, name, _ := strings.Cut(text, "/")
+	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
 func (o *Object) unedited(stored json.RawMessage) bool {

@@ -56,10 +56,13 @@ func (w *Wanted) Over(stored *Object) *Object {
 	o.Labels = labels.Merge(labels.Merge(o.Labels, w.labels), labels.Set{ManagedByLabel: managedByValue})
 	o.Spec = w.spec(o)
 
-	ours := map[string]string{digestAnnotation: w.digest, gatewayAnnotation: w.Gateway.Name, hostAnnotation: w.Host, routeAnnotation: w.Route}
+	ours := map[string]string{digestAnnotation: w.digest, gatewayAnnotation: w.Gateway.Name, hostAnnotation: w.Host}
 	maps.Copy(ours, w.annotations)
 	if w.Owner.Name != "" {
 		ours[policyAnnotation] = w.Owner.String()
+	}
+	if w.ForRoute() {
+		ours[routeAnnotation] = w.Route.String()
 	}
 	if w.Kind != Config {
 		ours[sealAnnotation] = seal(o.Spec)

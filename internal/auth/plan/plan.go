@@ -100,11 +100,15 @@ func (p *Plan) put(w *generated.Wanted, opts putOptions) state {
 			s = state{stuck: &spec.Problem{Reason: index.ReasonWriteFailed, Message: failure}}
 		}
 		if !opts.waits {
-			p.Steps = append(p.Steps, Step{w.ID, w, stored, cmp.Or(w.Owner.Namespace, w.Namespace), opts.delayed})
+			p.Steps = append(p.Steps, Step{w.ID, w, stored, payer(w.Place), opts.delayed})
 		}
 	}
 	p.states[w.ID] = s
 	return s
+}
+
+func payer(place generated.Place) string {
+	return cmp.Or(place.Route.Namespace, place.Owner.Namespace, place.Gateway.Namespace)
 }
 
 func (p *Plan) putConfig(policy *auth.Policy) {
@@ -141,22 +145,22 @@ func (p *Plan) putFilters(g *gateway) {
 	put := func(w *generated.Wanted, waits bool) {
 		waits = waits || p.awaits(g.Base) || p.awaits(g.Open) || p.awaits(p.configs[p.cluster.Policies[w.Owner]])
 		s := p.put(w, putOptions{waits: waits, stuck: cmp.Or(stuck, p.keptForOrphan(g, w, own))})
-		if s.coming && w.Route != "" {
+		if s.coming && w.ForRoute() {
 			g.routesComing[w.Host] = true
 		}
 		if s != (state{}) {
 			g.unsettled[w.Host] = true
 		}
-		g.hostsComing[w.Host] = g.hostsComing[w.Host] || s.coming && w.Route == ""
+		g.hostsComing[w.Host] = g.hostsComing[w.Host] || s.coming && !w.ForRoute()
 		g.filtersMissing = g.filtersMissing || p.stored.Objects[w.ID] == nil && p.failed[w.ID] == ""
 	}
 	for _, w := range g.Filters {
-		if w.Route != "" {
+		if w.ForRoute() {
 			put(w, false)
 		}
 	}
 	for _, w := range g.Filters {
-		if w.Route == "" && w != g.Table {
+		if !w.ForRoute() && w != g.Table {
 			put(w, g.routesComing[w.Host])
 		}
 	}
@@ -200,7 +204,7 @@ func (p *Plan) removeOthers() {
 	slices.SortFunc(others, func(a, b *generated.Object) int { return a.ID().Compare(b.ID()) })
 	for _, o := range others {
 		if g := p.gateway(o.Gateway); o.ID().Kind == generated.Filter && o.Former == nil && !isBase(o) {
-			g.unsettled[o.Host], g.hostsComing[o.Host] = true, g.hostsComing[o.Host] || o.Route == "" && p.failed[o.ID()] == ""
+			g.unsettled[o.Host], g.hostsComing[o.Host] = true, g.hostsComing[o.Host] || !o.ForRoute() && p.failed[o.ID()] == ""
 		}
 	}
 	for _, o := range others {
@@ -213,7 +217,7 @@ func (p *Plan) removeOthers() {
 			waits = p.formerStays(g, o)
 		case isBase(o):
 			waits = g.objects > 0
-		case kind == generated.Filter && o.Route != "":
+		case kind == generated.Filter && o.ForRoute():
 			waits = g.orphanOn(o.Host) != nil || g.hostsComing[o.Host] || g.hostsComing[""]
 		case kind == generated.Filter:
 			waits = g.orphanOn(o.Host) != nil || g.routesComing[o.Host] || o.Host != "" && p.coming(g.table())
@@ -225,7 +229,7 @@ func (p *Plan) removeOthers() {
 			waits = relied[reliance{generated.Check, o.Owner}] || relied[reliance{generated.Filter, o.Owner}] && policy == nil
 		}
 		if !waits {
-			p.Steps = append(p.Steps, Step{o.ID(), nil, o, cmp.Or(o.Owner.Namespace, o.Namespace), o.Former != nil && g.Gateway != nil})
+			p.Steps = append(p.Steps, Step{o.ID(), nil, o, payer(o.Place), o.Former != nil && g.Gateway != nil})
 		}
 	}
 }

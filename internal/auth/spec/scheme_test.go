@@ -11,28 +11,6 @@ func schemeOf(text string) []byte {
 	return parse[index.AuthPolicy]("spec: {%s}", text).Spec.AuthScheme
 }
 
-func TestConfined(t *testing.T) {
-	const everywhere = "authScheme: {authentication: {k: {apiKey: {allNamespaces: true}}}}"
-	conditioned := func(when string) string {
-		return "authScheme: {authentication: {a: {jwt: {}}}, metadata: {m: {when: [" + when + "]}}}"
-	}
-	for _, tc := range []struct{ namespace, stored, want string }{
-		{"app", issuers(2, ""), issuers(2, "")},
-		{"app", issuers(1, ", timeout: 0"), issuers(1, ", timeout: 5000")},
-		{"app", issuers(10, ""), issuers(10, ", timeout: 3000")},
-		{"platform", everywhere, everywhere},
-		{"app", everywhere, strings.Replace(everywhere, "true", "false", 1)},
-		{"app", conditioned("{patternRef: unknown}"), conditioned("{patternRef: unknown}")},
-		{"app", conditioned("{all: [{value: true}]}"), "authScheme: " + DenyAll},
-		{"app", "authScheme: {authentication: {a: {jwt: {}}}, when: [{any: []}]}", "authScheme: " + DenyAll},
-	} {
-		got := Options{PlatformNamespaces: []string{"platform"}}.Confined(schemeOf(tc.stored), tc.namespace)
-		if string(got) != string(schemeOf(tc.want)) {
-			t.Errorf("in %s, {%s} becomes %s, want {%s}", tc.namespace, tc.stored, got, tc.want)
-		}
-	}
-}
-
 func TestSummarize(t *testing.T) {
 	for scheme, want := range map[string]Credential{
 		"{authentication: {a: {jwt: {}}}}":                                             EveryRequest,
@@ -42,11 +20,9 @@ func TestSummarize(t *testing.T) {
 		"{authentication: {a: {jwt: {}}, b: {anonymous: {}, when: [{predicate: a}]}}}": SomeRequests,
 		"{authentication: {a: {jwt: {}}}, when: [{predicate: a}]}":                     SomeRequests,
 		"{authentication: {a: {plain: {selector: request.headers.user}}}}":             SomeRequests,
-		DenyAll: EveryRequest,
-		strings.Replace(DenyAll, "false", "true", 1): NoRequest,
 	} {
 		got := Summarize(schemeOf("authScheme: " + scheme))
-		if got.Credential != want || (got.Caveat != "") != (want == SomeRequests) || got.DeniesAll != (scheme == DenyAll) {
+		if got.Credential != want || (got.Caveat != "") != (want == SomeRequests) {
 			t.Errorf("%s: got %+v, want the credential %d", scheme, got, want)
 		}
 	}

@@ -117,7 +117,6 @@ func TestValidate(t *testing.T) {
 		rule("hosts", "a.com."):    "is not a host name",
 		rule("hosts", "A.com"):     `write "a.com"`,
 		rule("hosts", "a.com:443"): "leave out the scheme, the port and the path",
-		rule("hosts", "*"):         "--allow-catch-all-host",
 
 		rule("methods", "*"):        "",
 		rule("methods", "PROPFIND"): "",

@@ -1,4 +1,4 @@
-# Three teams on one host, each with a scheme of its own. It needs the chart value auth.gatewayFilter=true.
+# Three teams on one host, each with a scheme of its own.
 apiVersion: v1
 kind: List
 items:

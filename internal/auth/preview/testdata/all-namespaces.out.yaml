@@ -1,0 +1,13 @@
+# tenant/a is refused: spec.authScheme.authentication["k"].apiKey.allNamespaces: reads other teams' Secrets, which the scheme could then send anywhere; remove it and keep the Secrets in namespace tenant, or have that added to --platform-namespaces
+# a.corp.test on platform/edge, by HTTPRoute tenant/a: denied
+# tenant/a has the hosts [a.corp.test], lists [a.corp.test], and is Invalid and NotAccepted
+---
+AuthConfig tenant/a-ca978112ca1bbdca: "tenant/a"
+---
+AuthorizationPolicy platform/tenant-a-edge-9937731368dddc42: [{"hosts":["a.corp.test","a.corp.test:*"]}]
+---
+AuthConfig platform/hostwarden-edge-open-03d0a73170bb2ffe: ""
+---
+EnvoyFilter platform/hostwarden-edge-base-2e08096d3fef77a1: ""
+---
+EnvoyFilter platform/hostwarden-edge-a-corp-test-host-c1bed7829d3252fd: "tenant/a"

@@ -1,0 +1,426 @@
+# status/health is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace status override it; ask its owner to allow that, or delete this policy
+# orders/v1 is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace orders override it; ask its owner to allow that, or delete this policy
+# backoffice/admin is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace backoffice override it; ask its owner to allow that, or delete this policy
+# api.corp.example on platform/shared, by HTTPRoute status/health: checked by platform/floor
+# api.corp.example on platform/shared, by HTTPRoute orders/v1: checked by platform/floor
+# api.corp.example on platform/shared, by HTTPRoute backoffice/admin: checked by platform/floor
+# platform/floor has the hosts [api.corp.example], lists [api.corp.example], and is Accepted and Enforced
+# status/health has the hosts [], lists [], and is Overridden and NotAccepted
+# orders/v1 has the hosts [], lists [], and is Overridden and NotAccepted
+# backoffice/admin has the hosts [], lists [], and is Overridden and NotAccepted
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations:
+    hostwarden.io/digest: "b8292c2db6039db4cacdaa821d634435"
+    hostwarden.io/policy: "backoffice/admin"
+    hostwarden.io/policy-scheme-digest: "779973e3aacba33b204c4aa9e4fdd229"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "admin-8c6976e5b5410415"
+  namespace: "backoffice"
+spec:
+  authentication:
+    admins:
+      jwt: {"issuerUrl":"https://sso.corp.example/admins"}
+      when: [{"operator":"eq","selector":"context.context_extensions.host","value":"policy/backoffice/admin-8c6976e5b5410415"}]
+  authorization:
+    hostwarden-guard:
+      patternMatching: {"patterns":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/backoffice/admin-8c6976e5b5410415"}]}
+  hosts: ["policy/backoffice/admin-8c6976e5b5410415"]
+  response: {"success":{"dynamicMetadata":{"hostwarden":{"plain":{"value":"policy/backoffice/admin-8c6976e5b5410415"},"priority":-1}}}}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations:
+    hostwarden.io/digest: "e4c232df7680e24efca4512eaaa5670a"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/policy: "backoffice/admin"
+    hostwarden.io/seal: "d671af08d2ebabf75a96f9f4ebf16960"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "backoffice-admin-shared-5adf473271a2cb69"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/admin","/admin/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations:
+    hostwarden.io/digest: "14bdd2fd51c7e16cd78cc28f8db3a1c6"
+    hostwarden.io/policy: "orders/v1"
+    hostwarden.io/policy-scheme-digest: "289caa474eafefb799e4c1dea0646d74"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "v1-3bfc269594ef6492"
+  namespace: "orders"
+spec:
+  authentication:
+    keys:
+      apiKey: {"selector":{"matchLabels":{"app":"orders","authorino.kuadrant.io/managed-by":"authorino"}}}
+      when: [{"operator":"eq","selector":"context.context_extensions.host","value":"policy/orders/v1-3bfc269594ef6492"}]
+  authorization:
+    hostwarden-guard:
+      patternMatching: {"patterns":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/orders/v1-3bfc269594ef6492"}]}
+  hosts: ["policy/orders/v1-3bfc269594ef6492"]
+  response: {"success":{"dynamicMetadata":{"hostwarden":{"plain":{"value":"policy/orders/v1-3bfc269594ef6492"},"priority":-1}}}}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations:
+    hostwarden.io/digest: "1add5881e718d1b7708b1fbf098e4818"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/policy: "orders/v1"
+    hostwarden.io/seal: "19a69bf876b905d4e32a764f89804294"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "orders-v1-shared-3b86be9170d85bde"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/v1","/v1/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations:
+    hostwarden.io/digest: "2cd3f207bb8f44cfe63286c2dbe3e34a"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/policy-scheme-digest: "793473cbd679749ba0112edd4b3f505d"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "floor-a3e1f4935b0919b3"
+  namespace: "platform"
+spec:
+  authentication:
+    staff:
+      jwt: {"issuerUrl":"https://sso.corp.example"}
+      when: [{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]
+  authorization:
+    hostwarden-guard:
+      patternMatching: {"patterns":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
+  hosts: ["api.corp.example","policy/platform/floor-a3e1f4935b0919b3"]
+  response: {"success":{"dynamicMetadata":{"hostwarden":{"plain":{"value":"policy/platform/floor-a3e1f4935b0919b3"},"priority":-1}}}}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations:
+    hostwarden.io/digest: "3098b6839d8b0d5b72319f9fd7dbf50a"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/seal: "c4e633e302c256d32c3b0ae8f6b96389"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "platform-floor-shared-a0504fbe88ead39e"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations:
+    hostwarden.io/digest: "5b841ea60bffb274fff50fb6b4315e92"
+    hostwarden.io/policy: "status/health"
+    hostwarden.io/policy-scheme-digest: "cab386fefc0c02a8daf702527ee4a3cd"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "health-62484e22a6a5ade1"
+  namespace: "status"
+spec:
+  authentication:
+    everyone: {"anonymous":{},"when":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/status/health-62484e22a6a5ade1"}]}
+  authorization:
+    hostwarden-guard:
+      patternMatching: {"patterns":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/status/health-62484e22a6a5ade1"}]}
+  hosts: ["policy/status/health-62484e22a6a5ade1"]
+  response: {"success":{"dynamicMetadata":{"hostwarden":{"plain":{"value":"policy/status/health-62484e22a6a5ade1"},"priority":-1}}}}
+---
+apiVersion: "security.istio.io/v1"
+kind: "AuthorizationPolicy"
+metadata:
+  annotations:
+    hostwarden.io/digest: "67e272ebc346d4db29cba7e12842f119"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/policy: "status/health"
+    hostwarden.io/seal: "a5446a143f56e518c4089c897cbaa1ac"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "status-health-shared-838e7b9f2315c49d"
+  namespace: "platform"
+spec:
+  action: "CUSTOM"
+  provider: {"name":"authorino"}
+  rules: [{"to":[{"operation":{"hosts":["api.corp.example","api.corp.example:*"],"paths":["/health","/health/*"]}}]}]
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "authorino.kuadrant.io/v1beta3"
+kind: "AuthConfig"
+metadata:
+  annotations: {"hostwarden.io/digest":"6b86b273ff34fce19d6b804eff5a3f57","hostwarden.io/gateway":"shared"}
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-open-85fe80321bab61d8"
+  namespace: "platform"
+spec: {"authentication":{"everyone":{"anonymous":{}}},"hosts":["open/platform/shared-a4d26868017c0ccf"]}
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "6401b47f8724f4369a1b325436f13c52"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/seal: "028a70933b87e97d697c14c301fca2bb"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-base-300515d03219821c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "HTTP_FILTER"
+      match:
+        context: "GATEWAY"
+        listener: {"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager","subFilter":{"name":"envoy.filters.http.router"}}}}
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+      patch:
+        operation: "INSERT_BEFORE"
+        value: {"name":"hostwarden.lock","typed_config":{"@type":"type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"}}
+    -
+      applyTo: "HTTP_FILTER"
+      match:
+        context: "GATEWAY"
+        listener: {"filterChain":{"filter":{"name":"envoy.filters.network.http_connection_manager","subFilter":{"name":"envoy.filters.http.ext_authz"}}}}
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+      patch:
+        operation: "INSERT_BEFORE"
+        value:
+          name: "hostwarden.paths"
+          typed_config:
+            @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC"
+            rules:
+              action: "DENY"
+              policies:
+                unreadable-path:
+                  permissions: [{"not_rule":{"url_path":{"path":{"safe_regex":{"regex":"/?(?:(?:[^/%]|%[0-9A-Fa-f]{2})(?:[^%]|%[0-9A-Fa-f]{2})*)?"}}}}}]
+                  principals:
+                    -
+                      sourced_metadata:
+                        metadata_matcher:
+                          filter: "envoy.filters.http.rbac"
+                          path: [{"key":"istio_ext_authz_shadow_effective_policy_id"}]
+                          value: {"string_match":{"prefix":"istio-ext-authz"}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "7b25defc0f44e5a0bbd099d5facbbd81"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/seal: "b369bfdfed9556eac068f49a585d2bb7"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-table-af80f6d9d284d99c"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "ROUTE_CONFIGURATION"
+      match: {"context":"GATEWAY","proxy":{"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+            hostwarden.lock:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
+              rbac:
+                rules:
+                  action: "DENY"
+                  policies:
+                    unstamped:
+                      permissions: [{"any":true}]
+                      principals:
+                        -
+                          not_id:
+                            sourced_metadata:
+                              metadata_matcher:
+                                filter: "envoy.filters.http.ext_authz"
+                                path: [{"key":"hostwarden"}]
+                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "8e71233b2961af1d6aae9f7eb935a811"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/host: "api.corp.example"
+    hostwarden.io/seal: "00d6b36fe405d468c70a5744077f678a"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-api-corp-example-host-cfafb4e8ae76d936"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "VIRTUAL_HOST"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.example"}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"open/platform/shared-a4d26868017c0ccf"}}
+            hostwarden.lock:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
+              rbac: {"rules":{"action":"DENY","policies":{"unstamped":{"permissions":[{"any":true}],"principals":[{"any":true}]}}}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "d31c99e408f5f6a21c0bf682ef221841"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/host: "api.corp.example"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/route: "HTTPRoute status/health"
+    hostwarden.io/seal: "4ead8d7a8a68058cc592fd695c419419"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-status-health-api-corp-examp-734b1dfbc611208e"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "HTTP_ROUTE"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.example","route":{"name":"status.health.0"}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+            hostwarden.lock:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
+              rbac:
+                rules:
+                  action: "DENY"
+                  policies:
+                    unstamped:
+                      permissions: [{"any":true}]
+                      principals:
+                        -
+                          not_id:
+                            sourced_metadata:
+                              metadata_matcher:
+                                filter: "envoy.filters.http.ext_authz"
+                                path: [{"key":"hostwarden"}]
+                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "ccf70af981b31c72b411efcb79a67fa6"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/host: "api.corp.example"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/route: "HTTPRoute orders/v1"
+    hostwarden.io/seal: "15f98507176f22d1167e320d23075353"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-orders-v1-api-corp-example-h-3ad659559a9929e2"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "HTTP_ROUTE"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.example","route":{"name":"orders.v1.0"}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+            hostwarden.lock:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
+              rbac:
+                rules:
+                  action: "DENY"
+                  policies:
+                    unstamped:
+                      permissions: [{"any":true}]
+                      principals:
+                        -
+                          not_id:
+                            sourced_metadata:
+                              metadata_matcher:
+                                filter: "envoy.filters.http.ext_authz"
+                                path: [{"key":"hostwarden"}]
+                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
+---
+apiVersion: "networking.istio.io/v1alpha3"
+kind: "EnvoyFilter"
+metadata:
+  annotations:
+    hostwarden.io/digest: "86ab607d0a35721695360b0a97a41d0d"
+    hostwarden.io/gateway: "shared"
+    hostwarden.io/host: "api.corp.example"
+    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/route: "HTTPRoute backoffice/admin"
+    hostwarden.io/seal: "6d37f3918645b458f7dc4b587cf07884"
+  labels: {"app.kubernetes.io/managed-by":"hostwarden"}
+  name: "hostwarden-shared-backoffice-admin-api-corp-ex-90db617b22e58e2b"
+  namespace: "platform"
+spec:
+  configPatches:
+    -
+      applyTo: "HTTP_ROUTE"
+      match:
+        context: "GATEWAY"
+        proxy: {"proxyVersion":"^(1\\.(2[7-9]|[3-9][0-9])|[2-9])"}
+        routeConfiguration: {"vhost":{"domainName":"api.corp.example","route":{"name":"backoffice.admin.0"}}}
+      patch:
+        operation: "MERGE"
+        value:
+          typed_per_filter_config:
+            envoy.filters.http.ext_authz:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
+              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+            hostwarden.lock:
+              @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
+              rbac:
+                rules:
+                  action: "DENY"
+                  policies:
+                    unstamped:
+                      permissions: [{"any":true}]
+                      principals:
+                        -
+                          not_id:
+                            sourced_metadata:
+                              metadata_matcher:
+                                filter: "envoy.filters.http.ext_authz"
+                                path: [{"key":"hostwarden"}]
+                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+  targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
