@@ -69,7 +69,7 @@ type Parent struct {
 type RouteMatch struct {
 	Method   string
 	PathType string
-	Path string
+	Path     string
 	// Conditions is nil unless the match looks at headers or query parameters. It is empty but in a FullRoute.
 	Conditions *MatchConditions
 	// Rule is the position of the match's rule.

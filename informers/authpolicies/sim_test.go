@@ -237,6 +237,10 @@ func (s *sim) allowFor(r *simRoute) {
 			delete(s.allowed, request)
 		default:
 			outcomes[denied], outcomes[s.meant(r, request)] = true, true
+			// Until its own policy's objects arrive, a route stays with the Gateway's, also if that is edited meanwhile.
+			if slices.ContainsFunc(slices.Collect(maps.Keys(outcomes)), func(o string) bool { return strings.HasPrefix(o, "floor-") }) {
+				outcomes[fmt.Sprint("floor-", s.floor)] = true
+			}
 		}
 	}
 }

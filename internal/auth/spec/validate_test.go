@@ -53,6 +53,10 @@ func TestValidate(t *testing.T) {
 		"authScheme: {authentication: {a: {}}}": `spec.authScheme.authentication["a"]: holds no method`,
 		"authScheme: {Authentication: {a: {anonymous: {}}}}": "spec.authScheme.authentication: is missing or empty",
 
+		scheme("response: {success: {dynamicMetadata: {hostwarden: {}}}}"):                                 `spec.authScheme.response.success.dynamicMetadata["hostwarden"]: hostwarden adds`,
+		scheme("response: {success: {dynamicMetadata: {a: {key: hostwarden}}}}"):                           `dynamicMetadata["a"]: hostwarden adds`,
+		scheme("response: {success: {headers: {a: {priority: -1}}}}"):                                      `spec.authScheme.response.success.headers["a"].priority`,
+		scheme("response: {success: {headers: {hostwarden: {priority: 0}}}}"):                              "",
 		scheme("when: [{patternRef: a}]"):                                                                  "spec.authScheme.when[0].patternRef: names none",
 		scheme("when: [{patternRef: a}], patterns: {a: []}"):                                               "spec.authScheme.when[0].patternRef: names none",
 		scheme("when: [{patternRef: a}], patterns: {a: [{selector: x, operator: matches, value: '^a$'}]}"): "",

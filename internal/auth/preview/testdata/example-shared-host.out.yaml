@@ -1,13 +1,10 @@
-# status/health is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace status override it; ask its owner to allow that, or delete this policy
-# orders/v1 is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace orders override it; ask its owner to allow that, or delete this policy
-# backoffice/admin is refused: spec.targetRef: AuthPolicy platform/floor guards Gateway platform/shared, and its spec.overrides does not let namespace backoffice override it; ask its owner to allow that, or delete this policy
-# api.corp.example on platform/shared, by HTTPRoute status/health: checked by platform/floor
-# api.corp.example on platform/shared, by HTTPRoute orders/v1: checked by platform/floor
-# api.corp.example on platform/shared, by HTTPRoute backoffice/admin: checked by platform/floor
-# platform/floor has the hosts [api.corp.example], lists [api.corp.example], and is Accepted and Enforced
-# status/health has the hosts [], lists [], and is Overridden and NotAccepted
-# orders/v1 has the hosts [], lists [], and is Overridden and NotAccepted
-# backoffice/admin has the hosts [], lists [], and is Overridden and NotAccepted
+# api.corp.example on platform/shared, by HTTPRoute status/health: anonymous by status/health
+# api.corp.example on platform/shared, by HTTPRoute orders/v1: checked by orders/v1
+# api.corp.example on platform/shared, by HTTPRoute backoffice/admin: checked by backoffice/admin
+# platform/floor has the hosts [api.corp.example], lists [], and is Accepted and Enforced
+# status/health has the hosts [api.corp.example], lists [], and is Accepted and Enforced
+# orders/v1 has the hosts [api.corp.example], lists [], and is Accepted and Enforced
+# backoffice/admin has the hosts [api.corp.example], lists [], and is Accepted and Enforced
 ---
 apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
@@ -89,7 +86,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "2cd3f207bb8f44cfe63286c2dbe3e34a"
+    hostwarden.io/digest: "0e18594fdbf9a0b2544e5d3e2d1196fa"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/policy-scheme-digest: "793473cbd679749ba0112edd4b3f505d"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -103,7 +100,7 @@ spec:
   authorization:
     hostwarden-guard:
       patternMatching: {"patterns":[{"operator":"eq","selector":"context.context_extensions.host","value":"policy/platform/floor-a3e1f4935b0919b3"}]}
-  hosts: ["api.corp.example","policy/platform/floor-a3e1f4935b0919b3"]
+  hosts: ["policy/platform/floor-a3e1f4935b0919b3"]
   response: {"success":{"dynamicMetadata":{"hostwarden":{"plain":{"value":"policy/platform/floor-a3e1f4935b0919b3"},"priority":-1}}}}
 ---
 apiVersion: "security.istio.io/v1"
@@ -291,12 +288,12 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "d31c99e408f5f6a21c0bf682ef221841"
+    hostwarden.io/digest: "2b3d19113cdd8cef9c4f98fa90a004a3"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
-    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/policy: "status/health"
     hostwarden.io/route: "HTTPRoute status/health"
-    hostwarden.io/seal: "4ead8d7a8a68058cc592fd695c419419"
+    hostwarden.io/seal: "f6a0be906881906fa0927099b88a27ba"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "hostwarden-shared-status-health-api-corp-examp-734b1dfbc611208e"
   namespace: "platform"
@@ -314,7 +311,7 @@ spec:
           typed_per_filter_config:
             envoy.filters.http.ext_authz:
               @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+              check_settings: {"context_extensions":{"host":"policy/status/health-62484e22a6a5ade1"}}
             hostwarden.lock:
               @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
               rbac:
@@ -330,19 +327,19 @@ spec:
                               metadata_matcher:
                                 filter: "envoy.filters.http.ext_authz"
                                 path: [{"key":"hostwarden"}]
-                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+                                value: {"string_match":{"exact":"policy/status/health-62484e22a6a5ade1"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "ccf70af981b31c72b411efcb79a67fa6"
+    hostwarden.io/digest: "ea7d74701fa19abebe40a51ffe4ed24e"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
-    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/policy: "orders/v1"
     hostwarden.io/route: "HTTPRoute orders/v1"
-    hostwarden.io/seal: "15f98507176f22d1167e320d23075353"
+    hostwarden.io/seal: "e9df0be75a7479b3a963e0d23e87dd70"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "hostwarden-shared-orders-v1-api-corp-example-h-3ad659559a9929e2"
   namespace: "platform"
@@ -360,7 +357,7 @@ spec:
           typed_per_filter_config:
             envoy.filters.http.ext_authz:
               @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+              check_settings: {"context_extensions":{"host":"policy/orders/v1-3bfc269594ef6492"}}
             hostwarden.lock:
               @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
               rbac:
@@ -376,19 +373,19 @@ spec:
                               metadata_matcher:
                                 filter: "envoy.filters.http.ext_authz"
                                 path: [{"key":"hostwarden"}]
-                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+                                value: {"string_match":{"exact":"policy/orders/v1-3bfc269594ef6492"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
 ---
 apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "86ab607d0a35721695360b0a97a41d0d"
+    hostwarden.io/digest: "45f924625fc7da187f856ee59b657ea0"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
-    hostwarden.io/policy: "platform/floor"
+    hostwarden.io/policy: "backoffice/admin"
     hostwarden.io/route: "HTTPRoute backoffice/admin"
-    hostwarden.io/seal: "6d37f3918645b458f7dc4b587cf07884"
+    hostwarden.io/seal: "ee867648152107f9a42f35b828eae074"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
   name: "hostwarden-shared-backoffice-admin-api-corp-ex-90db617b22e58e2b"
   namespace: "platform"
@@ -406,7 +403,7 @@ spec:
           typed_per_filter_config:
             envoy.filters.http.ext_authz:
               @type: "type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute"
-              check_settings: {"context_extensions":{"host":"policy/platform/floor-a3e1f4935b0919b3"}}
+              check_settings: {"context_extensions":{"host":"policy/backoffice/admin-8c6976e5b5410415"}}
             hostwarden.lock:
               @type: "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute"
               rbac:
@@ -422,5 +419,5 @@ spec:
                               metadata_matcher:
                                 filter: "envoy.filters.http.ext_authz"
                                 path: [{"key":"hostwarden"}]
-                                value: {"string_match":{"exact":"policy/platform/floor-a3e1f4935b0919b3"}}
+                                value: {"string_match":{"exact":"policy/backoffice/admin-8c6976e5b5410415"}}
   targetRefs: [{"group":"gateway.networking.k8s.io","kind":"Gateway","name":"shared"}]
