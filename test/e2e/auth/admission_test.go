@@ -12,8 +12,8 @@ func TestRefusals(t *testing.T) {
 	s := newSite(t)
 	s.route("shop", "hostnames: [a.com]")
 	s.route("hostless", "")
-	s.route("twin", "hostnames: [held.com, free.com]")
-	wantCondition(t, s.guard("holder", "held.com"), "Accepted", "Accepted")
+	s.route("twin", "hostnames: [held.com]")
+	wantQuiet(t, s.guard("holder", "held.com"))
 	before := len(writes(replica))
 
 	const anonymous = "authentication: {all: {anonymous: {}}}"
@@ -35,7 +35,7 @@ func TestRefusals(t *testing.T) {
 		{"shop", "authScheme: {when: [{patternRef: a}], " + anonymous + "}", []string{"spec.authScheme.when[0].patternRef"}},
 		{"shop", "rules: [{paths: ['/a//{*}']}], " + keys, []string{"spec.rules[0].paths[0]", "empty segment"}},
 		{"holder", keys, []string{"spec.targetRef", "already the target of AuthPolicy " + s.app + "/holder"}},
-		{"twin", keys, []string{`host "held.com" is held by AuthPolicy ` + s.app + "/holder"}},
+		{"shop", "authScheme: {response: {success: {dynamicMetadata: {hostwarden: {}}}}, " + anonymous + "}", []string{"hostwarden adds an item"}},
 		{"hostless", keys, []string{"spec.targetRef", "--allow-catch-all-host"}},
 		{"Gateway/public", keys, []string{"spec.targetRef", "--allow-catch-all-host"}},
 	} {
@@ -46,13 +46,13 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("a refusal led to %s", write)
 		}
 	}
-	suite.Create(t, s.policy("new", "twin", "rules: [{hosts: [free.com]}], "+keys)).Admitted(t)
+	suite.Create(t, s.policy("new", "twin", keys)).Admitted(t)
 }
 
 func TestCatchAllHostWithItsFlag(t *testing.T) {
 	serve(t, "--allow-catch-all-host")
 	s := newSite(t)
-	policy := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t, `the host "*" captures`)
+	policy := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
 	wantObjects(t, policy, objects{"*", []string{"public [*] [] []"}})
 }
 
@@ -108,4 +108,35 @@ func TestSchemeStaysOutOfTheLog(t *testing.T) {
 			t.Errorf("the log has: %s", line)
 		}
 	}
+}
+
+func TestNoTeamCanFreezeAGateway(t *testing.T) {
+	const (
+		api      = "{apiVersion: gateway.networking.k8s.io/v1, metadata: {namespace: %s, name: new}, "
+		route    = api + "kind: HTTPRoute, spec: {parentRefs: [{namespace: %s, name: public}], hostnames: [api.corp.test], rules: [%s]}}"
+		set      = api + "kind: ListenerSet, spec: {parentRef: {namespace: %s, name: public}, listeners: [%s]}}"
+		badMatch = "{matches: [{path: {type: RegularExpression, value: '/(?!x)'}}]}"
+	)
+	d := serve(t)
+	suite.PlayAuthorino(t)
+	s := newSite(t)
+	s.sharedGateway()
+	other := s.team()
+	s.route("shop", "hostnames: [api.corp.test], rules: [{name: main}]")
+	policy := suite.Create(t, s.policy("shop", "shop", keys)).Admitted(t)
+	wantCondition(t, policy, "Enforced", "Enforced")
+
+	refusedSoon(t, e2e.Object(t, route, other.app, s.edge, badMatch), "spec.rules[0].matches[0].path", "RE2")
+	refusedSoon(t, e2e.Object(t, route, other.app, s.edge, "{name: a.shop.0}"), "spec.rules[0].name", "Istio gives")
+	refusedSoon(t, e2e.Object(t, route, other.app, s.edge, "{name: main}"), "HTTPRoute "+s.app+"/shop has a rule named")
+	refusedSoon(t, e2e.Object(t, set, other.app, s.edge, wildcard), "repeats the port 80", "Gateway "+s.edge+"/public")
+
+	t.Log("what is stored while no replica runs is named, and can be edited")
+	d.Replicas[0].Stop()
+	frozen := other.apply(route, other.app, s.edge, badMatch)
+	e2e.Must(t, d.Replicas[0].Start(t.Context()))
+	wantCondition(t, policy, "Enforced", "GatewayFrozen", "HTTPRoute "+other.app+"/new")
+	suite.Patch(t, frozen, `{"spec": {"hostnames": ["blog.corp.test"]}}`).Admitted(t)
+	suite.Delete(t, frozen)
+	wantCondition(t, policy, "Enforced", "Enforced")
 }

@@ -3,6 +3,7 @@ package auth
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ func TestChangesAreFollowed(t *testing.T) {
 	const byLabel = "{name: http, protocol: HTTP, port: 80, hostname: %s, allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {Tier: inner}}}}}"
 	s.gateway("inner", fmt.Sprintf(byLabel, "x.b.com"))
 	s.route("shop", "hostnames: [c.com, '*.b.com']", "public", "inner")
-	const onPublic = "public [*.b.com *.b.com:80 c.com c.com:*] [] []"
+	const onPublic = "public [*.b.com c.com c.com:*] [] []"
 	wantObjects(t, policy, objects{"*.b.com c.com", []string{onPublic}})
 	namespace := s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {Tier: inner}}}", s.app)
 	wantObjects(t, policy, objects{"*.b.com c.com x.b.com", []string{onPublic, "inner [x.b.com x.b.com:*] [] []"}})
@@ -69,35 +70,33 @@ func TestChangesAreFollowed(t *testing.T) {
 func TestOrderOfWrites(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
-	wantCondition(t, s.guard("bystander", "z.com"), "Accepted", "Accepted")
-	const config, sender, status = "PUT authconfigs", "PUT authorizationpolicies", "PUT authpolicies"
+	wantQuiet(t, s.guard("bystander", "z.com"))
+	const config, filter, check = " authconfigs", " envoyfilters", " authorizationpolicies"
 	expect := func(what string, change func(), want ...string) {
 		t.Helper()
 		since := len(writes(replica))
 		change()
 		e2e.Eventually(t, func() error {
-			got := slices.DeleteFunc(writes(replica)[since:], func(write string) bool { return write == "TRY authconfigs" })
+			got := slices.DeleteFunc(writes(replica)[since:], func(write string) bool { return write == "TRY"+config || write == "PUT authpolicies" })
 			if diff := cmp.Diff(want, got); diff != "" {
 				return fmt.Errorf("writes when %s (-want +got):\n%s", what, diff)
 			}
 			return nil
 		})
 	}
-	// The first status of a change is the record of what the objects are about to be made from.
 	var policy *unstructured.Unstructured
-	expect("a policy comes", func() { policy = s.guard("shop", "a.com") }, "POST authconfigs", "POST authorizationpolicies", status)
-	expect("a host comes", func() { s.route("shop", "hostnames: [a.com, b.com]") }, status, config, sender, status)
-	expect("a host goes", func() { s.route("shop", "hostnames: [b.com]") }, status, sender, config, status)
-	expect("a host is swapped", func() { s.route("shop", "hostnames: [c.com]") }, status, config, sender, config, status)
-	expect("a path changes", func() { s.route("shop", "hostnames: [c.com], rules: [{matches: [{path: {value: /a}}]}]") }, status, sender)
-	expect("the policy goes", func() { suite.Delete(t, policy) }, "DELETE authorizationpolicies", "DELETE authconfigs")
+	expect("a policy comes", func() { policy = s.guard("shop", "a.com") }, "POST"+config, "POST"+filter, "POST"+check)
+	wantQuiet(t, policy)
+	expect("a path changes", func() { s.route("shop", "hostnames: [a.com], rules: [{matches: [{path: {value: /a}}]}]") }, "PUT"+check)
+	expect("the rules change", func() { suite.Patch(t, policy, `{"spec": {"rules": [{"methods": ["PUT"]}]}}`).Admitted(t) }, "PUT"+filter, "PUT"+check)
+	expect("the policy goes", func() { suite.Delete(t, policy) }, "DELETE"+filter, "DELETE"+check, "DELETE"+config)
 }
 
 func TestIdleAndRestartedReplicaWritesNothing(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
+	wantQuiet(t, policy)
 	if _, defaulted, _ := unstructured.NestedInt64(configOf(t, policy).Object, "spec", "authentication", "keys", "priority"); !defaulted {
 		t.Fatal("the API server applied no default, so this test cannot show a write loop")
 	}
@@ -112,11 +111,12 @@ func TestIdleAndRestartedReplicaWritesNothing(t *testing.T) {
 	wantNoWrites(t, replica, since)
 }
 
-// essence leaves out the note of hosts that an AuthConfig has had.
+// essence leaves out the probe, which each update of an AuthConfig changes.
 func essence(obj *unstructured.Unstructured) []any {
-	annotations := obj.GetAnnotations()
-	delete(annotations, "hostwarden.io/former-hosts")
-	return []any{obj.Object["spec"], annotations, obj.GetLabels()}
+	obj = obj.DeepCopy()
+	hosts := slices.DeleteFunc(stringsAt(obj.Object, "spec", "hosts"), func(host string) bool { return strings.HasPrefix(host, "probe/") })
+	unstructured.RemoveNestedField(obj.Object, "spec", "hosts")
+	return []any{obj.Object["spec"], hosts, obj.GetAnnotations(), obj.GetLabels()}
 }
 
 func TestEditsAndDeletionsAreRepaired(t *testing.T) {
@@ -125,7 +125,7 @@ func TestEditsAndDeletionsAreRepaired(t *testing.T) {
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
 	wantObjects(t, policy, plain("a.com"))
-	config, sender := configOf(t, policy), senderOf(t, policy)
+	config, sender, filter := configOf(t, policy), senderOf(t, policy), one(t, filters, policy)
 	if config.GetLabels()["shard"] != "edge" {
 		t.Errorf("the AuthConfig has the labels %v", config.GetLabels())
 	}
@@ -156,6 +156,8 @@ func TestEditsAndDeletionsAreRepaired(t *testing.T) {
 		{sender, `{"spec": {"rules": [{"to": [{"operation": {"hosts": ["a.com", "a.com:*"], "notPaths": ["*"]}}]}]}}`},
 		{sender, `{"metadata": {"annotations": {"istio.io/dry-run": "true"}}}`},
 		{sender, `{"metadata": {"annotations": {"hostwarden.io/policy": "someone/else"}}}`},
+		{filter, `{"spec": {"configPatches": []}}`},
+		{filter, `{"metadata": {"labels": {"istio.io/rev": "other"}}}`},
 	} {
 		suite.Patch(t, edit.obj, edit.patch).Admitted(t)
 		repaired(edit.obj)
@@ -163,7 +165,7 @@ func TestEditsAndDeletionsAreRepaired(t *testing.T) {
 	if senderOf(t, policy).GetUID() != sender.GetUID() {
 		t.Error("an edit made the AuthorizationPolicy go for a moment")
 	}
-	for _, obj := range []*unstructured.Unstructured{config, sender} {
+	for _, obj := range []*unstructured.Unstructured{config, sender, filter} {
 		suite.Delete(t, obj)
 		repaired(obj)
 	}
@@ -187,6 +189,7 @@ func TestForeignObjectIsLeftAlone(t *testing.T) {
 			wantObjects(t, policy, rest)
 			suite.Delete(t, policy)
 			wantObjects(t, policy, objects{})
+			s.wantSettings(nil)
 			policy = s.guard("shop", "b.com")
 			wantCondition(t, policy, "Enforced", "NameTaken")
 			if now, err := suite.Get(t, foreign); err != nil || now.GetResourceVersion() != foreign.GetResourceVersion() {
@@ -195,7 +198,7 @@ func TestForeignObjectIsLeftAlone(t *testing.T) {
 
 			suite.Delete(t, foreign)
 			wantObjects(t, policy, plain("b.com"))
-			wantCondition(t, policy, "Enforced", "HostsNotReady")
+			wantQuiet(t, policy)
 		})
 	}
 }
@@ -205,9 +208,12 @@ func TestRefusedAuthConfigLeavesNothingOpen(t *testing.T) {
 	s := newSite(t)
 	const head = "{apiVersion: admissionregistration.k8s.io/v1, metadata: {name: %s}, "
 	s.apply(head+`kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: "false", message: not today}],
-		matchConstraints: {resourceRules: [{apiGroups: [authorino.kuadrant.io], apiVersions: ["*"], operations: [CREATE], resources: [authconfigs]}]}}}`, s.app)
-	binding := s.apply(head+`kind: ValidatingAdmissionPolicyBinding, spec: {policyName: %[1]s, validationActions: [Deny],
-		matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}}}}`, s.app)
+		matchConstraints: {resourceRules: [{apiGroups: [authorino.kuadrant.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [authconfigs]}]}}}`, s.app)
+	const binding = head + `kind: ValidatingAdmissionPolicyBinding, spec: {policyName: %[1]s, validationActions: [Deny],
+		matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}}}}`
+	edited := s.guard("edited", "b.com")
+	wantQuiet(t, edited)
+	bound := s.apply(binding, s.app)
 	e2e.Eventually(t, func() error {
 		probe := e2e.Object(t, "{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, metadata: {namespace: %s, generateName: p}, spec: {hosts: []}}", s.app)
 		if suite.Create(t, probe).Err == nil {
@@ -219,9 +225,12 @@ func TestRefusedAuthConfigLeavesNothingOpen(t *testing.T) {
 	policy := s.guard("shop", "a.com")
 	wantCondition(t, policy, "Enforced", "WriteFailed", "not today")
 	wantObjects(t, policy, objects{Rules: plain("a.com").Rules})
-	wantDenied(t, policy, plain("a.com").Rules...)
-	suite.Delete(t, binding)
+
+	t.Log("the earlier scheme of an edited policy does not go on judging")
+	suite.Patch(t, edited, `{"spec": {"authScheme": {"authentication": {"keys": {"priority": 1}}}}}`).Admitted(t)
+	s.wantSettings(settings{"a.com": "shop", "b.com": "denied"})
+	suite.Delete(t, bound)
+	suite.PlayAuthorino(t)
 	wantObjects(t, policy, plain("a.com"))
-	reportReady(t, policy, true, "Reconciled", "a.com")
-	wantDenied(t, policy)
+	s.wantSettings(settings{"a.com": "shop", "b.com": "edited"})
 }

@@ -2,13 +2,11 @@ package auth
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,21 +18,21 @@ import (
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
 
-func deleteCRDs(t *testing.T) {
+func deleteCRD(t *testing.T) {
 	t.Helper()
-	suite.MustKubectl(t, "", "delete", "crd", string(cluster.AuthPolicies), string(cluster.DomainGrants))
+	suite.MustKubectl(t, "", "delete", "crd", string(cluster.AuthPolicies))
 }
 
-func installCRDs(t *testing.T) {
+func installCRD(t *testing.T) {
 	t.Helper()
-	e2e.Must(t, suite.InstallCRDs(t.Context(), cluster.DomainGrants, cluster.AuthPolicies))
+	e2e.Must(t, suite.InstallCRDs(t.Context(), cluster.AuthPolicies))
 }
 
 // generations returns that of each generated object, which rises with a change of its spec.
 func generations(t *testing.T) map[string]int64 {
 	all := map[string]int64{}
 	for _, resource := range []schema.GroupVersionResource{
-		generated.AuthConfigResource(), generated.AuthorizationPolicyResource(), generated.EnvoyFilterResource(),
+		configs, checks, filters,
 	} {
 		list, err := suite.Dynamic.Resource(resource).List(t.Context(), metav1.ListOptions{LabelSelector: generated.OursSelector})
 		e2e.Must(t, err)
@@ -69,7 +67,7 @@ func wantAdopted(t *testing.T, policy *unstructured.Unstructured) {
 	uid := suite.MustKubectl(t, "", "get", "crd", string(cluster.AuthPolicies), "-o", "jsonpath={.metadata.uid}")
 	e2e.Eventually(t, func() error {
 		for _, obj := range slices.Concat(
-			objectsOf(t, generated.AuthConfigResource(), policy), objectsOf(t, generated.AuthorizationPolicyResource(), policy),
+			objectsOf(t, configs, policy), objectsOf(t, checks, policy), objectsOf(t, filters, policy),
 		) {
 			if got := obj.GetAnnotations()["hostwarden.io/crd-uid"]; got != strings.TrimSpace(uid) {
 				return fmt.Errorf("%s is of the CRD %q, want %q", obj.GetName(), got, uid)
@@ -83,87 +81,74 @@ func TestPoliciesThatGoWithTheirCRDLeaveTheirObjects(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	suite.PlayAuthorino(t)
 	s, all := platform(t)
-	t.Cleanup(func() { _ = suite.InstallCRDs(context.Background(), cluster.DomainGrants, cluster.AuthPolicies) }) // if this fails
+	t.Cleanup(func() { _ = suite.InstallCRDs(context.Background(), cluster.AuthPolicies) }) // if this fails
 	s.path("v1", "/v1")
 	v1 := suite.Create(t, s.policy("v1", "v1", keys)).Admitted(t)
 	wantCondition(t, v1, "Enforced", "Enforced")
 	s.team().path("docs", "/docs")
-	wantDenied(t, v1, onAPI+"[/docs /docs/*]")
-	wantCondition(t, all, "Enforced", "Shadowed")
+	shared := settings{"table": "all", "api.corp.test": "denied", "api.corp.test v1": "v1", "api.corp.test docs": "all"}
+	s.wantSettings(shared)
+	wantCondition(t, all, "Enforced", "Enforced")
+	wantCondition(t, v1, "Enforced", "Enforced")
 	before := generations(t)
 
-	deleteCRDs(t)
+	deleteCRD(t)
 	wantUnchanged(t, before)
 	e2e.Contains(t, command(t, "audit"), "AuthConfig "+s.app+"/"+configOf(t, v1).GetName(), senderOf(t, all).GetName(), "[auth-orphan]")
-	installCRDs(t)
+	installCRD(t)
 
 	t.Log("a policy that returns alone still keeps its scheme from the other's requests")
 	restore(t, s.policy("v1", "v1", keys))
 	wantAdopted(t, v1)
-	wantUnchanged(t, before)
+	s.wantSettings(shared)
 
-	t.Log("a newcomer gets no host under the wildcard, also after a restart")
+	t.Log("a newcomer gets its own route and no other, also after a restart")
 	replica.Kill()
-	e2e.Must(t, replica.Start(t.Context()))
-	s.route("blog", "hostnames: [blog.corp.test]")
-	blog := suite.Create(t, s.policy("blog", "blog", anonymous)).Admitted(t, "was deleted with its CRD")
 	suite.Delete(t, leaderLease(t))
-	wantCondition(t, blog, "Accepted", "Conflicted", "AuthPolicy "+s.edge+"/all, which was deleted with its CRD")
-	wantObjects(t, blog, objects{Rules: []string{"public [blog.corp.test blog.corp.test:*] [] []"}})
-	wantUnchanged(t, before)
+	e2e.Must(t, replica.Start(t.Context()))
+	s.route("blog", "hostnames: [blog.corp.test], rules: [{matches: [{path: {value: /blog}}]}]")
+	s.route("admin", "hostnames: [blog.corp.test]")
+	blog := suite.Create(t, s.policy("blog", "blog", anonymous)).Admitted(t)
+	wantCondition(t, blog, "Enforced", "Enforced")
+	shared["blog.corp.test blog"] = "blog"
+	s.wantSettings(shared)
 
 	t.Log("once it is back, all is as ever")
 	restore(t, s.policy("all", "Gateway/public", keys))
 	wantAdopted(t, all)
-	wantCondition(t, blog, "Enforced", "Enforced")
+	shared["blog.corp.test"], shared["blog.corp.test admin"] = "denied", "all"
+	s.wantSettings(shared)
 	if out := command(t, "audit"); strings.Contains(out, "auth-orphan") {
 		t.Errorf("audit says:\n%s", out)
 	}
 	suite.Delete(t, all)
 	wantObjects(t, all, objects{})
-	wantDenied(t, v1)
 }
 
-func TestRouteKeysOutlastTheCRD(t *testing.T) {
-	replica := withFilter(t, "true").Replicas[0]
+func TestAnOrphanKeepsTheGatewaysPolicyFromSayingEnforced(t *testing.T) {
+	replica := serve(t).Replicas[0]
 	suite.PlayAuthorino(t)
-	s := newSite(t)
-	t.Cleanup(func() { _ = suite.InstallCRDs(context.Background(), cluster.DomainGrants, cluster.AuthPolicies) }) // likewise
-	s.path("shop", "/")
-	s.path("admin", "/admin")
-	s.path("docs", "/docs")
-	shop := suite.Create(t, s.policy("shop", "shop", keys)).Admitted(t)
-	wantCondition(t, shop, "Enforced", "Enforced")
-	admin := suite.Create(t, s.policy("admin", "admin", keys)).Admitted(t)
-	wantCondition(t, admin, "Enforced", "Enforced")
-	wantCondition(t, shop, "Enforced", "Enforced")
-	both := map[string]string{s.app + ".shop.0": keyOf(shop), s.app + ".admin.0": keyOf(admin), s.app + ".docs.0": ""}
-	s.wantKeys(both)
+	s, all := platform(t)
+	t.Cleanup(func() { _ = suite.InstallCRDs(context.Background(), cluster.AuthPolicies) }) // likewise
+	s.path("health", "/health")
+	health := suite.Create(t, s.policy("health", "health", anonymous)).Admitted(t)
+	wantCondition(t, health, "Enforced", "Enforced")
 
-	t.Log("the CRD goes and comes while no replica runs, and one policy's objects are as an earlier release wrote them")
+	t.Log("the CRD goes and comes while no replica runs")
 	replica.Kill()
-	for _, obj := range []*unstructured.Unstructured{configOf(t, admin), senderOf(t, admin)} {
-		suite.Patch(t, obj, `{"metadata": {"annotations": {"hostwarden.io/crd-uid": null}}}`).Admitted(t)
-	}
-	before := generations(t)
-	deleteCRDs(t)
-	created := senderOf(t, admin).GetCreationTimestamp()
-	e2e.Eventually(t, func() error {
-		if time.Since(created.Time) < time.Second {
-			return errors.New("a new CRD would not be younger yet")
-		}
-		return nil
-	})
-	installCRDs(t)
+	deleteCRD(t)
+	installCRD(t)
 	suite.Delete(t, leaderLease(t))
 	e2e.Must(t, replica.Start(t.Context()))
-	restore(t, s.policy("shop", "shop", keys))
-	wantAdopted(t, shop)
-	wantUnchanged(t, before)
-	s.wantKeys(both)
+	s.path("admin", "/admin")
+	restore(t, s.policy("all", "Gateway/public", keys))
+	wantCondition(t, all, "Enforced", "FilterNotReady", "AuthPolicy "+s.app+"/health, which went with its CRD", "api.corp.test")
+	s.wantSettings(settings{"table": "all", "api.corp.test": "health"})
 
 	t.Log("to delete the objects ends it")
-	suite.Delete(t, senderOf(t, admin))
-	suite.Delete(t, configOf(t, admin))
-	s.wantKeys(map[string]string{s.app + ".admin.0": "", s.app + ".docs.0": ""})
+	for _, resource := range []schema.GroupVersionResource{filters, checks, configs} {
+		suite.Delete(t, one(t, resource, health))
+	}
+	wantCondition(t, all, "Enforced", "Enforced")
+	s.wantSettings(settings{"table": "all"})
 }

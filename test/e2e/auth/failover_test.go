@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 )
@@ -33,7 +32,7 @@ func TestWhatWentWhileDownIsCleanedUp(t *testing.T) {
 	s.gateway("inner", anyHost)
 	deleted, orphaned, moved, kept := s.guard("deleted", "a.com"), s.guard("orphaned", "b.com"), s.guard("moved", "c.com"), s.guard("kept", "d.com")
 	for _, policy := range []*unstructured.Unstructured{deleted, orphaned, moved, kept} {
-		wantCondition(t, policy, "Accepted", "Accepted")
+		wantQuiet(t, policy)
 	}
 	sender := senderOf(t, kept)
 	replica.Stop()
@@ -53,61 +52,51 @@ func TestWhatWentWhileDownIsCleanedUp(t *testing.T) {
 func TestLaggingCacheOpensNothing(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
-	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
+	s.sharedGateway()
+	policy := s.guard("shop", "shop.corp.test")
+	wantQuiet(t, policy)
 
-	t.Log("the caches show the route on a Gateway that they have not heard of")
-	thaw := replica.API.Freeze("gateways")
-	s.gateway("inner", anyHost)
-	s.route("shop", "hostnames: [a.com]", "inner")
-	want := objects{"a.com", []string{"inner [a.com a.com:*] [] []"}}
-	wantObjects(t, policy, want)
-
-	// A sync may be under way at any time, so no step leaves a state in which a deletion would be right.
-	t.Log("they show a policy as it was")
-	defer replica.API.Freeze("authpolicies")()
-	suite.Patch(t, policy, `{"spec": {"rules": [{"methods": ["PUT"]}]}}`).Admitted(t)
-	thaw()
-	want.Rules = []string{"inner [a.com a.com:*] [PUT] []"}
-	e2e.Eventually(t, func() error {
-		// Only a repair can bring the change. One that began before it does not, and is asked for again.
-		err := compareObjects(t, policy, want)
-		if err != nil {
-			for _, sender := range objectsOf(t, generated.AuthorizationPolicyResource(), policy) {
-				suite.Delete(t, &sender)
-			}
-		}
-		return err
-	})
-	wantObjects(t, policy, want)
+	t.Log("the caches show the route on a ListenerSet that they have not heard of")
+	thawSets := replica.API.Freeze("listenersets")
+	since := len(writes(replica))
+	s.apply(`{apiVersion: gateway.networking.k8s.io/v1, kind: ListenerSet, metadata: {namespace: %s, name: own},
+		spec: {parentRef: {namespace: %s, name: public}, listeners: [{name: l, protocol: HTTP, port: 81}]}}`, s.app, s.edge)
+	suite.Patch(t, e2e.Object(t, "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: %s, name: shop}}", s.app),
+		`{"spec": {"parentRefs": [{"kind": "ListenerSet", "name": "own"}]}}`).Admitted(t)
+	e2e.Consistently(t, 2*quiet, func() error { return compareObjects(t, policy, plain("shop.corp.test")) })
+	thawSets()
+	wantQuiet(t, policy)
 
 	t.Log("they show an object of a policy that they have not heard of")
+	thawPolicies := replica.API.Freeze("authpolicies")
 	other := newSite(t)
 	unheard := other.guard("shop", "b.com")
-	suite.Create(t, leftConfig(t, other.app, "b.com")).Admitted(t)
-	wantObjects(t, unheard, plain("b.com"))
-
-	e2e.Consistently(t, quiet, func() error {
-		return errors.Join(compareObjects(t, policy, want), compareObjects(t, unheard, plain("b.com")))
+	left := suite.Create(t, leftConfig(t, other.app, "b.com")).Admitted(t)
+	e2e.Consistently(t, 2*quiet, func() error {
+		_, err := suite.Get(t, left)
+		return err
 	})
-	if got := strings.Join(writes(replica), ","); strings.Contains(got, "DELETE authconfigs") || strings.Count(got, "DELETE") != 1 {
-		t.Errorf("the writes were %s, want one deletion, for the Gateway that the route left", got)
+	thawPolicies()
+	wantObjects(t, unheard, plain("b.com"))
+	if got := strings.Join(writes(replica)[since:], ","); strings.Contains(got, "DELETE") {
+		t.Errorf("the writes were %s", got)
 	}
 }
 
 func TestObjectsThatTheCacheHasMissedGoInOrder(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
+	wantQuiet(t, s.guard("bystander", "z.com"))
 	// First the cache misses one of a policy's objects, and then both.
 	for _, resource := range []string{"authorizationpolicies", "authconfigs"} {
 		defer replica.API.Freeze(resource)()
 		policy := s.guard(resource, resource+".example.com")
-		wantCondition(t, policy, "Accepted", "Accepted")
+		wantQuiet(t, policy)
 		since := len(writes(replica))
 		suite.Delete(t, policy)
 		wantObjects(t, policy, objects{})
 		deletions := slices.DeleteFunc(writes(replica)[since:], func(write string) bool { return !strings.HasPrefix(write, "DELETE") })
-		if diff := cmp.Diff([]string{"DELETE authorizationpolicies", "DELETE authconfigs"}, deletions); diff != "" {
+		if diff := cmp.Diff([]string{"DELETE envoyfilters", "DELETE authorizationpolicies", "DELETE authconfigs"}, deletions); diff != "" {
 			t.Errorf("with the cache of %s frozen (-want +got):\n%s", resource, diff)
 		}
 	}
@@ -117,7 +106,7 @@ func TestOneLeaderAndItsSuccessor(t *testing.T) {
 	d := serveWith(t, cluster.Options{Features: "auth", Replicas: 2, Proxied: true})
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
+	wantQuiet(t, policy)
 	leader, follower := d.Replicas[0], d.Replicas[1]
 	if leader.Metrics().Sum("hostwarden_leader") == 0 {
 		leader, follower = follower, leader
@@ -150,7 +139,7 @@ func TestDeposedLeaderStopsAndCampaignsAgain(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
+	wantQuiet(t, policy)
 
 	suite.Patch(t, leaderLease(t), `{"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}`).Admitted(t)
 	wantMetric(t, replica, 0, "hostwarden_leader")

@@ -1,14 +1,12 @@
 package auth
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
@@ -27,7 +25,7 @@ func TestHostsAndRules(t *testing.T) {
 		},
 		{
 			"a rule without hosts", "hostnames: ['*.petstore.com']", "{hosts: [api.petstore.com], methods: [GET]}, {methods: [POST]}", nil,
-			objects{"*.petstore.com", []string{"public [api.petstore.com api.petstore.com:*] [GET] []", "public [*.petstore.com *.petstore.com:80] [POST] []"}},
+			objects{"*.petstore.com", []string{"public [api.petstore.com api.petstore.com:*] [GET] []", "public [*.petstore.com] [POST] []"}},
 		},
 		{
 			"hosts in every rule", "hostnames: ['*.petstore.com']", "{hosts: [api.petstore.com], methods: [GET]}, {hosts: [admin.petstore.com], paths: ['/admin*']}", []string{pathGap},
@@ -70,9 +68,15 @@ func TestObjectsAsAWhole(t *testing.T) {
 	if config.GetNamespace() != s.app || sender.GetNamespace() != s.edge {
 		t.Errorf("the objects are in %s and %s, want %s and %s", config.GetNamespace(), sender.GetNamespace(), s.app, s.edge)
 	}
-	unstructured.RemoveNestedField(config.Object, "spec", "hosts")
+	key := generated.LookupKey(types.NamespacedName{Namespace: s.app, Name: policy.GetName()})
+	if stamp, _, _ := unstructured.NestedString(config.Object, "spec", "response", "success", "dynamicMetadata", "hostwarden", "plain", "value"); stamp != key {
+		t.Errorf("the stamp is %q, want %q", stamp, key)
+	}
+	for _, added := range []string{"hosts", "authorization", "authentication.sso.when", "response.success"} {
+		unstructured.RemoveNestedField(config.Object["spec"].(map[string]any), strings.Split(added, ".")...)
+	}
 	want := e2e.Object(t, `{kind: Any, config: %s, sender: {action: CUSTOM, provider: {name: authorino},
-		targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: public}], rules: [{to: [{operation: {hosts: [a.com, "a.com:*"], ports: ["80"]}}]}]}}`, scheme)
+		targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: public}], rules: [{to: [{operation: {hosts: [a.com, "a.com:*"]}}]}]}}`, scheme)
 	if diff := cmp.Diff(want.Object, map[string]any{"kind": "Any", "config": config.Object["spec"], "sender": sender.Object["spec"]}); diff != "" {
 		t.Errorf("specs (-want +got):\n%s", diff)
 	}
@@ -83,101 +87,50 @@ func TestObjectsAsAWhole(t *testing.T) {
 	}
 }
 
-func TestGatewayPolicyWithARoutePolicyUnderIt(t *testing.T) {
-	serve(t)
-	s := newSite(t)
-	s.gateway("public", `{name: a, protocol: HTTP, port: 8080, hostname: '*.a.com', allowedRoutes: {namespaces: {from: All}}},
-		{name: b, protocol: HTTPS, port: 443, hostname: b.com, tls: {certificateRefs: [{name: b}]}},
-		{name: c, protocol: TLS, port: 8443, hostname: c.com, tls: {mode: Passthrough}}`)
-	wide := suite.Create(t, s.policy("wide", "Gateway/public", keys)).Admitted(t)
-	specific := s.guard("specific", "x.a.com")
-	wantObjects(t, wide, objects{"*.a.com b.com", []string{"public [*.a.com *.a.com:443 *.a.com:8080 b.com b.com:*] [] []"}})
-	wantObjects(t, specific, plain("x.a.com"))
-	wantCondition(t, specific, "Accepted", "Accepted")
-
-	rules, _, _ := unstructured.NestedSlice(senderOf(t, specific).Object, "spec", "rules")
-	if ports := stringsAt(rules[0].(map[string]any)["to"].([]any)[0], "operation", "ports"); !slices.Equal(ports, []string{"8080"}) {
-		t.Errorf("for a route on one listener, a rule has the ports %q", ports)
-	}
-
-	// Without its flag, Authorino refuses the specific host, and tries again only if the AuthConfig changes.
-	refuse := func() {
-		e2e.Eventually(t, func() error {
-			config := configOf(t, specific)
-			probes := slices.DeleteFunc(stringsAt(config.Object, "spec", "hosts"), func(host string) bool { return host == "x.a.com" })
-			err := suite.ReportConfig(t.Context(), config, false, "HostsNotLinked", probes)
-			if len(probes) > 0 || config.GetAnnotations()["hostwarden.io/contested-hosts"] == "" {
-				err = errors.New("the AuthConfig is still trying")
-			}
-			return err
-		})
-	}
-	refuse()
-	wantCondition(t, specific, "Enforced", "HostsNotReady", "--allow-superseding-host-subsets", "are denied meanwhile")
-	wantDenied(t, specific, plain("x.a.com").Rules...)
-
-	t.Log("the wildcard's AuthConfig may once have had the host, so it takes another name")
-	first := configOf(t, wide).GetName()
-	reportReady(t, wide, true, "Reconciled", "*.a.com", "b.com")
-	e2e.Eventually(t, func() error {
-		if configs := objectsOf(t, generated.AuthConfigResource(), wide); len(configs) != 1 || configs[0].GetName() == first {
-			return fmt.Errorf("there are %d AuthConfigs", len(configs))
-		}
-		return nil
-	})
-
-	t.Log("once it has gone, the specific one tries again")
-	suite.Delete(t, wide)
-	wantObjects(t, wide, objects{})
-	suite.PlayAuthorino(t)
-	wantCondition(t, specific, "Enforced", "Enforced")
-	wantDenied(t, specific)
-}
-
 func TestEnforcedFollowsAuthorino(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
-	policy := s.guard("shop", "a.com, b.com")
-	wantCondition(t, policy, "Enforced", "HostsNotReady", "a.com, b.com")
+	policy := s.guard("shop", "a.com")
+	wantQuiet(t, policy)
+	wantCondition(t, policy, "Ready", "HostsNotReady")
 	wantMetric(t, replica, 1, "hostwarden_authpolicies_not_enforced", `reason="HostsNotReady"`)
 
-	reportReady(t, policy, true, "Reconciled", "a.com")
-	wantCondition(t, policy, "Enforced", "HostsNotReady", "report b.com ready")
-	reportReady(t, policy, true, "Reconciled", "a.com", "b.com")
+	t.Log("the lookup key is enough, also if another AuthConfig has the host")
+	key := generated.LookupKey(types.NamespacedName{Namespace: s.app, Name: "shop"})
+	e2e.Must(t, suite.ReportConfig(t.Context(), configOf(t, policy), false, "HostsNotLinked", []string{key}))
 	wantCondition(t, policy, "Enforced", "Enforced")
+	if p := wantCondition(t, policy, "Ready", "Ready"); p.Status.ObservedGeneration != p.Generation {
+		t.Errorf("status.observedGeneration is %d, want %d", p.Status.ObservedGeneration, p.Generation)
+	}
 	wantMetric(t, replica, 0, "hostwarden_authpolicies_not_enforced")
-	reportReady(t, policy, false, "Invalid", "a.com", "b.com")
-	wantCondition(t, policy, "Enforced", "HostsNotReady", "Invalid")
-
-	reportReady(t, policy, true, "Reconciled", "a.com", "b.com")
-	wantCondition(t, policy, "Enforced", "Enforced")
-	s.route("shop", "hostnames: [a.com, b.com, c.com]")
-	wantCondition(t, policy, "Enforced", "HostsNotReady", "report c.com ready")
 
 	t.Log("a report says nothing of a later scheme, until it has the host that only that revision lists")
-	reportReady(t, policy, true, "Reconciled", "a.com", "b.com", "c.com")
-	wantCondition(t, policy, "Enforced", "Enforced")
 	suite.Patch(t, policy, `{"spec": {"authScheme": {"authentication": {"keys": {"priority": 1}}}}}`).Admitted(t)
-	wantCondition(t, policy, "Enforced", "HostsNotReady", "has not loaded the current scheme")
+	wantQuiet(t, policy)
 
-	t.Log("if Authorino cannot load that, the earlier one must not judge")
-	reportReady(t, policy, false, "Invalid")
-	wantDenied(t, policy, "public [a.com a.com:*] [] []", "public [b.com b.com:*] [] []", "public [c.com c.com:*] [] []")
-	suite.PlayAuthorino(t)
+	t.Log("if Authorino cannot load that, the earlier one must not judge, also while Authorino tries again")
+	report(t, policy, "Invalid")
+	wantCondition(t, policy, "Enforced", "HostsNotReady", "cannot load", "Invalid")
+	s.wantSettings(settings{"a.com": "denied"})
+	report(t, policy, "Reconciling")
+	wantQuiet(t, policy)
+	s.wantSettings(settings{"a.com": "denied"})
+	report(t, policy, "")
 	wantCondition(t, policy, "Enforced", "Enforced")
-	wantDenied(t, policy)
-	e2e.Eventually(t, func() error {
-		if hosts := stringsAt(configOf(t, policy).Object, "spec", "hosts"); len(hosts) != 3 {
-			return fmt.Errorf("the AuthConfig still has the hosts %q", hosts)
-		}
-		return nil
-	})
+	s.wantSettings(settings{"a.com": "shop"})
+}
+
+func TestAPolicyWithNoStatusYetIsNotCurrentToFlux(t *testing.T) {
+	policy := newSite(t).guard("shop", "a.com")
+	if observed, has, _ := unstructured.NestedInt64(policy.Object, "status", "observedGeneration"); !has || observed == policy.GetGeneration() {
+		t.Errorf("the new policy is %v", policy.Object)
+	}
 }
 
 func TestExamplesWithKubectl(t *testing.T) {
 	serve(t)
 	const examples = "manifests/examples/auth/"
-	suite.MustKubectl(t, "", "apply", "-f", examples+"toystore.yaml", "-f", examples+"policy.yaml", "-f", examples+"strip-host-port.yaml")
+	suite.MustKubectl(t, "", "apply", "-f", examples+"toystore.yaml", "-f", examples+"policy.yaml")
 	suite.MustKubectl(t, "", "wait", "-f", examples+"policy.yaml", "--for=condition=Accepted")
 	e2e.Contains(t, strings.Join(strings.Fields(suite.MustKubectl(t, "", "get", "authpolicies", "-n", "toystore")), " "),
 		`NAME KIND TARGET HOSTS ACCEPTED ENFORCED AGE toystore HTTPRoute toystore ["api.toystore.com"] True False`)

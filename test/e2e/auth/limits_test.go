@@ -1,9 +1,7 @@
 package auth
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,27 +17,6 @@ func patchStatus(t *testing.T, obj *unstructured.Unstructured, patch string) {
 	t.Helper()
 	_, err := cluster.ResourceOf(suite.Dynamic, obj).Patch(t.Context(), obj.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
 	e2e.Must(t, err)
-}
-
-func TestRulesThatGrowTooLargeKeepTheLastGoodOnes(t *testing.T) {
-	serve(t)
-	s := newSite(t)
-	s.gateway("public", "{name: http, protocol: HTTP, port: 80, hostname: a.com}")
-	rules := "rules: [" + strings.Repeat("{}, ", 128) + "], " + keys
-	policy := suite.Create(t, s.policy("all", "Gateway/public", rules)).Admitted(t)
-	good := objects{"a.com", slices.Repeat(plain("a.com").Rules, 128)}
-	wantObjects(t, policy, good)
-	wantCondition(t, policy, "Accepted", "Accepted")
-
-	var listeners []string
-	for i := range 64 {
-		listeners = append(listeners, fmt.Sprintf("{name: l%d, protocol: HTTP, port: %d, hostname: '*.%[1]d%[3]s.com'}", i, 8000+i, strings.Repeat(".long-label", 20)))
-	}
-	s.gateway("public", strings.Join(listeners, ", "))
-	wantCondition(t, policy, "Accepted", "TooLarge", "256 KiB")
-	e2e.Must(t, compareObjects(t, policy, good))
-	suite.Delete(t, policy)
-	suite.Create(t, s.policy("again", "Gateway/public", rules)).Refused(t, "256 KiB")
 }
 
 func TestPoliciesWithNoTargetCostTheOwnerNoRead(t *testing.T) {
@@ -67,7 +44,7 @@ func TestAStatusThatCannotBeReadAffectsNoOther(t *testing.T) {
 	replica := serve(t).Replicas[0]
 	s := newSite(t)
 	policy := s.guard("shop", "a.com")
-	wantCondition(t, policy, "Accepted", "Accepted")
+	wantQuiet(t, policy)
 	config := configOf(t, policy)
 	replica.Stop()
 	patchStatus(t, policy, `{"status": {"conditions": [{"type": "Accepted", "status": "True", "reason": "A", "message": "", "lastTransitionTime": "2026-01-01t00:00:00z"}]}}`)
@@ -75,55 +52,39 @@ func TestAStatusThatCannotBeReadAffectsNoOther(t *testing.T) {
 	e2e.Must(t, replica.Start(t.Context()))
 	wantEvent(t, policy, "UnreadableStatus")
 	wantCondition(t, policy, "Accepted", "Accepted")
-	s.route("twin", "hostnames: [a.com]")
-	suite.Create(t, s.policy("twin", "twin", keys)).Refused(t, "is held by")
 	if now := configOf(t, policy); now.GetResourceVersion() != config.GetResourceVersion() {
 		t.Errorf("its AuthConfig was changed to %v", now)
 	}
 }
 
-func TestTheJobGoesOnWithoutOptionalAPIs(t *testing.T) {
-	t.Parallel()
-	own := e2e.Own(t, cluster.AuthPolicies, cluster.Gateways, cluster.HTTPRoutes, cluster.AuthorizationPolicies, cluster.AuthConfigs)
-	own.Serve(t, cluster.Options{Features: "auth", Values: []string{"auth.gatewayFilter=true"}})
-	route := strings.Replace(cluster.Route("shop", "a.com"), "{name: edge}", "{name: edge}, {kind: ListenerSet, name: extra}", 1)
-	e2e.Must(t, own.ApplyYAML(t.Context(), cluster.Gateway+route+cluster.Policy("shop")))
-	own.MustKubectl(t, "", "wait", "-n", "default", "authpolicies.hostwarden.io/shop", "--for=condition=Accepted", "--timeout=1m")
-	e2e.Contains(t, own.MustKubectl(t, "", "get", "-n", "default", "authorizationpolicies,authconfigs"), "default-shop-edge-", "/shop-")
-}
-
-func TestANamespaceIsHeldToItsWeight(t *testing.T) {
+func TestANamespaceIsHeldToItsRoom(t *testing.T) {
 	serve(t)
 	s := newSite(t)
-	var listeners, hosts []string
-	for i := range 64 {
-		listeners = append(listeners, strings.NewReplacer("http", fmt.Sprint("l", i), "80", fmt.Sprint(8000+i)).Replace(anyHost))
-	}
+	var hosts, paths []string
 	for i := range 16 {
-		hosts = append(hosts, fmt.Sprintf("h%d.weight.com", i))
+		hosts = append(hosts, fmt.Sprintf("h%d.room.com", i))
 	}
-	s.gateway("public", strings.Join(listeners, ", "))
-	// Each has 1,024 hosts and ports.
-	route := func(s site, name string, matches int) *unstructured.Unstructured {
-		return e2e.Object(t, "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: %s, name: %s}, spec: "+
-			"{parentRefs: [{namespace: %s, name: public}], hostnames: [%s], rules: [{matches: [%s]}]}}",
-			s.app, name, s.edge, strings.Join(hosts, ", "), strings.Repeat("{method: GET}, ", matches))
+	for i := range 128 {
+		paths = append(paths, fmt.Sprintf("/%d/%s", i, strings.Repeat("x", 1000)))
 	}
-	first := suite.Create(t, route(s, "first", 60)).Admitted(t)
-	second := route(s, "second", 60)
-	e2e.Eventually(t, func() error {
-		_, err := cluster.ResourceOf(suite.Dynamic, second).Create(t.Context(), second, metav1.CreateOptions{DryRun: []string{"All"}})
-		if err == nil {
-			return errors.New("the second route is admitted")
-		}
-		return nil
-	})
-	suite.Create(t, second).Refused(t, "namespace "+s.app, "more than 100000", "alone to 65520", "give routes hostnames")
-	rules := "rules: [" + strings.Repeat("{}, ", 40) + "], "
-	suite.Create(t, s.policy("first", "first", rules+keys)).Refused(t, "more than 100000")
-	suite.Create(t, route(s.team(), "theirs", 60)).Admitted(t)
-	wantCondition(t, suite.Create(t, s.policy("first", "first", keys)).Admitted(t), "Accepted", "Accepted")
+	// Each host's lock has the rules, so a route with 16 hosts takes over 2 MiB.
+	rules := "rules: [{paths: [" + strings.Join(paths, ", ") + "]}], " + keys
+	add := func(s site, name string, hosts ...string) *unstructured.Unstructured {
+		s.route(name, "hostnames: ["+strings.ReplaceAll(strings.Join(hosts, ", "), ".room", "."+name)+"]")
+		return s.policy(name, name, rules)
+	}
+	var last *unstructured.Unstructured
+	for i := range 3 {
+		last = suite.Create(t, add(s, fmt.Sprint("r", i), hosts...)).Admitted(t, pathGap)
+	}
+	wantQuiet(t, last)
+	suite.Create(t, add(s, "fourth", hosts...)).Refused(t, "namespace "+s.app, "8192 KiB")
+	suite.Create(t, add(s.team(), "theirs", hosts[0])).Admitted(t, pathGap)
 
-	suite.Patch(t, first, `{"spec": {"hostnames": ["h0.weight.com"]}}`).Admitted(t)
-	e2e.Eventually(t, func() error { return suite.Create(t, second).Err })
+	t.Log("a route may not grow its policy past the room, and one with no policy may do as it likes")
+	small := suite.Create(t, add(s, "small", hosts[0])).Admitted(t, pathGap)
+	wantQuiet(t, small)
+	grow := `{"spec": {"hostnames": ["` + strings.Join(hosts, `", "`) + `"]}}`
+	suite.Patch(t, s.route("small", "hostnames: [h0.small.com]"), grow).Refused(t, "has room for 8192")
+	suite.Patch(t, s.route("open", "hostnames: [open.com]"), grow).Admitted(t)
 }

@@ -24,14 +24,18 @@ var suite e2e.Suite
 
 func TestMain(m *testing.M) {
 	os.Exit(suite.Main(m, cluster.AuthPolicies, cluster.Gateways, cluster.HTTPRoutes, cluster.AuthorizationPolicies, cluster.AuthConfigs, cluster.EnvoyFilters,
-		cluster.GRPCRoutes, cluster.ListenerSets, cluster.DomainGrants))
+		cluster.GRPCRoutes, cluster.ListenerSets))
 }
+
+var configs, checks, filters = generated.Config.Resource(), generated.Check.Resource(), generated.Filter.Resource()
 
 const (
 	keys    = "authScheme: {authentication: {keys: {apiKey: {selector: {matchLabels: {app: toystore, authorino.kuadrant.io/managed-by: authorino}}}}}}"
 	anyHost = "{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}"
 	// pathGap is the warning for paths that leave some of the target out.
 	pathGap = "pathNormalization"
+	// keyAlone stands for the hosts of an AuthConfig that lists only its lookup key.
+	keyAlone = "an AuthConfig without host names"
 )
 
 func serve(t *testing.T, args ...string) *cluster.Deployment {
@@ -63,7 +67,7 @@ func newSite(t *testing.T) site {
 	s.gateway("public", anyHost)
 	// Hosts are cluster-wide, so nothing that has one may outlive its test.
 	t.Cleanup(func() {
-		for _, resource := range []schema.GroupVersionResource{index.AuthPolicyResource(), index.RouteResource(), generated.AuthorizationPolicyResource(), generated.AuthConfigResource()} {
+		for _, resource := range []schema.GroupVersionResource{index.AuthPolicyResource(), index.RouteResource(), index.GRPCRouteResource(), index.ListenerSetResource(), filters, checks, configs} {
 			for _, namespace := range []string{s.app, s.edge} {
 				e2e.Must(t, suite.Dynamic.Resource(resource).Namespace(namespace).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 			}
@@ -129,26 +133,21 @@ func objectsOf(t *testing.T, resource schema.GroupVersionResource, policy *unstr
 
 func one(t *testing.T, resource schema.GroupVersionResource, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	objects := slices.DeleteFunc(objectsOf(t, resource, policy), denies)
+	objects := objectsOf(t, resource, policy)
 	if len(objects) != 1 {
 		t.Fatalf("%s has %d %s, want one", policy.GetName(), len(objects), resource.Resource)
 	}
 	return &objects[0]
 }
 
-func denies(obj unstructured.Unstructured) bool {
-	action, _, _ := unstructured.NestedString(obj.Object, "spec", "action")
-	return action == "DENY"
-}
-
 func configOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	return one(t, generated.AuthConfigResource(), policy)
+	return one(t, configs, policy)
 }
 
 func senderOf(t *testing.T, policy *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	return one(t, generated.AuthorizationPolicyResource(), policy)
+	return one(t, checks, policy)
 }
 
 // objects sums up a policy's objects.
@@ -171,22 +170,22 @@ func stringsAt(fields any, path ...string) []string {
 
 func compareObjects(t *testing.T, policy *unstructured.Unstructured, want objects) error {
 	var got objects
-	for _, config := range objectsOf(t, generated.AuthConfigResource(), policy) {
+	for _, config := range objectsOf(t, configs, policy) {
 		got.Hosts += strings.Join(slices.DeleteFunc(stringsAt(config.Object, "spec", "hosts"), func(host string) bool { return strings.Contains(host, "/") }), " ")
 		if got.Hosts == "" {
-			got.Hosts = "an AuthConfig without hosts"
+			got.Hosts = keyAlone
 		}
 	}
-	got.Rules = rulesOf(t, policy, false)
+	got.Rules = rulesOf(t, policy)
 	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
 		return fmt.Errorf("objects of %s (-want +got):\n%s", policy.GetName(), diff)
 	}
 	return nil
 }
 
-// rulesOf sums up the rules that send a policy's requests, or those that deny.
-func rulesOf(t *testing.T, policy *unstructured.Unstructured, denying bool) (summary []string) {
-	for _, obj := range objectsOf(t, generated.AuthorizationPolicyResource(), policy) {
+// rulesOf sums up the rules that send a policy's requests.
+func rulesOf(t *testing.T, policy *unstructured.Unstructured) (summary []string) {
+	for _, obj := range objectsOf(t, checks, policy) {
 		targets, _, _ := unstructured.NestedSlice(obj.Object, "spec", "targetRefs")
 		rules, _, _ := unstructured.NestedSlice(obj.Object, "spec", "rules")
 		for _, rule := range rules {
@@ -197,23 +196,11 @@ func rulesOf(t *testing.T, policy *unstructured.Unstructured, denying bool) (sum
 				if except := stringsAt(to, "operation", "notPaths"); except != nil {
 					text += fmt.Sprint(" but ", except)
 				}
-				if denies(obj) == denying {
-					summary = append(summary, text)
-				}
+				summary = append(summary, text)
 			}
 		}
 	}
 	return summary
-}
-
-func wantDenied(t *testing.T, policy *unstructured.Unstructured, want ...string) {
-	t.Helper()
-	e2e.Eventually(t, func() error {
-		if diff := cmp.Diff(want, rulesOf(t, policy, true), cmpopts.SortSlices(strings.Compare)); diff != "" {
-			return fmt.Errorf("what %s denies (-want +got):\n%s", policy.GetName(), diff)
-		}
-		return nil
-	})
 }
 
 func wantObjects(t *testing.T, policy *unstructured.Unstructured, want objects) {
@@ -242,10 +229,32 @@ func wantCondition(t *testing.T, policy *unstructured.Unstructured, name, reason
 	return p
 }
 
-// reportReady plays Authorino, for one report.
-func reportReady(t *testing.T, policy *unstructured.Unstructured, ready bool, reason string, hosts ...string) {
+// report plays Authorino, for one report. With no reason it has loaded the AuthConfig.
+func report(t *testing.T, policy *unstructured.Unstructured, reason string) {
 	t.Helper()
-	e2e.Eventually(t, func() error { return suite.ReportConfig(t.Context(), configOf(t, policy), ready, reason, hosts) })
+	e2e.Eventually(t, func() error {
+		if reason == "" {
+			return suite.ReportReady(t.Context(), configOf(t, policy))
+		}
+		return suite.ReportConfig(t.Context(), configOf(t, policy), false, reason, nil)
+	})
+}
+
+// wantAnswer waits until explain says something of a request, by the stored objects.
+func wantAnswer(t *testing.T, request, want string) {
+	t.Helper()
+	e2e.Eventually(t, func() error {
+		if out := command(t, append([]string{"explain", "request"}, strings.Fields(request)...)...); !strings.Contains(out, want) {
+			return fmt.Errorf("want %q for %s, got:\n%s", want, request, out)
+		}
+		return nil
+	})
+}
+
+// wantQuiet waits until a policy's objects are all written, which without Authorino leaves only that to wait for.
+func wantQuiet(t *testing.T, policy *unstructured.Unstructured) {
+	t.Helper()
+	wantCondition(t, policy, "Enforced", "HostsNotReady", "has not loaded")
 }
 
 // writes returns a replica's writes for the job, dry runs included, each as "METHOD resource".
@@ -258,7 +267,7 @@ func writes(r *cluster.Replica) []string {
 			method = "TRY"
 		}
 		// The path is /apis/group/version/namespaces/namespace/resource/...
-		if parts := strings.Split(path, "/"); len(parts) > 6 && strings.HasPrefix(parts[6], "auth") {
+		if parts := strings.Split(path, "/"); len(parts) > 6 && (strings.HasPrefix(parts[6], "auth") || parts[6] == "envoyfilters") {
 			list = append(list, method+" "+parts[6])
 		}
 	}

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
 	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
@@ -75,47 +73,27 @@ func wantEvent(t *testing.T, on *unstructured.Unstructured, reason string) {
 	})
 }
 
-func TestAPolicyDoesNotJudgeAnotherTeamsRoute(t *testing.T) {
-	serve(t)
-	suite.PlayAuthorino(t)
-	health, all := platform(t)
-	admin := health.team()
-	health.path("probe", "/health")
-	console := admin.path("console", "/admin")
-	refusedSoon(t, health.policy("probe", "probe", anonymous), "HTTPRoute "+admin.app+"/console")
-
-	t.Log("without that route it is admitted at once, and the route then comes back")
-	suite.Delete(t, console)
-	probe := suite.Create(t, health.policy("probe", "probe", anonymous)).Admitted(t)
-	wantCondition(t, probe, "Enforced", "Enforced")
-	console = admin.path("console", "/admin")
-	wantDenied(t, probe, onAPI+"[/admin /admin/*]")
-	wantCondition(t, probe, "Accepted", "Conflicted", admin.app+"/console", "are denied")
-	wantCondition(t, all, "Enforced", "Shadowed", admin.app+"/console", health.app+"/probe")
-	wantEvent(t, probe, "Shadowed")
-	wantEvent(t, all, "Shadowed")
-	e2e.Contains(t, command(t, "audit"), "AuthPolicy "+health.app+"/probe: it is not accepted", "AuthPolicy "+health.edge+"/all: it is not enforced: Shadowed")
-	e2e.Contains(t, command(t, "explain", "request", "GET", "http://api.corp.test/admin"), "is denied", "served by HTTPRoute "+admin.app+"/console")
-	e2e.Contains(t, command(t, "explain", "request", "GET", "http://api.corp.test/health"), "is checked, but anonymously")
-
-	suite.Delete(t, console)
-	wantDenied(t, probe)
-	wantCondition(t, all, "Enforced", "Enforced")
+// sharedGateway lets every namespace add ListenerSets to the site's Gateway.
+func (s site) sharedGateway() {
+	s.apply(`{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: %s, name: public},
+		spec: {gatewayClassName: istio, listeners: [%s], allowedListeners: {namespaces: {from: All}}}}`, s.edge, wildcard)
 }
 
-func TestATeamsOwnGatewayTakesNoHost(t *testing.T) {
+func TestTwoGatewaysJudgeOneHostDifferently(t *testing.T) {
 	serve(t)
+	suite.PlayAuthorino(t)
 	shop, tenant := newSite(t), newSite(t)
-	shop.route("apps", "hostnames: ['*.corp.test']")
-	apps := suite.Create(t, shop.policy("apps", "apps", keys)).Admitted(t)
-	wantCondition(t, apps, "Accepted", "Accepted")
-
-	t.Log("the policy comes first, and its Gateway afterwards")
-	own := suite.Create(t, tenant.policy("own", "Gateway/later", anonymous)).Admitted(t, "does not exist")
-	tenant.gateway("later", "{name: http, protocol: HTTP, port: 80, hostname: admin.corp.test}")
-	wantCondition(t, own, "Accepted", "Conflicted", shop.app+"/apps")
-	wantObjects(t, own, objects{Rules: []string{"later [admin.corp.test admin.corp.test:*] [] []"}})
-	wantCondition(t, apps, "Accepted", "Accepted", tenant.edge+"/own asks for host")
+	first := shop.guard("first", "a.com")
+	wantObjects(t, first, plain("a.com"))
+	second := tenant.guard("second", "a.com")
+	for _, policy := range []*unstructured.Unstructured{first, second} {
+		wantObjects(t, policy, objects{keyAlone, plain("a.com").Rules})
+		wantCondition(t, policy, "Enforced", "Enforced")
+	}
+	shop.wantSettings(settings{"a.com": "first"})
+	tenant.wantSettings(settings{"a.com": "second"})
+	suite.Delete(t, first)
+	wantObjects(t, second, plain("a.com"))
 }
 
 func TestOnlyListedGatewaysCount(t *testing.T) {
@@ -139,8 +117,8 @@ func TestAGatewaysPolicyAsAFloor(t *testing.T) {
 
 	suite.Patch(t, all, `{"spec": {"overrides": {"from": "Selector", "selector": {"matchLabels": {"own-auth": "yes"}}}}}`).Admitted(t, s.app+"/probe")
 	wantCondition(t, probe, "Accepted", "Overridden", s.edge+"/all")
-	wantObjects(t, probe, objects{Rules: []string{onAPI + "[/health /health/*]"}})
-	wantDenied(t, probe)
+	wantObjects(t, probe, objects{keyAlone, []string{onAPI + "[/health /health/*]"}})
+	s.wantSettings(settings{"table": "all", "api.corp.test": "all"})
 	s.route("other", "hostnames: [other.corp.test]")
 	suite.Create(t, s.policy("other", "other", anonymous)).Refused(t, "does not let namespace "+s.app+" override it")
 
@@ -167,15 +145,34 @@ func TestAGatewaysPolicyCanAskForSomeCredential(t *testing.T) {
 	suite.Patch(t, own, `{"spec": {"authScheme": {"when": [{"predicate": "false"}]}}}`).Refused(t, refusal)
 }
 
+func TestAGatewaysPolicyCanAskForItsIssuers(t *testing.T) {
+	serve(t)
+	suite.PlayAuthorino(t)
+	s, all := platform(t)
+	madeUp := s.guard("shop", "shop.corp.test")
+	wantCondition(t, madeUp, "Enforced", "Enforced")
+
+	const refusal = "takes only JWTs from https://sso.corp.test"
+	suite.Patch(t, all, `{"spec": {"overrides": {"issuers": ["https://sso.corp.test"]}}}`).Admitted(t, s.app+"/shop")
+	wantCondition(t, madeUp, "Accepted", "Overridden", refusal)
+	s.wantSettings(settings{"table": "all", "shop.corp.test": "all"})
+
+	const trusting = `{"spec": {"authScheme": {"authentication": {"keys": null, "sso": {"jwt": {"issuerUrl": %q}}}}}}`
+	suite.Patch(t, madeUp, fmt.Sprintf(trusting, "https://sso.corp.test")).Admitted(t)
+	wantCondition(t, madeUp, "Enforced", "Enforced")
+	s.wantSettings(settings{"table": "all", "shop.corp.test": "shop"})
+	suite.Patch(t, madeUp, fmt.Sprintf(trusting, "https://accounts.example")).Refused(t, refusal)
+}
+
 func TestGRPCRoutesAndListenerSets(t *testing.T) {
 	serve(t)
 	s := newSite(t)
 	const api = "{apiVersion: gateway.networking.k8s.io/v1, "
-	s.apply(api+"kind: Gateway, metadata: {namespace: %s, name: public}, spec: {gatewayClassName: istio, listeners: [%s], allowedListeners: {namespaces: {from: All}}}}", s.edge, wildcard)
+	s.sharedGateway()
 	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
 	set := s.apply(api+`kind: ListenerSet, metadata: {namespace: %s, name: extra}, spec: {parentRef: {namespace: %s, name: public},
 		listeners: [{name: http, protocol: HTTP, port: 80, hostname: '*.extra.test'}]}}`, s.app, s.edge)
-	wantObjects(t, all, objects{"*.corp.test *.extra.test", []string{"public [*.corp.test *.corp.test:80 *.extra.test *.extra.test:80] [] []"}})
+	wantObjects(t, all, objects{"*.corp.test *.extra.test", []string{"public [*.corp.test *.extra.test] [] []"}})
 
 	s.apply(api+`kind: GRPCRoute, metadata: {namespace: %s, name: rpc}, spec: {parentRefs: [{kind: ListenerSet, name: extra}], hostnames: [rpc.extra.test],
 		rules: [{matches: [{method: {service: shop.Cart}}, {method: {service: shop.Admin, method: Reset}}]}]}}`, s.app)
@@ -186,54 +183,7 @@ func TestGRPCRoutesAndListenerSets(t *testing.T) {
 
 	suite.Delete(t, set)
 	wantCondition(t, policy, "Accepted", "TargetNotAttached")
-	wantObjects(t, all, objects{"*.corp.test", []string{"public [*.corp.test *.corp.test:80] [] []"}})
-}
-
-func TestAListenerSetWithoutAHostnameIsDenied(t *testing.T) {
-	serve(t)
-	suite.PlayAuthorino(t)
-	s := newSite(t)
-	const api = "{apiVersion: gateway.networking.k8s.io/v1, "
-	s.apply(api+"kind: Gateway, metadata: {namespace: %s, name: public}, spec: {gatewayClassName: istio, listeners: [%s], allowedListeners: {namespaces: {from: All}}}}", s.edge, wildcard)
-	all := suite.Create(t, s.policy("all", "Gateway/public", keys)).Admitted(t)
-	wantCondition(t, all, "Enforced", "Enforced")
-
-	const set = api + "kind: ListenerSet, metadata: {namespace: %s, name: extra}, spec: {parentRef: {namespace: %s, name: public}, listeners: [{name: http, protocol: HTTP, port: 80%s}]}}"
-	s.apply(set, s.app, s.edge, "")
-	wantCondition(t, all, "Enforced", "ListenerUncovered", s.app+"/extra", "without a hostname")
-	wantCondition(t, all, "Accepted", "Accepted")
-	wantDenied(t, all, "public [*] [] []")
-	wantObjects(t, all, objects{"*.corp.test", []string{"public [*.corp.test *.corp.test:80] [] []"}})
-
-	covered := s.apply(set, s.app, s.edge, ", hostname: extra.test")
-	wantCondition(t, all, "Enforced", "Enforced")
-	wantDenied(t, all)
-	wantObjects(t, all, objects{"*.corp.test extra.test", []string{"public [*.corp.test *.corp.test:80 extra.test extra.test:*] [] []"}})
-	suite.Delete(t, covered)
-}
-
-func TestGrantsHoldForPolicies(t *testing.T) {
-	serve(t)
-	suite.PlayAuthorino(t)
-	squatter := newSite(t)
-	owner := squatter.team()
-	squatter.path("first", "/first")
-	first := suite.Create(t, squatter.policy("first", "first", anonymous)).Admitted(t)
-	wantCondition(t, first, "Enforced", "Enforced")
-
-	grant := owner.apply("{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: %s}, spec: {domain: corp.test, namespaces: [%[1]s]}}", owner.app)
-	t.Cleanup(func() { suite.Delete(t, grant) })
-	squatter.route("second", "hostnames: [www.corp.test]")
-	refusedSoon(t, squatter.policy("second", "second", anonymous), "DomainGrant "+owner.app)
-	suite.Patch(t, first, `{"spec": {"authScheme": {"authentication": {"everyone": {"priority": 1}}}}}`).Admitted(t)
-	wantCondition(t, first, "Enforced", "Enforced")
-
-	owner.path("shop", "/shop")
-	shop := suite.Create(t, owner.policy("shop", "shop", keys)).Admitted(t, squatter.app+"/first")
-	wantCondition(t, shop, "Enforced", "Enforced")
-	wantCondition(t, first, "Accepted", "NotGranted")
-	wantDenied(t, first, onAPI+"[/first /first/*]")
-	wantObjects(t, first, objects{})
+	wantObjects(t, all, objects{"*.corp.test", []string{"public [*.corp.test] [] []"}})
 }
 
 func TestARenamedPolicyTakesOver(t *testing.T) {
@@ -242,22 +192,22 @@ func TestARenamedPolicyTakesOver(t *testing.T) {
 	s := newSite(t)
 	old := s.guard("shop", "a.com")
 	wantCondition(t, old, "Enforced", "Enforced")
-	renamed := s.policy("renamed", "shop", keys)
+	// Within one second, the name decides which is older.
+	renamed := s.policy("web", "shop", keys)
 	suite.Create(t, renamed).Refused(t, "hostwarden.io/handover=shop")
 
 	renamed.SetAnnotations(map[string]string{"hostwarden.io/handover": "shop"})
 	since := len(writes(replica))
 	suite.Create(t, renamed).Admitted(t, "takes over")
 	wantCondition(t, renamed, "Accepted", "Conflicted")
+	wantObjects(t, renamed, objects{keyAlone, plain("a.com").Rules})
 	suite.Delete(t, old)
 	wantObjects(t, old, objects{})
 	wantObjects(t, renamed, plain("a.com"))
 	wantCondition(t, renamed, "Enforced", "Enforced")
 	got := writes(replica)[since:]
-	for _, resource := range []string{"authconfigs", "authorizationpolicies"} {
-		if made := slices.Index(got, "POST "+resource); made < 0 || made > slices.Index(got, "DELETE "+resource) {
-			t.Errorf("for a moment there were no %s: %q", resource, got)
-		}
+	if slices.Contains(got, "DELETE envoyfilters") {
+		t.Errorf("for a moment the host had no lock: %q", got)
 	}
 }
 
@@ -271,15 +221,4 @@ func TestAuditReportsARenamedCopy(t *testing.T) {
 	copied.SetResourceVersion("")
 	suite.Create(t, copied).Admitted(t)
 	e2e.Contains(t, command(t, "audit"), "AuthConfig "+s.app+"/copy: it has hostwarden's label under a name")
-}
-
-func TestCommandsRecoverALostStatus(t *testing.T) {
-	s := newSite(t)
-	policy := s.guard("shop", "a.com")
-	d := serveWith(t, cluster.Options{Features: "auth"})
-	wantCondition(t, policy, "Accepted", "Accepted")
-	e2e.Must(t, d.Remove(context.Background()))
-	suite.Patch(t, policy, `{"spec": {"authScheme": {"authentication": null}}}`).Admitted(t)
-	patchStatus(t, policy, `{"status": null}`)
-	e2e.Contains(t, command(t, "explain", "request", "GET", "http://a.com/"), "is checked", "status.lastGood", "authenticates by apiKey")
 }
