@@ -28,5 +28,5 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
-  build-tags: [history, authorino, image]
+  build-tags: [history, traffic, image]
   allow-parallel-runners: true

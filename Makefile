@@ -11,7 +11,7 @@ JITTER ?= 60ms
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo run test unit shake lint manifests golden promises stored upgrade conformance authorino image-test bench soak fuzz dist clean
+.PHONY: help build demo run test unit shake lint manifests golden promises stored upgrade traffic image-test bench soak fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -64,11 +64,9 @@ stored: ## Record what a new release stores; needs git history
 upgrade: ## Roll three replicas from each release to the checkout and back; needs git history
 	go test -tags history -count=1 -timeout 30m -v -run TestRollForwardAndBack ./test/e2e/upgrade
 
-conformance: build ## Have Istio's own code judge the generated objects; the first build takes ten minutes
-	HOSTWARDEN_BINARY=$${HOSTWARDEN_BINARY:-$(CURDIR)/bin/hostwarden} go -C test/conformance test -count=1 -timeout 1h . $(CONFORMANCEFLAGS)
-
-authorino: ## Send Check calls to the Authorino binary that HOSTWARDEN_AUTHORINO names; needs Linux
-	go test -tags authorino -count=1 -timeout 20m ./test/authorino $(AUTHORINOFLAGS)
+traffic: ## Send requests through real Envoy, istiod, Contour and Authorino; see CONTRIBUTING.md; takes TRAFFICFLAGS
+	@echo "Compiling; the first time, istiod and Contour take about ten minutes ..."
+	go test -tags traffic -count=1 -timeout 1h -v ./test/traffic $(TRAFFICFLAGS)
 
 image-test: ## Build the Dockerfile and run it as the chart would; needs buildah and bubblewrap
 	go test -tags image -count=1 ./test/image

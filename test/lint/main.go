@@ -32,7 +32,7 @@ func main() {
 func checkImports(ctx context.Context) error {
 	const format = `{{$p := .ImportPath}}{{range .Imports}}{{$p}} {{.}} code{{"\n"}}{{end}}` +
 		`{{range .TestImports}}{{$p}} {{.}} test{{"\n"}}{{end}}{{range .XTestImports}}{{$p}} {{.}} test{{"\n"}}{{end}}`
-	out, err := tools.Run(ctx, tools.Root(), nil, "go", "list", "-tags=history,authorino,image", "-f", format, "./...")
+	out, err := tools.Run(ctx, tools.Root(), nil, "go", "list", "-tags=history,traffic,image", "-f", format, "./...")
 	for line := range strings.Lines(out) {
 		if fields := strings.Fields(line); len(fields) == 3 {
 			err = errors.Join(err, checkImport(fields[0], fields[1], fields[2] == "test"))
