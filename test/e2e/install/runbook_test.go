@@ -67,7 +67,9 @@ func TestRunbook(t *testing.T) {
 	in.MustKubectl(t, "", "apply", "-f", "manifests/install.yaml")
 	// No controller manager empties the namespace, so kubectl must not wait for that.
 	in.MustShell(t, strings.Replace(block("Uninstalling", 1), "delete namespace", "delete --wait=false namespace", 1))
-	if left := in.MustKubectl(t, "", "get", "validatingwebhookconfigurations,clusterroles", "-o", "name"); strings.Contains(left, "/hostwarden") || generated() == "" {
+	left := in.MustKubectl(t, "", "get", "validatingwebhookconfigurations,clusterroles,clusterrolebindings,flowschemas,"+
+		"prioritylevelconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings", "-o", "name")
+	if strings.Contains(left, "/hostwarden\n") || generated() == "" {
 		t.Errorf("uninstalling has left %s, and the generated objects %q", left, generated())
 	}
 	in.MustShell(t, block("Uninstalling", 2))
