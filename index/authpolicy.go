@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -172,8 +172,9 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	if raw := wire.Status.Conditions; raw != nil && json.Unmarshal(raw, &p.Status.Conditions) != nil {
 		p.Status.Conditions, p.Unreadable = nil, "status.conditions"
 	}
+	p.Status.share()
 	p.Handover = HandoverTarget(p.Namespace, wire.Metadata.Annotations[HandoverAnnotation])
-	p.Spec.TargetRef.Group = shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
+	p.Spec.TargetRef.Group = Shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
 	p.Spec.AuthScheme = CanonicalJSON(p.Spec.AuthScheme)
 	rest := p.Spec
 	rest.AuthScheme = nil
@@ -190,6 +191,21 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 		p.SchemeProblem = accepted.Message
 	}
 	return nil
+}
+
+// share keeps one copy of the texts that most policies have in common.
+func (s *AuthPolicyStatus) share() {
+	shareAll := func(conditions []metav1.Condition) []metav1.Condition {
+		for i := range conditions {
+			c := &conditions[i]
+			c.Type, c.Status, c.Reason, c.Message = Shared(c.Type), metav1.ConditionStatus(Shared(string(c.Status))), Shared(c.Reason), Shared(c.Message)
+		}
+		return slices.Clone(conditions) // without the room that decoding left
+	}
+	s.Conditions = shareAll(s.Conditions)
+	for i := range s.Ancestors {
+		s.Ancestors[i].Conditions = shareAll(s.Ancestors[i].Conditions)
+	}
 }
 
 // Condition returns what the status says of the current generation: Unknown and Pending if nothing.
@@ -215,6 +231,13 @@ func CanonicalJSON(raw []byte) json.RawMessage {
 
 // Digest is a short fingerprint of some texts.
 func Digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	joined := make([]byte, 0, 256) // most fit on the stack
+	for i, part := range parts {
+		if i > 0 {
+			joined = append(joined, 0)
+		}
+		joined = append(joined, part...)
+	}
+	sum := sha256.Sum256(joined)
 	return hex.EncodeToString(sum[:16])
 }

@@ -119,7 +119,7 @@ func (g *Gateway) Fill(decode func(wire any) error) error {
 	if err := decode(&wire); err != nil {
 		return err
 	}
-	g.Meta, g.Generation, g.Class = wire.Metadata.Slim(), wire.Metadata.Generation, shared(wire.Spec.GatewayClassName)
+	g.Meta, g.Generation, g.Class = wire.Metadata.Slim(), wire.Metadata.Generation, Shared(wire.Spec.GatewayClassName)
 	g.Marks = wire.Metadata.Marks()
 	g.ListenerSetsFrom = wire.Spec.AllowedListeners.Namespaces.selector("None", g.Namespace)
 	if parent := wire.Spec.ParentRef; parent.Name != "" {

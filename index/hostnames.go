@@ -68,7 +68,9 @@ type Hosts []string
 
 // HostsOf returns the union of some lists.
 func HostsOf(lists ...[]string) Hosts {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // Has reports whether the set has the very host.

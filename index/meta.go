@@ -68,7 +68,7 @@ func (w *WireMeta) Slim(more ...string) Meta {
 		part, all = all[:len(like)], all[len(like):]
 		return part
 	}
-	m := Meta{Namespace: shared(w.Namespace), Name: next(w.Name)}
+	m := Meta{Namespace: Shared(w.Namespace), Name: next(w.Name)}
 	m.UID, m.ResourceVersion = types.UID(next(string(w.UID))), next(w.ResourceVersion)
 	for i, text := range more {
 		more[i] = next(text)

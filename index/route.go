@@ -121,7 +121,7 @@ type wireGRPCMethod struct {
 }
 
 func (w wireMatch) slim() (RouteMatch, error) {
-	m := RouteMatch{PathType: shared(cmp.Or(w.Path.Type, PathPrefix)), Path: w.Path.text()}
+	m := RouteMatch{PathType: Shared(cmp.Or(w.Path.Type, PathPrefix)), Path: w.Path.text()}
 	if w.Method != nil && json.Unmarshal(w.Method, &m.Method) != nil {
 		var grpc wireGRPCMethod
 		if json.Unmarshal(w.Method, &grpc) != nil {
@@ -194,7 +194,7 @@ func (r *Route) fill(decode func(wire any) error, full bool) error {
 	r.Meta, r.Generation = wire.Metadata.Slim(), wire.Metadata.Generation
 	r.Hosts, r.GRPC = orOne(wire.Spec.Hostnames, AnyHost), wire.Kind == GRPCRouteKind
 	for _, ref := range wire.Spec.ParentRefs {
-		name := types.NamespacedName{Namespace: shared(cmp.Or(ref.Namespace, r.Namespace)), Name: shared(ref.Name)}
+		name := types.NamespacedName{Namespace: Shared(cmp.Or(ref.Namespace, r.Namespace)), Name: Shared(ref.Name)}
 		ref.Kind = cmp.Or(ref.Kind, GatewayKind)
 		switch parent := (Parent{name, ref.SectionName, ref.Port, ref.Namespace == ""}); {
 		case ref.is(GatewayKind):

@@ -6,8 +6,8 @@ import (
 	"unique"
 )
 
-// shared returns a common copy of a string that many objects repeat.
-func shared(s string) string { return unique.Make(s).Value() }
+// Shared returns a common copy of a string that many objects repeat.
+func Shared(s string) string { return unique.Make(s).Value() }
 
 // sharedLists does the same for lists of one item, such as a route's parents. It remembers one list for each hash, so
 // its size is fixed, and a collision only costs a copy.

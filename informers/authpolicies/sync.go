@@ -38,7 +38,7 @@ func (c *controller) plan() *pass {
 		}
 		failed[id] = a.failure.Error()
 		config, p := stored.ConfigOf(a.owner), objects.Policies[a.owner]
-		if id.Kind == generated.Config && config != nil && p != nil && config.SchemeDigest() != p.SchemeDigest {
+		if id.Kind == generated.Config && config != nil && p != nil && config.SchemeDigest != p.SchemeDigest {
 			objects.Outdated[a.owner] = true
 		}
 	}
@@ -97,9 +97,7 @@ func (p *pass) write(ctx context.Context, step plan.Step) (err error) {
 }
 
 func (p *pass) put(ctx context.Context, objects *resource[generated.Object], step plan.Step) error {
-	obj := step.Want.Over(step.Stored)
-	p.stored.Definition.Mark(obj)
-	answer, err := objects.put(ctx, obj)
+	answer, err := objects.put(ctx, step.Want.Over(step.Stored, p.stored.Definition))
 	if problem := schemeProblem(err); problem != "" && step.ID.Kind == generated.Config {
 		if policy := p.cluster.Policies[step.Want.Owner]; policy != nil {
 			p.schemes.Store(step.Want.Owner, schemeVerdict{policy.SchemeDigest, problem, p.now()})

@@ -83,8 +83,8 @@ func (c *Cluster) AdmitRouting(object routing.Ref, before *Cluster) string {
 	if refusal := cmp.Or(c.newHazard(object, before), c.outgrows(object.Namespace, before)); refusal != "" {
 		return refusal
 	}
-	for _, p := range c.Sorted {
-		if was := before.Policies[p.NamespacedName()]; p.Target == object && p.noRoom && was != nil && !was.noRoom {
+	for _, p := range c.roomless {
+		if was := before.Policies[p.NamespacedName()]; p.Target == object && was != nil && !was.noRoom {
 			return "AuthPolicy " + p.ID() + " would deny its requests: " + p.Problem.Message
 		}
 	}

@@ -55,6 +55,9 @@ type Cluster struct {
 	Gateways []*Gateway
 	// Used has the bytes that each namespace asks for.
 	Used map[string]int
+
+	// roomless are the policies whose objects do not fit.
+	roomless []*Policy
 }
 
 // Builder builds Clusters.
@@ -68,7 +71,7 @@ type Builder struct {
 
 // Build takes time in step with the policies, and with the hosts of the routes on their Gateways.
 func (b Builder) Build(o Objects) *Cluster {
-	c := &Cluster{Objects: o, Options: b.Options, Policies: map[types.NamespacedName]*Policy{}, Used: map[string]int{}}
+	c := &Cluster{Objects: o, Options: b.Options, Policies: make(map[types.NamespacedName]*Policy, len(o.Policies)), Used: map[string]int{}}
 	named := map[types.NamespacedName]bool{}
 	for name, given := range o.Policies {
 		c.Policies[name] = newPolicy(given, b.Verdicts.of(given, b.Options.Options))
@@ -82,7 +85,7 @@ func (b Builder) Build(o Objects) *Cluster {
 	c.Sorted = slices.SortedFunc(maps.Values(c.Policies), func(a, b *Policy) int {
 		return cmp.Or(cmp.Compare(rank(a.OnGateway()), rank(b.OnGateway())), a.CompareAge(&b.Meta))
 	})
-	attached := map[routing.Ref][]attachment{}
+	attached := make(map[routing.Ref][]attachment, len(o.Policies))
 	for _, parent := range o.Gateways(func(name types.NamespacedName) bool { return b.EveryGateway || named[name] }) {
 		g := c.newGateway(parent)
 		c.Gateways = append(c.Gateways, g)
@@ -129,18 +132,20 @@ func (c *Cluster) gatewaysOf(target routing.Ref) []types.NamespacedName {
 func (c *Cluster) listHosts() {
 	// The guard is one expression, which must stay short.
 	const mostAlone = 16
-	wanted := map[string]int{}
+	wanted := make(map[string]int, len(c.Sorted))
 	for _, p := range c.Sorted {
 		for _, host := range p.JudgedHosts() {
 			wanted[host]++
 		}
 	}
-	shared := map[string]bool{}
-	judged := map[string]*Policy{}
+	// judged has nil for a host with several judges, or with a route that has none.
+	judged := make(map[string]*Policy, len(c.Sorted))
 	for _, g := range c.Gateways {
 		for name, h := range g.Hosts {
 			only := h.onlyJudge()
-			shared[name] = shared[name] || only == nil || judged[name] != nil && judged[name] != only
+			if other, seen := judged[name]; seen && other != only {
+				only = nil
+			}
 			judged[name] = only
 		}
 	}
@@ -148,9 +153,9 @@ func (c *Cluster) listHosts() {
 		hosts := lists.Where(p.JudgedHosts(), func(host string) bool {
 			return wanted[host] == 1 && (host != index.AnyHost || c.Options.AllowCatchAllHost)
 		})
-		alone := lists.Where(hosts, func(host string) bool { return !index.IsWildcard(host) && judged[host] == p && !shared[host] })
+		alone := lists.Where(hosts, func(host string) bool { return !index.IsWildcard(host) && judged[host] == p })
 		p.Config = generated.PolicyConfig{
-			Policy: p.AuthPolicy, Invalid: p.invalid, Hosts: hosts, Alone: alone[:min(len(alone), mostAlone)], Labels: c.Options.ConfigLabels,
+			Policy: p.AuthPolicy, Key: p.Key, Invalid: p.invalid, Hosts: hosts, Alone: alone[:min(len(alone), mostAlone)], Labels: c.Options.ConfigLabels,
 		}
 	}
 }

@@ -76,7 +76,7 @@ type Host struct {
 }
 
 func (c *Cluster) newGateway(parent *routing.Gateway) *Gateway {
-	g := &Gateway{Gateway: parent, cluster: c, Hosts: map[string]*Host{}, unjudged: &Judgement{}}
+	g := &Gateway{Gateway: parent, cluster: c, Hosts: make(map[string]*Host, len(parent.Attachments)), unjudged: &Judgement{}}
 	g.Unprotected = c.unprotected(g)
 	g.listenerHosts, g.ports = routing.Listening(g.Parents()...)
 	g.foreignChecks = lists.Where(c.Objects.ForeignChecks, func(o *generated.Object) bool { return o.MayApplyTo(parent.Gateway) })

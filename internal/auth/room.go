@@ -10,7 +10,7 @@ import (
 
 const (
 	// RoomBytes bounds what is generated for one namespace, so that its load costs no other.
-	RoomBytes = 8 << 20
+	RoomBytes = 4 << 20
 	// maxObjectBytes keeps each generated object storable.
 	maxObjectBytes = 1 << 20
 )
@@ -64,7 +64,7 @@ func (c *Cluster) charge(p *Policy) {
 		}
 		return
 	}
-	p.noRoom, p.Denies = true, true
+	p.noRoom, p.Denies, c.roomless = true, true, append(c.roomless, p)
 	for _, s := range p.Scopes {
 		s.Checked = nil
 		s.deny()

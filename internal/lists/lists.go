@@ -22,6 +22,9 @@ func Set[S ~[]T, T cmp.Ordered](values S) S {
 
 // Names is Set for the names of objects.
 func Names(names []types.NamespacedName) []types.NamespacedName {
+	if len(names) < 2 {
+		return names
+	}
 	byText := func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }
 	return slices.Compact(slices.SortedFunc(slices.Values(names), byText))
 }

@@ -28,23 +28,26 @@ func (r Rule) Has(name string, port int32, method, path string) bool {
 	return forHost && !slices.Contains(r.NotPorts, port) && r.Requests.Has(method, path)
 }
 
-func (r Rule) lists() [][]string {
-	return [][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.NotPorts)}
+func (r Rule) lists() [7][]string {
+	return [...][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.NotPorts)}
 }
 
 func portTexts(ports []int32) []string {
 	return lists.Map(ports, func(port int32) string { return strconv.Itoa(int(port)) })
 }
 
-// rulesDigest relies on the rules being valid, so that no entry has a NUL.
-func rulesDigest(rules []Rule) string {
-	var parts []string
-	for _, rule := range rules {
-		for _, list := range rule.lists() {
-			parts = append(append(parts, strconv.Itoa(len(list))), list...)
+// digestOf returns that of some texts and rules. It relies on both being valid, so that no entry has a NUL.
+func digestOf(rules [][]Rule, texts ...string) string {
+	parts := append(append(make([]string, 0, 32), format), texts...)
+	for _, some := range rules {
+		parts = append(parts, strconv.Itoa(len(some)))
+		for _, rule := range some {
+			for _, list := range rule.lists() {
+				parts = append(append(parts, strconv.Itoa(len(list))), list...)
+			}
 		}
 	}
-	return digestOf(parts...)
+	return index.Digest(parts...)
 }
 
 func sizeOf(texts []string) (size int) {
@@ -77,8 +80,8 @@ func checkID(policy, gateway types.NamespacedName) ID {
 func NewCheck(policy, gateway types.NamespacedName, provider string, rules []Rule) *Wanted {
 	return &Wanted{
 		ID: checkID(policy, gateway), Place: Place{Owner: policy, Gateway: gateway},
-		digest: digestOf(provider, rulesDigest(rules)),
-		spec: func(*Object) json.RawMessage {
+		digest: digestOf([][]Rule{rules}, provider),
+		spec: func(string) json.RawMessage {
 			s := checkSpec{TargetRefs: targetRefs(gateway), Action: custom, Rules: lists.Map(rules, Rule.forIstio)}
 			s.Provider.Name = provider
 			return encode(s)

@@ -23,6 +23,8 @@ const (
 // PolicyConfig is what a policy's AuthConfig is made from.
 type PolicyConfig struct {
 	Policy *index.AuthPolicy
+	// Key is the policy's LookupKey.
+	Key string
 	// Invalid has it deny every request.
 	Invalid bool
 	// Hosts are listed beside the lookup key. For those that are Alone, its guard also passes a request with no key.
@@ -40,33 +42,34 @@ func configID(policy types.NamespacedName, epoch string) ID {
 // Wanted returns the AuthConfig. It keeps the name of the one that the policy has, if any, since Authorino leaves a
 // lookup key unlinked that moves between names.
 func (c PolicyConfig) Wanted(stored *Object) *Wanted {
-	guard := keyIs(LookupKey(c.Policy.NamespacedName()))
-	if len(c.Alone) > 0 {
-		guard = pattern{Any: []pattern{guard, {All: []pattern{keyIs(""), hostIsOneOf(c.Alone)}}}}
-	}
-	return c.wanted(stored, guard, digestOf(c.Alone...))
+	return c.wanted(stored, len(c.Alone), func() pattern {
+		if len(c.Alone) == 0 {
+			return keyIs(c.Key)
+		}
+		return pattern{Any: []pattern{keyIs(c.Key), {All: []pattern{keyIs(""), hostIsOneOf(c.Alone)}}}}
+	})
 }
 
-func (c PolicyConfig) wanted(stored *Object, guard pattern, guardDigest string) *Wanted {
-	name, epoch := c.Policy.NamespacedName(), ""
+// wanted takes a number that tells the forms of the guard apart.
+func (c PolicyConfig) wanted(stored *Object, form int, guard func() pattern) *Wanted {
+	w := &Wanted{Place: Place{Owner: c.Policy.NamespacedName()}, schemeDigest: c.Policy.SchemeDigest, labels: c.Labels}
 	if stored != nil {
-		epoch = stored.Annotations[epochAnnotation]
+		w.ID, w.epoch = stored.ID(), stored.epoch
+	} else {
+		w.ID = configID(w.Owner, "")
 	}
-	scheme, schemeDigest := c.Policy.Spec.AuthScheme, c.Policy.SchemeDigest
+	scheme := c.Policy.Spec.AuthScheme
 	if c.Invalid {
-		scheme, schemeDigest = []byte(denyAll), ""
+		scheme, w.schemeDigest = []byte(denyAll), ""
 	}
-	return &Wanted{
-		ID: configID(name, epoch), Place: Place{Owner: name},
-		digest: digestOf(schemeDigest, guardDigest, digestOf(c.Hosts...)), labels: c.Labels,
-		annotations: map[string]string{epochAnnotation: epoch, schemeAnnotation: schemeDigest},
-		spec: func(o *Object) json.RawMessage {
-			top, key := spec.FieldsOf(scheme), LookupKey(name)
-			addGuard(top, guard)
-			addStamp(top, key)
-			return withHosts(top, o, append(slices.Clip(c.Hosts), key))
-		},
+	w.digest = index.Digest(slices.Concat([]string{format, w.schemeDigest, strconv.Itoa(form)}, c.Alone, c.Hosts)...)
+	w.spec = func(probe string) json.RawMessage {
+		top := spec.FieldsOf(scheme)
+		addGuard(top, guard())
+		addStamp(top, c.Key)
+		return withHosts(top, append(slices.Clip(c.Hosts), c.Key), probe)
 	}
+	return w
 }
 
 // Size returns about the AuthConfig's bytes.
@@ -79,24 +82,24 @@ func (c PolicyConfig) Size() int {
 func OpenConfig(gateway types.NamespacedName, labels map[string]string) *Wanted {
 	return &Wanted{
 		ID: newID(Config, gateway.Namespace, "hostwarden", gateway.Name, "open"), Place: Place{Gateway: gateway},
-		digest: digestOf(), labels: labels,
-		spec: func(o *Object) json.RawMessage {
-			return withHosts(spec.FieldsOf([]byte(`{`+anonymous+`}`)), o, []string{OpenKey(gateway)})
+		digest: index.Digest(format), labels: labels,
+		spec: func(probe string) json.RawMessage {
+			return withHosts(spec.FieldsOf([]byte(`{`+anonymous+`}`)), []string{OpenKey(gateway)}, probe)
 		},
 	}
 }
 
 // Trial returns an AuthConfig with a policy's scheme alone, for a dry run.
 func Trial(p *index.AuthPolicy) *Object {
-	w := Wanted{ID: newID(Config, p.Namespace, p.Name, "dry-run"), spec: func(o *Object) json.RawMessage {
-		return withHosts(spec.FieldsOf(p.Spec.AuthScheme), o, []string{"dry-run.hostwarden.invalid"})
+	w := Wanted{ID: newID(Config, p.Namespace, p.Name, "dry-run"), spec: func(probe string) json.RawMessage {
+		return withHosts(spec.FieldsOf(p.Spec.AuthScheme), []string{"dry-run.hostwarden.invalid"}, probe)
 	}}
-	return w.Over(nil)
+	return w.Over(nil, nil)
 }
 
-func withHosts(top spec.Fields, o *Object, hosts []string) json.RawMessage {
-	if o.ResourceVersion != "" {
-		hosts = append(hosts, o.probe(o.Generation+1))
+func withHosts(top spec.Fields, hosts []string, probe string) json.RawMessage {
+	if probe != "" {
+		hosts = append(hosts, probe)
 	}
 	return with(top.Encode(), encode(hosts), "hosts")
 }

@@ -39,15 +39,8 @@ func (d *Definition) Inherited(o *Object) bool {
 	if d == nil || o.Owner.Name == "" {
 		return false
 	}
-	if uid := o.Annotations[definitionAnnotation]; uid != "" {
-		return uid != string(d.UID)
+	if o.definition != "" {
+		return o.definition != string(d.UID)
 	}
-	return o.CreationTimestamp.Before(&d.CreationTimestamp)
-}
-
-// Mark has an object that is to be written say that it is of this installation.
-func (d *Definition) Mark(o *Object) {
-	if d != nil {
-		o.Annotations[definitionAnnotation] = string(d.UID)
-	}
+	return o.Created < d.CreationTimestamp.Unix()
 }

@@ -47,7 +47,7 @@ func FilterSize(patches int, s *Setting) int { return overhead + patches*s.Size 
 
 func (s *Setting) fingerprint() string {
 	if l := s.Lock; s.digest == "" {
-		s.digest = digestOf(s.Key, l.Stamp, strconv.FormatBool(l.AnyCheck), strconv.FormatBool(l.Only == nil), rulesDigest(l.Covers), rulesDigest(l.Only))
+		s.digest = digestOf([][]Rule{l.Covers, l.Only}, s.Key, l.Stamp, strconv.FormatBool(l.AnyCheck), strconv.FormatBool(l.Only == nil))
 	}
 	return s.digest
 }
@@ -63,7 +63,7 @@ type RulePatch struct {
 // BaseFilter returns what a Gateway needs once: the lock itself, and the filter that keeps unreadable paths from
 // Authorino. With stripPort the Host header loses its port, which no check for a wildcard would match.
 func BaseFilter(gateway types.NamespacedName, stripPort bool) *Wanted {
-	return newFilter(Place{Gateway: gateway}, []string{"base"}, strconv.FormatBool(stripPort), func() []patch {
+	return newFilter(Place{Gateway: gateway}, []string{"base"}, digestOf(nil, strconv.FormatBool(stripPort)), func() []patch {
 		patches := []patch{
 			insertBefore("envoy.filters.http.router", lockFilter, nil),
 			insertBefore(extAuthzFilter, "hostwarden.paths", unreadablePathRules()),
@@ -95,7 +95,7 @@ func RouteFilter(place Place, rules []RulePatch) *Wanted {
 		parts = append(parts, rule.Name, rule.fingerprint(), strconv.FormatBool(rule.OnlyRedirect))
 	}
 	name := []string{place.Route.Namespace, place.Route.Name, place.Host, strings.ToLower(place.Route.Kind)}
-	return newFilter(place, name, digestOf(parts...), func() []patch {
+	return newFilter(place, name, digestOf(nil, parts...), func() []patch {
 		return lists.Map(rules, func(rule RulePatch) patch {
 			match := &routeMatch{Name: rule.Name}
 			if rule.OnlyRedirect {
@@ -110,8 +110,8 @@ func RouteFilter(place Place, rules []RulePatch) *Wanted {
 func newFilter(place Place, name []string, digest string, patches func() []patch) *Wanted {
 	return &Wanted{
 		ID:    newID(Filter, place.Gateway.Namespace, append([]string{"hostwarden", place.Gateway.Name}, name...)...),
-		Place: place, digest: digestOf(digest),
-		spec: func(*Object) json.RawMessage { return encode(filterSpec{targetRefs(place.Gateway), patches()}) },
+		Place: place, digest: digest,
+		spec: func(string) json.RawMessage { return encode(filterSpec{targetRefs(place.Gateway), patches()}) },
 	}
 }
 

@@ -46,12 +46,13 @@ func (r FormerRule) OnAnyOf(ports []int32) bool {
 // ExemptRule names an Envoy route.
 type ExemptRule struct{ Host, Name string }
 
-func (o *Object) readFormer(raw json.RawMessage) *Former {
-	upgrading := o.Annotations[upgradeAnnotation] != ""
-	if o.Annotations[digestAnnotation] != "" && !upgrading {
+func readFormer(stored *manifest) *Former {
+	annotations, raw := stored.Metadata.Annotations, stored.Spec
+	upgrading := annotations[upgradeAnnotation] != ""
+	if annotations[digestAnnotation] != "" && !upgrading {
 		return nil
 	}
-	switch Kind(o.Kind) {
+	switch Kind(stored.Kind) {
 	case Config:
 		return &Former{guard: readGuard(raw, upgrading)}
 	case Check:
@@ -103,13 +104,11 @@ func readExemptions(raw json.RawMessage) (exempt []ExemptRule) {
 // Upgrading returns the AuthConfig for the time in which an earlier release's checks are still in force. It has the
 // lookup key and the stamp, and keeps the hosts and the guard of the stored one, whose Former is set.
 func (c PolicyConfig) Upgrading(stored *Object) *Wanted {
-	c.Hosts = lists.Without(stored.Hosts, func(host string) bool { return strings.Contains(host, "/") })
-	w := c.wanted(stored, pattern{Any: []pattern{keyIs(LookupKey(c.Policy.NamespacedName())), stored.Former.guard}}, "upgrading")
-	w.annotations[upgradeAnnotation] = "true"
+	c.Hosts, c.Alone = lists.Without(stored.Hosts, func(host string) bool { return strings.Contains(host, "/") }), nil
+	w := c.wanted(stored, -1, func() pattern { return pattern{Any: []pattern{keyIs(c.Key), stored.Former.guard}} })
+	w.upgrading = true
 	return w
 }
 
 // Supersedes reports whether a config has replaced another of the same policy.
-func (o *Object) Supersedes(other *Object) bool {
-	return o.Annotations[epochAnnotation] > other.Annotations[epochAnnotation]
-}
+func (o *Object) Supersedes(other *Object) bool { return o.epoch > other.epoch }

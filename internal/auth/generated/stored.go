@@ -2,7 +2,7 @@ package generated
 
 import (
 	"encoding/json"
-	"slices"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
@@ -58,85 +59,104 @@ type Place struct {
 // ForRoute reports whether the place is that of one route's filter.
 func (p Place) ForRoute() bool { return p.Route.Name != "" }
 
-// Object is what hostwarden keeps of a stored object of a generated kind, or one that is about to be written.
+// Object is what hostwarden keeps of a stored object of a generated kind, or one that is about to be written. There are
+// three for each policy, so it keeps no spec, and of its own annotations only what they say.
 type Object struct {
-	metav1.TypeMeta
-	metav1.ObjectMeta `json:"metadata"`
-	// Spec is nil in one that was read.
-	Spec json.RawMessage `json:"spec"`
-
+	index.Meta
+	Kind Kind
+	// Terminating says that it is only waiting to be deleted.
+	Terminating bool
 	// Place is zero in a foreign object.
-	Place `json:"-"`
+	Place
 	// Hosts are those that a config lists, with its lookup key and probe.
-	Hosts  index.Hosts `json:"-"`
-	Report Report      `json:"-"`
+	Hosts index.Hosts
+	// SchemeDigest is that of the policy's scheme which a config was made from.
+	SchemeDigest string
+	// Broken says why Authorino could not load a config, or is empty. An earlier revision may then be judging.
+	Broken string
 	// Foreign is set on a CUSTOM policy that is not ours.
-	Foreign *ForeignCheck `json:"-"`
+	Foreign *ForeignCheck
 	// Former is set on what a release before 0.4.0 wrote, and on a config that still serves such objects.
-	Former *Former `json:"-"`
+	Former *Former
 
+	ours, loaded bool
+	generation   int64
 	// digest is empty if the spec has been edited.
-	digest string
+	digest, epoch, definition string
+	// added is the metadata that others have added, or nil.
+	added *metav1.ObjectMeta
+	// manifest is set in one that is about to be written.
+	manifest *manifest
 }
 
-// Report is what Authorino says of a config.
-type Report struct {
-	// Broken says why it could not load the config, or is empty. An earlier revision may then be judging.
-	Broken     string
-	HostsReady index.Hosts
+type manifest struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     json.RawMessage   `json:"spec"`
+	Status   json.RawMessage   `json:"status,omitempty"`
+}
+
+// MarshalJSON implements json.Marshaler, for an object that is about to be written.
+func (o *Object) MarshalJSON() ([]byte, error) { return json.Marshal(o.manifest) }
+
+// GetObjectMeta has the finalizers too, which a deletion must know of.
+func (o *Object) GetObjectMeta() metav1.Object {
+	meta := o.Meta.GetObjectMeta()
+	if o.added != nil {
+		meta.SetFinalizers(o.added.Finalizers)
+	}
+	return meta
 }
 
 // ID returns the object's kind and name.
-func (o *Object) ID() ID {
-	return ID{Kind(o.Kind), types.NamespacedName{Namespace: o.Namespace, Name: o.Name}}
-}
+func (o *Object) ID() ID { return ID{o.Kind, o.NamespacedName()} }
 
 // Ours reports whether the object exists, and carries our label.
-func (o *Object) Ours() bool { return o != nil && o.Labels[ManagedByLabel] == managedByValue }
+func (o *Object) Ours() bool { return o != nil && o.ours }
 
 // Fill implements index.Slim.
 func (o *Object) Fill(decode func(wire any) error) error {
-	var wire struct {
-		metav1.TypeMeta
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     json.RawMessage   `json:"spec"`
-		Status   json.RawMessage   `json:"status"`
-	}
+	var wire manifest
 	if err := decode(&wire); err != nil {
 		return err
 	}
-	o.TypeMeta, o.ObjectMeta = wire.TypeMeta, wire.Metadata
-	o.ManagedFields = nil
-	kind := Kind(o.Kind)
-	if kind == Config {
-		_ = json.Unmarshal(spec.FieldsOf(wire.Spec)["hosts"], &o.Hosts) // one odd object must not stop the informer
-		slices.Sort(o.Hosts)
+	meta := wire.Metadata
+	identity := index.WireMeta{
+		Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp,
 	}
-	if !o.Ours() {
-		o.Labels, o.Annotations = nil, nil
-		if kind == Check {
+	o.Meta, o.Kind, o.generation = identity.Slim(), Kind(index.Shared(wire.Kind)), meta.Generation
+	o.ours, o.Terminating = meta.Labels[ManagedByLabel] == managedByValue, meta.DeletionTimestamp != nil
+	if o.Kind == Config {
+		_ = json.Unmarshal(spec.FieldsOf(wire.Spec)["hosts"], &o.Hosts) // one odd object must not stop the informer
+		o.Hosts = lists.Set(o.Hosts)
+	}
+	if !o.ours {
+		if o.Kind == Check {
 			o.Foreign = readForeignCheck(wire.Spec)
 		}
 		return nil
 	}
-	o.readPlace()
-	o.Former = o.readFormer(wire.Spec)
-	if kind == Config {
-		o.Report = readReport(wire.Status)
+	o.epoch, o.definition = meta.Annotations[epochAnnotation], index.Shared(meta.Annotations[definitionAnnotation])
+	o.readPlace(meta.Annotations)
+	o.Former = readFormer(&wire)
+	if o.Kind == Config {
+		o.SchemeDigest = index.Shared(meta.Annotations[schemeAnnotation])
+		o.readReport(wire.Status)
 	}
-	if o.unedited(wire.Spec) {
-		o.digest = o.Annotations[digestAnnotation]
+	if o.unedited(&wire) {
+		o.digest = meta.Annotations[digestAnnotation]
 	}
+	o.added = addedTo(meta)
 	return nil
 }
 
 // readPlace leaves out an owner from which the object's name does not follow: an edit must not pass it to another policy.
-func (o *Object) readPlace() {
-	owner, gateway := parseName(o.Annotations[policyAnnotation]), o.Annotations[gatewayAnnotation]
+func (o *Object) readPlace(annotations map[string]string) {
+	owner, gateway := parseName(annotations[policyAnnotation]), index.Shared(annotations[gatewayAnnotation])
 	id := o.ID()
 	switch id.Kind {
 	case Config:
-		id = configID(owner, o.Annotations[epochAnnotation])
+		id = configID(owner, o.epoch)
 	case Check:
 		id = checkID(owner, types.NamespacedName{Namespace: o.Namespace, Name: gateway})
 	}
@@ -146,8 +166,8 @@ func (o *Object) readPlace() {
 	if gateway != "" {
 		o.Gateway = types.NamespacedName{Namespace: o.Namespace, Name: strings.TrimSuffix(gateway, denySuffix)}
 	}
-	o.Host = o.Annotations[hostAnnotation]
-	if kind, route, named := strings.Cut(o.Annotations[routeAnnotation], " "); named {
+	o.Host = annotations[hostAnnotation]
+	if kind, route, named := strings.Cut(annotations[routeAnnotation], " "); named {
 		o.Route = routing.RefTo(kind, parseName(route))
 	}
 }
@@ -157,13 +177,26 @@ func parseName(text string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
-func (o *Object) unedited(stored json.RawMessage) bool {
-	if Kind(o.Kind) == Config {
+func (o *Object) unedited(stored *manifest) bool {
+	if o.Kind == Config {
 		// The CRD adds defaults, so its spec has no seal. But each of our updates lists the generation that it comes to.
-		return o.Generation == 1 || o.Hosts.Has(o.probe(o.Generation))
+		return o.generation == 1 || o.Hosts.Has(o.probe(o.generation))
 	}
-	inForce := o.Labels[revisionLabel] == "" && o.Annotations[dryRunAnnotation] == ""
-	return inForce && o.Annotations[sealAnnotation] == seal(stored)
+	meta := stored.Metadata
+	inForce := meta.Labels[revisionLabel] == "" && meta.Annotations[dryRunAnnotation] == ""
+	return inForce && meta.Annotations[sealAnnotation] == seal(stored.Spec)
+}
+
+// addedTo returns what an update must keep of some metadata, or nil. It leaves out what tells Istio to pass over an object.
+func addedTo(meta metav1.ObjectMeta) *metav1.ObjectMeta {
+	delete(meta.Labels, ManagedByLabel)
+	maps.DeleteFunc(meta.Annotations, func(name, _ string) bool {
+		return strings.HasPrefix(name, annotationPrefix) || name == dryRunAnnotation
+	})
+	if len(meta.Labels)+len(meta.Annotations)+len(meta.Finalizers)+len(meta.OwnerReferences) == 0 {
+		return nil
+	}
+	return &metav1.ObjectMeta{Labels: meta.Labels, Annotations: meta.Annotations, Finalizers: meta.Finalizers, OwnerReferences: meta.OwnerReferences}
 }
 
 func seal(spec json.RawMessage) string { return index.Digest(string(index.CanonicalJSON(spec))) }
@@ -174,7 +207,7 @@ func (o *Object) probe(generation int64) string {
 	return "probe/" + o.Namespace + "/" + o.Name + "/" + strconv.FormatInt(generation, 10)
 }
 
-func readReport(status json.RawMessage) (r Report) {
+func (o *Object) readReport(status json.RawMessage) {
 	var wire struct {
 		Conditions []struct {
 			Type    string `json:"type"`
@@ -187,23 +220,19 @@ func readReport(status json.RawMessage) (r Report) {
 		} `json:"summary"`
 	}
 	_ = json.Unmarshal(status, &wire) // what cannot be read is not ready
-	r.HostsReady = index.HostsOf(wire.Summary.HostsReady)
 	for _, c := range wire.Conditions {
 		if c.Type == "Ready" && c.Status != "True" && (c.Reason == "Invalid" || c.Reason == "CachingError") {
-			r.Broken = strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
+			o.Broken = strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
 		}
 	}
-	return r
-}
-
-// Loaded reports whether a config exists, and Authorino judges a lookup key by the revision that is stored. Its Ready
-// condition does not count, which is also false where another config has one of its host names.
-func (o *Object) Loaded(key string) bool {
-	if o == nil || o.Report.Broken != "" || !o.Report.HostsReady.Has(key) {
-		return false
+	key := LookupKey(o.Owner)
+	if o.Gateway.Name != "" {
+		key = OpenKey(o.Gateway)
 	}
-	return o.Generation == 1 || o.Report.HostsReady.Has(o.probe(o.Generation))
+	ready := index.HostsOf(wire.Summary.HostsReady)
+	o.loaded = o.Broken == "" && ready.Has(key) && (o.generation == 1 || ready.Has(o.probe(o.generation)))
 }
 
-// SchemeDigest returns that of the policy's scheme which a config was made from.
-func (o *Object) SchemeDigest() string { return o.Annotations[schemeAnnotation] }
+// Loaded reports whether a config exists, and Authorino judges its lookup key by the revision that is stored. Its Ready
+// condition does not count, which is also false where another config has one of its host names.
+func (o *Object) Loaded() bool { return o != nil && o.loaded }

@@ -1,9 +1,9 @@
 package generated
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -11,7 +11,7 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 )
 
-// format is part of every digest. A release that builds another spec from the same inputs must change it.
+// format begins every digest. A release that builds another spec from the same inputs must change it.
 const format = "1"
 
 // overhead is about what the metadata of an object takes.
@@ -22,15 +22,12 @@ type Wanted struct {
 	ID
 	Place
 
-	digest      string
-	labels      map[string]string
-	annotations map[string]string
-	// spec builds the spec of the object that has some metadata.
-	spec func(*Object) json.RawMessage
+	digest, epoch, schemeDigest string
+	upgrading                   bool
+	labels                      map[string]string
+	// spec builds the spec. A config lists the probe, unless that is empty.
+	spec func(probe string) json.RawMessage
 }
-
-// digestOf takes texts that hold no NUL, as no name, host or digest does.
-func digestOf(parts ...string) string { return index.Digest(append(parts, format)...) }
 
 // Matches reports whether a stored object, which may be nil, is as it should be.
 func (w *Wanted) Matches(stored *Object) bool {
@@ -38,7 +35,7 @@ func (w *Wanted) Matches(stored *Object) bool {
 		return false
 	}
 	for name, value := range w.labels {
-		if has, ok := stored.Labels[name]; !ok || has != value {
+		if stored.added == nil || !labels.Set(stored.added.Labels).Has(name) || stored.added.Labels[name] != value {
 			return false
 		}
 	}
@@ -46,18 +43,28 @@ func (w *Wanted) Matches(stored *Object) bool {
 }
 
 // Over returns the object as an update of a stored one, or with nil as a new one. What others have added to the
-// metadata stays, but for what tells Istio to pass over the object.
-func (w *Wanted) Over(stored *Object) *Object {
-	o := &Object{TypeMeta: metav1.TypeMeta{APIVersion: w.Kind.Resource().GroupVersion().String(), Kind: string(w.Kind)}}
+// metadata stays, but for what tells Istio to pass over the object. definition may be nil.
+func (w *Wanted) Over(stored *Object, definition *Definition) *Object {
+	o, meta, probe := &Object{Kind: w.Kind, Meta: index.Meta{Namespace: w.Namespace, Name: w.Name}}, metav1.ObjectMeta{}, ""
 	if stored != nil {
-		o.ObjectMeta = *stored.DeepCopy()
+		o.Meta, probe = stored.Meta, stored.probe(stored.generation+1)
+		meta = *cmp.Or(stored.added, &meta)
 	}
-	o.Namespace, o.Name = w.Namespace, w.Name
-	o.Labels = labels.Merge(labels.Merge(o.Labels, w.labels), labels.Set{ManagedByLabel: managedByValue})
-	o.Spec = w.spec(o)
+	meta.Namespace, meta.Name, meta.UID, meta.ResourceVersion = o.Namespace, o.Name, o.UID, o.ResourceVersion
+	meta.Labels = labels.Merge(labels.Merge(meta.Labels, w.labels), labels.Set{ManagedByLabel: managedByValue})
+	spec := w.spec(probe)
+	meta.Annotations = labels.Merge(meta.Annotations, w.annotations(spec, definition))
+	if w.Kind != Config {
+		delete(meta.Labels, revisionLabel)
+	}
+	o.manifest = &manifest{TypeMeta: metav1.TypeMeta{APIVersion: w.Kind.Resource().GroupVersion().String(), Kind: string(w.Kind)}, Metadata: meta, Spec: spec}
+	return o
+}
 
-	ours := map[string]string{digestAnnotation: w.digest, gatewayAnnotation: w.Gateway.Name, hostAnnotation: w.Host}
-	maps.Copy(ours, w.annotations)
+func (w *Wanted) annotations(spec json.RawMessage, definition *Definition) map[string]string {
+	ours := map[string]string{
+		digestAnnotation: w.digest, schemeAnnotation: w.schemeDigest, epochAnnotation: w.epoch, gatewayAnnotation: w.Gateway.Name, hostAnnotation: w.Host,
+	}
 	if w.Owner.Name != "" {
 		ours[policyAnnotation] = w.Owner.String()
 	}
@@ -65,16 +72,17 @@ func (w *Wanted) Over(stored *Object) *Object {
 		ours[routeAnnotation] = w.Route.String()
 	}
 	if w.Kind != Config {
-		ours[sealAnnotation] = seal(o.Spec)
-		delete(o.Labels, revisionLabel)
+		ours[sealAnnotation] = seal(spec)
+	}
+	if w.upgrading {
+		ours[upgradeAnnotation] = "true"
+	}
+	if definition != nil {
+		ours[definitionAnnotation] = string(definition.UID)
 	}
 	maps.DeleteFunc(ours, func(_, value string) bool { return value == "" })
-	maps.DeleteFunc(o.Annotations, func(name, _ string) bool {
-		return strings.HasPrefix(name, annotationPrefix) || name == dryRunAnnotation
-	})
-	o.Annotations = labels.Merge(o.Annotations, ours)
-	return o
+	return ours
 }
 
 // Manifest returns the object as it would be created.
-func (w *Wanted) Manifest() json.RawMessage { return index.CanonicalJSON(encode(w.Over(nil))) }
+func (w *Wanted) Manifest() json.RawMessage { return index.CanonicalJSON(encode(w.Over(nil, nil))) }

@@ -62,9 +62,9 @@ func (p *Plan) unloaded(policy *auth.Policy) *spec.Problem {
 		return nil
 	}
 	switch config := p.stored.Objects[p.configs[policy].ID]; {
-	case config.Report.Broken != "":
-		return spec.Problemf(index.ReasonHostsNotReady, "Authorino cannot load %s, so its requests are denied: %s", config.ID(), config.Report.Broken)
-	case !config.Loaded(policy.Key):
+	case config.Broken != "":
+		return spec.Problemf(index.ReasonHostsNotReady, "Authorino cannot load %s, so its requests are denied: %s", config.ID(), config.Broken)
+	case !config.Loaded():
 		return spec.Problemf(index.ReasonHostsNotReady, "Authorino has not loaded the current scheme of %s", config.ID())
 	}
 	return nil

@@ -57,8 +57,8 @@ type state struct {
 // Next returns the plan. failed has the error of each write that keeps failing.
 func Next(c *auth.Cluster, stored *Stored, failed map[generated.ID]string) *Plan {
 	p := &Plan{
-		cluster: c, stored: stored, failed: failed, states: map[generated.ID]state{}, gateways: map[types.NamespacedName]*gateway{},
-		configs: map[*auth.Policy]*generated.Wanted{}, formerChecks: map[types.NamespacedName]bool{}, held: map[types.NamespacedName]*spec.Problem{},
+		cluster: c, stored: stored, failed: failed, states: make(map[generated.ID]state, len(stored.Objects)), gateways: map[types.NamespacedName]*gateway{},
+		configs: make(map[*auth.Policy]*generated.Wanted, len(c.Sorted)), formerChecks: map[types.NamespacedName]bool{}, held: map[types.NamespacedName]*spec.Problem{},
 	}
 	p.survey()
 	for _, policy := range c.Sorted {
@@ -147,12 +147,13 @@ func (p *Plan) putFilters(g *gateway) {
 		s := p.put(w, putOptions{waits: waits, stuck: cmp.Or(stuck, p.keptForOrphan(g, w, own))})
 		if s.coming && w.ForRoute() {
 			g.routesComing[w.Host] = true
+		} else if s.coming {
+			g.hostsComing[w.Host] = true
 		}
 		if s != (state{}) {
 			g.unsettled[w.Host] = true
 		}
-		g.hostsComing[w.Host] = g.hostsComing[w.Host] || s.coming && !w.ForRoute()
-		g.filtersMissing = g.filtersMissing || p.stored.Objects[w.ID] == nil && p.failed[w.ID] == ""
+		g.filtersMissing = g.filtersMissing || s != (state{}) && p.stored.Objects[w.ID] == nil && p.failed[w.ID] == ""
 	}
 	for _, w := range g.Filters {
 		if w.ForRoute() {
@@ -187,31 +188,29 @@ func (p *Plan) putChecks(g *gateway) {
 // removeOthers deletes what is ours and not wanted, once nothing relies on it.
 func (p *Plan) removeOthers() {
 	var others []*generated.Object
-	// relied has the policies that have a filter, or a check.
-	type reliance struct {
-		kind  generated.Kind
-		owner types.NamespacedName
-	}
-	relied := map[reliance]bool{}
 	for id, o := range p.stored.Objects {
 		if _, wanted := p.states[id]; !wanted && o.Ours() && (o.Owner.Name != "" || o.Gateway.Name != "") {
 			others = append(others, o)
 		}
-		if id.Kind != generated.Config && o.Ours() {
-			relied[reliance{id.Kind, o.Owner}] = true
+	}
+	// relied has the policies that have a check or a filter. It is needed only for a config that is to go.
+	relied := map[types.NamespacedName]bool{}
+	if slices.ContainsFunc(others, func(o *generated.Object) bool { return o.Kind == generated.Config }) {
+		for _, o := range p.stored.Objects {
+			relied[o.Owner] = relied[o.Owner] || o.Kind == generated.Check || o.Kind == generated.Filter && p.cluster.Policies[o.Owner] == nil
 		}
 	}
 	slices.SortFunc(others, func(a, b *generated.Object) int { return a.ID().Compare(b.ID()) })
 	for _, o := range others {
-		if g := p.gateway(o.Gateway); o.ID().Kind == generated.Filter && o.Former == nil && !isBase(o) {
+		if g := p.gateway(o.Gateway); o.Kind == generated.Filter && o.Former == nil && !isBase(o) {
 			g.unsettled[o.Host], g.hostsComing[o.Host] = true, g.hostsComing[o.Host] || !o.ForRoute() && p.failed[o.ID()] == ""
 		}
 	}
 	for _, o := range others {
 		g, policy := p.gateway(o.Gateway), p.cluster.Policies[o.Owner]
 		var waits bool
-		switch kind := o.ID().Kind; {
-		case o.DeletionTimestamp != nil || p.stored.orphaned(o, p.cluster):
+		switch kind := o.Kind; {
+		case o.Terminating || p.stored.orphaned(o, p.cluster):
 			continue
 		case o.Former != nil && kind != generated.Config:
 			waits = p.formerStays(g, o)
@@ -224,9 +223,9 @@ func (p *Plan) removeOthers() {
 		case kind == generated.Check:
 			waits = p.checkStays(g, o, policy)
 		case policy != nil && policy.HasObjects():
-			waits = !p.stored.ConfigOf(o.Owner).Loaded(policy.Key) && p.formerChecks[o.Owner] // an earlier release had replaced it
+			waits = !p.stored.ConfigOf(o.Owner).Loaded() && p.formerChecks[o.Owner] // an earlier release had replaced it
 		default:
-			waits = relied[reliance{generated.Check, o.Owner}] || relied[reliance{generated.Filter, o.Owner}] && policy == nil
+			waits = relied[o.Owner]
 		}
 		if !waits {
 			p.Steps = append(p.Steps, Step{o.ID(), nil, o, payer(o.Place), o.Former != nil && g.Gateway != nil})

@@ -27,7 +27,7 @@ func NewStored() *Stored {
 // Put adds an object whose name is new.
 func (s *Stored) Put(o *generated.Object) {
 	s.Objects[o.ID()] = o
-	if other := s.configs[o.Owner]; o.ID().Kind == generated.Config && o.Owner.Name != "" && (other == nil || o.Supersedes(other)) {
+	if other := s.configs[o.Owner]; o.Kind == generated.Config && o.Owner.Name != "" && (other == nil || o.Supersedes(other)) {
 		s.configs[o.Owner] = o
 	}
 }
@@ -47,10 +47,10 @@ func (s *Stored) Inform(objects *auth.Objects, outdatedBefore map[types.Namespac
 	}
 	for name, config := range s.configs {
 		p := objects.Policies[name]
-		if p == nil || config.Report.Broken == "" && !outdatedBefore[name] {
+		if p == nil || config.Broken == "" && !outdatedBefore[name] {
 			continue
 		}
-		if !config.Loaded(generated.LookupKey(name)) || config.SchemeDigest() != p.SchemeDigest {
+		if !config.Loaded() || config.SchemeDigest != p.SchemeDigest {
 			objects.Outdated[name] = true
 		}
 	}

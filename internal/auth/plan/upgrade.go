@@ -34,15 +34,15 @@ func (p *Plan) awaitsConfigs(g *gateway) *spec.Problem {
 		}
 	}
 	// One team's scheme that cannot be stored or loaded must not hold up the others.
-	ready := func(w *generated.Wanted, key string) bool {
+	ready := func(w *generated.Wanted) bool {
 		stored, s := p.stored.Objects[w.ID], p.states[w.ID]
-		return s.stuck != nil || !s.coming && (stored.Loaded(key) || stored.Report.Broken != "")
+		return s.stuck != nil || !s.coming && (stored.Loaded() || stored.Broken != "")
 	}
-	if !ready(g.Open, g.OpenKey()) {
+	if !ready(g.Open) {
 		return waitsFor("Authorino has loaded " + g.Open.ID.String())
 	}
 	for _, s := range g.Scopes {
-		if w := p.configs[s.Policy]; w != nil && p.formerChecks[w.Owner] && !ready(w, s.Policy.Key) {
+		if w := p.configs[s.Policy]; w != nil && p.formerChecks[w.Owner] && !ready(w) {
 			return waitsFor("Authorino has loaded the AuthConfig of each policy there")
 		}
 	}
@@ -112,12 +112,12 @@ func (p *Plan) formerStays(g *gateway, o *generated.Object) bool {
 	if g.Gateway != nil && (g.filtersMissing || p.stored.Objects[g.Base.ID] == nil) || p.held[o.Owner] != nil {
 		return true
 	}
-	isCheck := func(other *generated.Object) bool { return other.ID().Kind == generated.Check && !other.Former.Denies }
+	isCheck := func(other *generated.Object) bool { return other.Kind == generated.Check && !other.Former.Denies }
 	if isCheck(o) {
 		return p.checkStays(g, o, p.cluster.Policies[o.Owner])
 	}
 	// A check that is held needs the earlier filter, which refuses the odd Host headers that would slip past it.
 	return slices.ContainsFunc(g.former, func(other *generated.Object) bool {
-		return isCheck(other) && (p.held[other.Owner] == nil || o.ID().Kind == generated.Filter)
+		return isCheck(other) && (p.held[other.Owner] == nil || o.Kind == generated.Filter)
 	})
 }

@@ -109,7 +109,7 @@ func TestANamespacePastItsRoomHasOnlyItsOwnHostsDenied(t *testing.T) {
 		id := fmt.Sprint("a/r", i)
 		world = append(world, route(id, fmt.Sprintf("r%d.test, shared.test", i), prefix("/"+id)), policy(id, large))
 	}
-	if got := review(world...); !strings.Contains(got, "would come to more than 8192 KiB") {
+	if got := review(world...); !strings.Contains(got, "would come to more than 4096 KiB") {
 		t.Errorf("the last policy got %q", got)
 	}
 	if got := review(append(world, route("a/open", "open.test", ""))...); got != "" {

@@ -3,6 +3,7 @@ package preview
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +49,7 @@ func upgrade(manifests ...string) (rounds []string, last *Picture) {
 			if step.Want == nil {
 				what = "delete " + what
 			} else {
-				next.Put(storeAndLoad(step.Want.Over(step.Stored), version))
+				next.Put(storeAndLoad(step, version))
 			}
 			if step.Delayed {
 				what += " later"
@@ -62,9 +63,15 @@ func upgrade(manifests ...string) (rounds []string, last *Picture) {
 	}
 }
 
-func storeAndLoad(o *generated.Object, version int) *generated.Object {
-	o.ResourceVersion, o.Generation = strconv.Itoa(version), o.Generation+1
-	u := must(index.Decode[unstructured.Unstructured](must(json.Marshal(o))))
+func storeAndLoad(step plan.Step, version int) *generated.Object {
+	u := must(index.Decode[unstructured.Unstructured](must(json.Marshal(step.Want.Over(step.Stored, nil)))))
+	u.SetResourceVersion(strconv.Itoa(version))
+	u.SetGeneration(1)
+	for _, host := range must(index.Decode[generated.Object](must(u.MarshalJSON()))).Hosts {
+		if strings.HasPrefix(host, "probe/") {
+			u.SetGeneration(must(strconv.ParseInt(path.Base(host), 10, 64)))
+		}
+	}
 	hosts, _, _ := unstructured.NestedStringSlice(u.Object, "spec", "hosts")
 	must(0, unstructured.SetNestedStringSlice(u.Object, hosts, "status", "summary", "hostsReady"))
 	return must(index.Decode[generated.Object](must(u.MarshalJSON())))
