@@ -17,22 +17,6 @@ func HostCovers(wide, narrow string) bool {
 	return wide == narrow || IsWildcard(wide) && strings.HasSuffix(narrow, wide[1:])
 }
 
-// IntersectHosts returns, in no order and with repeats, hosts for the names that both lists stand
-// for. Two hosts that overlap always nest, so each is taken from one of the lists.
-func IntersectHosts(a, b []string) []string {
-	var both []string
-	for _, x := range a {
-		for _, y := range b {
-			if HostCovers(x, y) {
-				both = append(both, y)
-			} else if HostCovers(y, x) {
-				both = append(both, x)
-			}
-		}
-	}
-	return both
-}
-
 // WiderHosts returns every other host that covers this one, the narrowest first.
 func WiderHosts(host string) []string {
 	if host == AnyHost {

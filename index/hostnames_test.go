@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestIntersectHosts(t *testing.T) {
+func TestNarrowerHost(t *testing.T) {
 	for _, tc := range []struct {
 		a, b string
 		want []string
@@ -22,8 +22,12 @@ func TestIntersectHosts(t *testing.T) {
 		{"*.a.com", "*.xa.com", nil},
 	} {
 		for _, pair := range [][2]string{{tc.a, tc.b}, {tc.b, tc.a}} {
-			if diff := cmp.Diff(tc.want, IntersectHosts(pair[:1], pair[1:])); diff != "" {
-				t.Errorf("IntersectHosts of %q (-want +got):\n%s", pair, diff)
+			var got []string
+			if HostsOverlap(pair[0], pair[1]) {
+				got = []string{NarrowerHost(pair[0], pair[1])}
+			}
+			if diff := cmp.Diff(tc.want, got); diff != "" {
+				t.Errorf("what %q have in common (-want +got):\n%s", pair, diff)
 			}
 		}
 	}

@@ -15,30 +15,12 @@ type Queue[K comparable] struct {
 	name    string
 	queue   workqueue.TypedRateLimitingInterface[K]
 	retries atomic.Uint64
-	order   Order[K]
-}
-
-// Order decides which key is next. Its Len is 0 while it lets none go.
-type Order[K comparable] interface {
-	workqueue.Queue[K]
-	// Done hears of the end of each sync.
-	Done(key K)
-	// Due counts the keys that wait, held back or not.
-	Due() int
 }
 
 // NewQueue returns a queue that retries a failed key after 20 ms at first and 10 s at most.
 func NewQueue[K comparable](name string) *Queue[K] {
-	return NewOrderedQueue[K](name, nil)
-}
-
-// NewOrderedQueue is NewQueue for keys that are not to be taken in the order in which they came.
-func NewOrderedQueue[K comparable](name string, order Order[K]) *Queue[K] {
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[K](20*time.Millisecond, 10*time.Second)
-	due := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Queue: order})
-	delayed := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Queue: due})
-	config := workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delayed}
-	return &Queue[K]{name: name, order: order, queue: workqueue.NewTypedRateLimitingQueueWithConfig(limiter, config)}
+	return &Queue[K]{name: name, queue: workqueue.NewTypedRateLimitingQueue(limiter)}
 }
 
 // Name returns the name that logs and metrics use.
@@ -51,12 +33,7 @@ func (q *Queue[K]) Add(key K) { q.queue.Add(key) }
 func (q *Queue[K]) AddAfter(key K, delay time.Duration) { q.queue.AddAfter(key, delay) }
 
 // Len returns the number of keys that are due.
-func (q *Queue[K]) Len() int {
-	if q.order != nil {
-		return q.order.Due()
-	}
-	return q.queue.Len()
-}
+func (q *Queue[K]) Len() int { return q.queue.Len() }
 
 // Retries returns how often a sync has failed.
 func (q *Queue[K]) Retries() uint64 { return q.retries.Load() }
@@ -82,9 +59,6 @@ func (q *Queue[K]) processNextItem(ctx context.Context, syncKey func(context.Con
 		return false
 	}
 	defer q.queue.Done(key)
-	if q.order != nil {
-		defer q.order.Done(key)
-	}
 	err := syncKey(ctx, key)
 	if err == nil || ctx.Err() != nil {
 		q.queue.Forget(key)

@@ -141,12 +141,15 @@ func (c *Cluster) listHosts() {
 	// judged has nil for a host with several judges, or with a route that has none.
 	judged := make(map[string]*Policy, len(c.Sorted))
 	for _, g := range c.Gateways {
-		for name, h := range g.Hosts {
-			only := h.onlyJudge()
-			if other, seen := judged[name]; seen && other != only {
-				only = nil
+		for _, group := range g.groups {
+			only := group.onlyJudge()
+			for _, name := range group.hosts {
+				if other, seen := judged[name]; !seen || other == only {
+					judged[name] = only
+				} else {
+					judged[name] = nil
+				}
 			}
-			judged[name] = only
 		}
 	}
 	for _, p := range c.Sorted {

@@ -24,14 +24,11 @@ func (g *Gateway) writeFilters() {
 	g.Base = generated.BaseFilter(g.NamespacedName(), hasWildcard)
 	g.Open = generated.OpenConfig(g.NamespacedName(), g.cluster.Options.ConfigLabels)
 	table := g.writeTable()
-	for _, h := range g.SortedHosts() {
-		h.Setting, h.Owner = h.fallback()
-		if h.Setting != nil && h.Setting != table {
-			h.Filter = generated.HostFilter(g.place(h.Owner, h.Name, routing.Ref{}), h.Setting)
-			g.Filters = append(g.Filters, h.Filter)
-		}
-		if h.Setting != nil {
-			h.writeRoutes()
+	for _, group := range g.groups {
+		group.Setting, group.Owner = group.fallback()
+		if group.Setting != nil {
+			group.findClashes()
+			group.writeFilters(table)
 		}
 	}
 }
@@ -62,28 +59,28 @@ func (g *Gateway) writeTable() *generated.Setting {
 	return table
 }
 
-// fallback returns the host's setting, and the policy whose lookup key or stamp that has.
-func (h *Host) fallback() (*generated.Setting, *Policy) {
-	g := h.gateway
+// fallback returns the setting of the group's hosts, and the policy whose lookup key or stamp that has.
+func (group *RouteGroup) fallback() (*generated.Setting, *Policy) {
+	g := group.gateway
 	switch {
-	case h.common != nil:
-		return h.common.Setting, h.common.Judge
-	case lists.All(h.Routes, func(route *Route) bool { return route.Free }) && h.floored:
+	case group.common != nil:
+		return group.common.Setting, group.common.Judge
+	case lists.All(group.Routes, func(route *Route) bool { return route.Free }) && group.floored:
 		return g.byFloor.Setting, g.byFloor.Judge // never open as a whole, since the next route may not be free
-	case lists.All(h.Routes, func(route *Route) bool { return route.Free }):
+	case lists.All(group.Routes, func(route *Route) bool { return route.Free }):
 		return nil, nil
 	}
 	// Each route with a judge gets patches of its own. What is left is the routes with none, and the rules that come
 	// before their patch. Where there is none of the first kind, all of that is denied.
-	unjudged := func(route *Route) bool { return h.Judgement(route) == g.unjudged }
+	unjudged := func(route *Route) bool { return group.Judgement(route) == g.unjudged }
 	unpatched := func(route *Route) bool { return route.noRoom && len(route.scopes) > 0 }
-	if !slices.ContainsFunc(h.Routes, unjudged) || slices.ContainsFunc(h.Routes, unpatched) {
+	if !slices.ContainsFunc(group.Routes, unjudged) || slices.ContainsFunc(group.Routes, unpatched) {
 		return g.denial(), nil
 	}
 	var lock generated.Lock
 	var judges []*Policy
-	for _, route := range lists.Where(h.Routes, func(route *Route) bool { return len(route.scopes) > 0 }) {
-		judges = append(judges, h.Judgement(route).Judge)
+	for _, route := range lists.Where(group.Routes, func(route *Route) bool { return len(route.scopes) > 0 }) {
+		judges = append(judges, group.Judgement(route).Judge)
 		for _, s := range route.scopes {
 			lock.Covers = append(lock.Covers, plainRules(s.named)...)
 		}
@@ -103,27 +100,35 @@ func (h *Host) fallback() (*generated.Setting, *Policy) {
 	return g.settingFor(only, lock), only
 }
 
-func (h *Host) writeRoutes() {
-	g := h.gateway
-	h.findClashes()
-	for _, route := range h.Routes {
-		filter := h.Filter
-		if patches := h.patches(route); patches != nil {
-			filter = generated.RouteFilter(g.place(h.Judgement(route).Judge, h.Name, route.Ref()), patches)
-			g.Filters = append(g.Filters, filter)
-		}
-		if filter == nil {
-			filter = g.Table
+func (group *RouteGroup) writeFilters(table *generated.Setting) {
+	g, ofHosts := group.gateway, []*generated.Wanted{group.gateway.Table}
+	if group.Setting != table {
+		ofHosts = lists.Map(group.hosts, func(host string) *generated.Wanted {
+			return generated.HostFilter(g.place(group.Owner, host, routing.Ref{}), group.Setting)
+		})
+		g.Filters = append(g.Filters, ofHosts...)
+	}
+	for _, route := range group.Routes {
+		filters := ofHosts
+		if patches := group.patches(route); patches != nil {
+			filters = lists.Map(group.hosts, func(host string) *generated.Wanted {
+				return generated.RouteFilter(g.place(group.Judgement(route).Judge, host, route.Ref()), patches)
+			})
+			g.Filters = append(g.Filters, filters...)
 		}
 		for _, s := range route.scopes {
-			s.Filters = append(s.Filters, filter)
+			if s.Filters == nil {
+				s.Filters = slices.Clip(filters) // most have one group, whose list they can share
+			} else {
+				s.Filters = append(s.Filters, filters...)
+			}
 		}
 	}
 }
 
-func (h *Host) patches(route *Route) (patches []generated.RulePatch) {
+func (group *RouteGroup) patches(route *Route) (patches []generated.RulePatch) {
 	for rule := range route.Route.RuleNames {
-		if setting := h.SettingOf(route, rule); setting != h.Setting {
+		if setting := group.SettingOf(route, rule); setting != group.Setting {
 			name := routing.RuleName(route.Route, rule)
 			patches = append(patches, generated.RulePatch{Name: name, Setting: setting, OnlyRedirect: route.Free && route.Route.OnlyRedirects})
 		}
@@ -131,15 +136,15 @@ func (h *Host) patches(route *Route) (patches []generated.RulePatch) {
 	return patches
 }
 
-// SettingOf returns the setting that Envoy applies to a rule of one of the host's routes, or nil.
-func (h *Host) SettingOf(route *Route, rule int) *generated.Setting {
-	own := h.Judgement(route).Setting
-	if own == nil || own == h.Setting || h.Setting == nil || !h.gateway.hasRoom(route) {
-		return h.Setting
+// SettingOf returns the setting that Envoy applies to a rule of one of the group's routes, or nil.
+func (group *RouteGroup) SettingOf(route *Route, rule int) *generated.Setting {
+	own := group.Judgement(route).Setting
+	if own == nil || own == group.Setting || group.Setting == nil || !group.gateway.hasRoom(route) {
+		return group.Setting
 	}
 	// A patch knows a rule only by its name, and would give its setting to the other route too.
-	if h.clashing[routing.RuleName(route.Route, rule)] {
-		return h.Setting
+	if group.clashing[routing.RuleName(route.Route, rule)] {
+		return group.Setting
 	}
 	return own
 }

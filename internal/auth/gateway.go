@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +34,7 @@ type Gateway struct {
 	// ownStreams are the ports of its own TCP and TLS listeners, and allStreams those of its ListenerSets too.
 	ownStreams, allStreams []int32
 	foreignChecks          []*generated.Object
+	groups                 []*RouteGroup
 	// floors are the scopes of the Gateway's own policies. The first is the one that judges.
 	floors []*Scope
 	// byFloor, unjudged and free are shared by the routes that have no policy. byFloor is nil without floors.
@@ -50,64 +50,19 @@ type Route struct {
 	// scopes are those of its policies. alone and underFloor are its judgements, filled on demand.
 	scopes            []*Scope
 	alone, underFloor *Judgement
+	// groups are those that it is in.
+	groups []*RouteGroup
 	// charged says that its namespace has been asked for room for its patches, and noRoom that it had none.
 	charged, noRoom bool
 }
 
-// Host is the virtual hosts that have one name, on every port.
-type Host struct {
-	Name   string
-	Routes []*Route
-	// Beneath is sorted, and has the Gateway's other hosts under this wildcard.
-	Beneath index.Hosts
-	// Setting is that of a rule with no patch of its own, or nil. Owner is the policy whose lookup key or stamp it has.
-	Setting *generated.Setting
-	Owner   *Policy
-	// Filter is nil if the route table's setting will do.
-	Filter *generated.Wanted
-
-	gateway *Gateway
-	// floored says that the Gateway's policy is meant for some of its names.
-	floored bool
-	// common is the judgement of all its routes but the free ones. It is nil if there are several, or none.
-	common *Judgement
-	// clashing has the names of rules that routes with different judgements share.
-	clashing map[string]bool
-}
-
 func (c *Cluster) newGateway(parent *routing.Gateway) *Gateway {
-	g := &Gateway{Gateway: parent, cluster: c, Hosts: make(map[string]*Host, len(parent.Attachments)), unjudged: &Judgement{}}
+	g := &Gateway{Gateway: parent, cluster: c, unjudged: &Judgement{}}
 	g.Unprotected = c.unprotected(g)
 	g.listenerHosts, g.ports = routing.Listening(g.Parents()...)
 	g.foreignChecks = lists.Where(c.Objects.ForeignChecks, func(o *generated.Object) bool { return o.MayApplyTo(parent.Gateway) })
 	g.findStreams()
-	wildcards := map[string]*Host{}
-	for _, a := range parent.Attachments {
-		route := &Route{Attachment: a}
-		g.Routes = append(g.Routes, route)
-		for _, name := range a.Hosts {
-			if g.Hosts[name] == nil {
-				g.Hosts[name] = &Host{Name: name, gateway: g}
-			}
-			g.Hosts[name].Routes = append(g.Hosts[name].Routes, route)
-			if index.IsWildcard(name) {
-				wildcards[name[1:]] = g.Hosts[name]
-			}
-		}
-	}
-	for name := range g.Hosts {
-		for i := 0; i <= len(name) && len(wildcards) > 0; i++ {
-			if i < len(name) && name[i] != '.' {
-				continue
-			}
-			if wide := wildcards[name[i:]]; wide != nil && wide.Name != name {
-				wide.Beneath = append(wide.Beneath, name)
-			}
-		}
-	}
-	for _, wide := range wildcards {
-		slices.Sort(wide.Beneath)
-	}
+	g.Routes = lists.Map(parent.Attachments, func(a *routing.Attachment) *Route { return &Route{Attachment: a} })
 	return g
 }
 
@@ -184,14 +139,4 @@ func (g *Gateway) SecondProvider() string {
 	names := lists.Set(lists.Map(others, func(o *generated.Object) string { return o.ID().NamespacedName.String() }))
 	return fmt.Sprintf("AuthorizationPolicy %s may name a second CUSTOM provider on Gateway %s, and by default Istio then denies the requests "+
 		"of both; use the provider %q there, or another Gateway", lists.Brief(names), g.ID(), provider)
-}
-
-// SortedHosts returns the Hosts by name.
-func (g *Gateway) SortedHosts() []*Host {
-	hosts := make([]*Host, 0, len(g.Hosts))
-	for _, h := range g.Hosts {
-		hosts = append(hosts, h)
-	}
-	slices.SortFunc(hosts, func(a, b *Host) int { return cmp.Compare(a.Name, b.Name) })
-	return hosts
 }

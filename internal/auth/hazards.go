@@ -112,38 +112,38 @@ func (g *Gateway) findRepeats(add func(h Hazard, freezes ...int32)) {
 	}
 }
 
-// findClashes finds the names that the rules of routes with different judgements share on the host.
-func (h *Host) findClashes() {
-	if h.common != nil && !slices.ContainsFunc(h.Routes, func(route *Route) bool { return route.Free }) {
+// findClashes finds the names that the rules of routes with different judgements share on a host.
+func (group *RouteGroup) findClashes() {
+	if group.common != nil && !slices.ContainsFunc(group.Routes, func(route *Route) bool { return route.Free }) {
 		return
 	}
 	firsts := map[string]*Route{}
-	for _, route := range h.Routes {
+	for _, route := range group.Routes {
 		for rule := range route.Route.RuleNames {
 			name := routing.RuleName(route.Route, rule)
 			if first := firsts[name]; first == nil {
 				firsts[name] = route
-			} else if h.Judgement(first) != h.Judgement(route) {
-				if !h.clashing[name] {
-					h.clash(name, first, route)
+			} else if group.Judgement(first) != group.Judgement(route) {
+				if !group.clashing[name] {
+					group.clash(name, first, route)
 				}
-				h.clash(name, route, first)
+				group.clash(name, route, first)
 			}
 		}
 	}
 }
 
-func (h *Host) clash(name string, route, other *Route) {
-	if h.clashing == nil {
-		h.clashing = map[string]bool{}
+func (group *RouteGroup) clash(name string, route, other *Route) {
+	if group.clashing == nil {
+		group.clashing = map[string]bool{}
 	}
-	h.clashing[name] = true
+	group.clashing[name] = true
 	cause := fmt.Sprintf("%s has a rule named %q on host %q too, under another policy or none, and Envoy cannot tell the two apart; "+
-		"rename one of them", other.Route, name, h.Name)
+		"rename one of them", other.Route, name, group.hosts[0])
 	if i := slices.Index(route.Route.RuleNames, name); i >= 0 {
-		h.gateway.Hazards = append(h.gateway.Hazards, Hazard{route.Ref(), fmt.Sprintf("spec.rules[%d].name: %s", i, cause), h.Name + " " + name})
+		group.gateway.Hazards = append(group.gateway.Hazards, Hazard{route.Ref(), fmt.Sprintf("spec.rules[%d].name: %s", i, cause), "the rule " + name})
 	}
-	if judge := h.Judgement(route).Judge; judge != nil {
+	if judge := group.Judgement(route).Judge; judge != nil {
 		judge.doubt(spec.Problemf(index.ReasonFilterNotReady, "the requests of a rule of %s may be denied: %s", route.Route, cause))
 	}
 }

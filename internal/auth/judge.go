@@ -20,10 +20,10 @@ type Judgement struct {
 	Setting *generated.Setting
 }
 
-// Judgement returns that of one of the host's routes.
-func (h *Host) Judgement(route *Route) *Judgement {
-	switch g := h.gateway; {
-	case len(route.scopes) > 0 && h.floored:
+// Judgement returns that of one of the group's routes.
+func (group *RouteGroup) Judgement(route *Route) *Judgement {
+	switch g := group.gateway; {
+	case len(route.scopes) > 0 && group.floored:
 		if route.underFloor == nil {
 			route.underFloor = g.judgeOwn(route, g.floors)
 		}
@@ -35,19 +35,19 @@ func (h *Host) Judgement(route *Route) *Judgement {
 		return route.alone
 	case route.Free:
 		return g.free
-	case h.floored:
+	case group.floored:
 		return g.byFloor
 	default:
 		return g.unjudged
 	}
 }
 
-// onlyJudge returns the policy that judges every route of the host, or nil.
-func (h *Host) onlyJudge() *Policy {
-	if h.common == nil || slices.ContainsFunc(h.Routes, func(route *Route) bool { return route.Free }) {
+// onlyJudge returns the policy that judges every route of the group, or nil.
+func (group *RouteGroup) onlyJudge() *Policy {
+	if group.common == nil || slices.ContainsFunc(group.Routes, func(route *Route) bool { return route.Free }) {
 		return nil
 	}
-	return h.common.Judge
+	return group.common.Judge
 }
 
 func (g *Gateway) judgeRoutes() {
@@ -63,16 +63,16 @@ func (g *Gateway) judgeRoutes() {
 		}
 		route.Free = len(route.scopes) == 0 && g.frees(route.Route)
 	}
-	for _, h := range g.Hosts {
-		h.floored = slices.ContainsFunc(g.floors, func(s *Scope) bool { return s.everyHost || s.Hosts.Overlaps(h.Name) })
+	g.findHosts()
+	for _, group := range g.groups {
 		several := false
-		for _, route := range h.Routes {
-			if j := h.Judgement(route); !route.Free {
-				several, h.common = several || h.common != nil && h.common != j, j
+		for _, route := range group.Routes {
+			if j := group.Judgement(route); !route.Free {
+				several, group.common = several || group.common != nil && group.common != j, j
 			}
 		}
 		if several {
-			h.common = nil
+			group.common = nil
 		}
 	}
 }

@@ -110,7 +110,12 @@ func (c *Cluster) attach(p *Policy, attached map[routing.Ref][]attachment) {
 	p.Denies = p.Denies || c.Objects.Outdated[p.NamespacedName()]
 	for _, a := range attached[p.Target] {
 		s := newScope(p, a.gateway, a.route)
-		p.Scopes, p.Hosts = append(p.Scopes, s), index.HostsOf(p.Hosts, s.Hosts)
+		p.Scopes = append(p.Scopes, s)
+		if len(p.Scopes) == 1 {
+			p.Hosts = s.Hosts
+		} else {
+			p.Hosts = index.HostsOf(p.Hosts, s.Hosts)
+		}
 		if why := a.gateway.Unprotected; why != "" {
 			p.doubt(&spec.Problem{Reason: index.ReasonGatewayUnsupported, Message: why})
 		}

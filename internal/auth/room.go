@@ -96,17 +96,16 @@ func (g *Gateway) patchBytes(route *Route) (total, largest int) {
 	for _, s := range route.scopes {
 		inHostLock += generated.Lock{Covers: plainRules(s.named)}.Size()
 	}
-	for _, name := range route.Hosts {
-		h := g.Hosts[name]
+	for _, group := range route.groups {
 		size := 0
-		switch j := h.Judgement(route); {
+		switch j := group.Judgement(route); {
 		case j.Setting == nil:
-		case j != h.common:
-			size, total = generated.FilterSize(len(route.Route.RuleNames), j.Setting), total+inHostLock
+		case j != group.common:
+			size, total = generated.FilterSize(len(route.Route.RuleNames), j.Setting), total+len(group.hosts)*inHostLock
 		case j != g.byFloor:
 			size = generated.FilterSize(1, j.Setting)
 		}
-		total, largest = total+size, max(largest, size)
+		total, largest = total+len(group.hosts)*size, max(largest, size)
 	}
 	return total, largest
 }

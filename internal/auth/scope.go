@@ -28,6 +28,8 @@ type Scope struct {
 	// served are the target's hosts, and everyHost says that the policy is meant for whichever those are.
 	served    index.Hosts
 	everyHost bool
+	// anyHost says that its check names no host.
+	anyHost bool
 	// named are the requests that the policy names. A rule without hosts is for the target's.
 	named []CheckRule
 }
@@ -60,8 +62,16 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 	}
 	if s.everyHost {
 		s.Hosts = s.served
+	} else {
+		s.Hosts = index.HostsOf(s.Hosts)
 	}
-	s.Hosts = index.HostsOf(s.Hosts)
+	// Teams write the ListenerSets, and none may make a Gateway's policy too large. Its AuthConfig and its status then do
+	// without their hosts, and its check is for any host: every request there is that policy's.
+	const mostHostBytes = 64 << 10
+	s.anyHost = route == nil && s.everyHost && len(s.named)*generated.CheckSize([]generated.Rule{{Hosts: s.served}}) > mostHostBytes
+	if s.anyHost {
+		s.Hosts, _ = routing.Listening(g.Gateway.Gateway)
+	}
 	g.Scopes = append(g.Scopes, s)
 	return s
 }
@@ -110,10 +120,8 @@ func (s *Scope) covers() []generated.Rule {
 
 // listChecked gives each named rule its hosts.
 func (s *Scope) listChecked() {
-	// Teams write the ListenerSets, and none may make a Gateway's policy too large. Every request there is that policy's.
-	const mostHostBytes = 64 << 10
 	all, streams := s.served, s.Gateway.streamPorts(s.Route != nil)
-	if s.Route == nil && len(s.named)*generated.CheckSize([]generated.Rule{{Hosts: all}}) > mostHostBytes {
+	if s.anyHost {
 		all = index.Hosts{index.AnyHost}
 	}
 	forAll := s.hostRules(all)

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -22,11 +23,17 @@ type Gateway struct {
 
 	objects Objects
 	sets    map[types.NamespacedName]*index.Gateway
+	reaches map[string]*Reach
 }
 
 // Attachment is one route on one Gateway.
 type Attachment struct {
 	Route *index.Route
+	*Reach
+}
+
+// Reach is where a route is served. Routes that are alike may share one.
+type Reach struct {
 	// Hosts are its hostnames intersected with its listeners'. Nothing is taken away for a more specific listener,
 	// since Istio may drop that one, and a client's SNI may pass it by.
 	Hosts index.Hosts
@@ -39,7 +46,7 @@ func (o Objects) Gateways(wanted func(types.NamespacedName) bool) []*Gateway {
 	byName := map[types.NamespacedName]*Gateway{}
 	for ref, parent := range o.Parents {
 		if name := parent.NamespacedName(); ref.Kind == index.GatewayKind && wanted(name) {
-			byName[name] = &Gateway{Gateway: parent, objects: o, sets: map[types.NamespacedName]*index.Gateway{}}
+			byName[name] = &Gateway{Gateway: parent, objects: o, sets: map[types.NamespacedName]*index.Gateway{}, reaches: map[string]*Reach{}}
 		}
 	}
 	if len(byName) == 0 {
@@ -67,13 +74,27 @@ func (o Objects) Gateways(wanted func(types.NamespacedName) bool) []*Gateway {
 }
 
 func (g *Gateway) attach(route *index.Route) {
-	a := &Attachment{Route: route}
-	for b := range g.bindings(route) {
-		a.Hosts, a.Ports = append(a.Hosts, b.host), append(a.Ports, b.listener.Port)
+	// A route with no hostnames may get thousands from its listeners, and so may hundreds of its like.
+	likeness := ""
+	if slices.ContainsFunc(route.Hosts, index.IsWildcard) {
+		refs := func(parents []index.Parent) []string {
+			return lists.Set(lists.Map(parents, func(ref index.Parent) string { return fmt.Sprint(ref) }))
+		}
+		likeness = fmt.Sprintln(route.Kind(), route.Namespace, route.Hosts, refs(route.Parents), refs(route.ListenerSets))
 	}
-	if len(a.Hosts) > 0 {
-		a.Hosts, a.Ports = lists.Set(a.Hosts), lists.Set(a.Ports)
-		g.Attachments = append(g.Attachments, a)
+	reach := g.reaches[likeness]
+	if reach == nil {
+		reach = &Reach{}
+		for b := range g.bindings(route) {
+			reach.Hosts, reach.Ports = append(reach.Hosts, b.host), append(reach.Ports, b.listener.Port)
+		}
+		reach.Hosts, reach.Ports = lists.Set(reach.Hosts), slices.Clone(lists.Set(reach.Ports))
+	}
+	if likeness != "" {
+		g.reaches[likeness] = reach
+	}
+	if len(reach.Hosts) > 0 {
+		g.Attachments = append(g.Attachments, &Attachment{route, reach})
 	}
 }
 

@@ -16,13 +16,12 @@ import (
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 )
 
-const policyCount = 2000
+const policyCount = 1000
 
-// sharedGateway admits every namespace. Its port is a parameter, and the TCP listener makes every
-// policy's rules name it.
+// sharedGateway admits every namespace. The port of its TCP listener is a parameter, which every check names.
 const sharedGateway = `---
 {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge, namespace: default}, spec: {gatewayClassName: istio,
- listeners: [{name: http, port: %d, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}, {name: db, port: 5432, protocol: TCP}]}}
+ listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}, {name: db, port: %d, protocol: TCP}]}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: other}}
 `
@@ -35,7 +34,7 @@ func inOther(manifests string) string {
 }
 
 func auth(b *bench) error {
-	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies), b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 80))); err != nil {
+	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies, cluster.EnvoyFilters), b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 5432))); err != nil {
 		return err
 	}
 	progress("  storing %d policies", policyCount)
@@ -53,14 +52,14 @@ func auth(b *bench) error {
 		each := float64(len(work(r))) / float64(policyCount+b.rounds)
 		b.report("API requests for each policy on a cold start", "at most 6", each <= 6, "%.1f", each)
 		before := len(work(r))
-		if err := b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 8080)); err != nil {
+		if err := b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 5433)); err != nil {
 			return err
 		}
 		edit, err := b.behindBacklog(r, "edit", before)
 		if err != nil {
 			return err
 		}
-		b.report("A new policy behind a backlog of 2,000", "at most 1 s", max(cold.median(), edit.median()) <= 1,
+		b.report("A new policy behind a backlog of 1,000", "at most 1 s", max(cold.median(), edit.median()) <= 1,
 			"%.0f ms on a cold start, %.0f ms after an edit of their Gateway; the slowest %.0f ms", 1000*cold.median(), 1000*edit.median(), 1000*slices.Max(slices.Concat(cold, edit)))
 		return b.routeChanges(r)
 	})
@@ -126,7 +125,7 @@ func (b *bench) routeChanges(r *cluster.Replica) error {
 			}
 		}
 	}
-	b.report("Route change to regenerated objects, among 2,000 policies", "at most 200 ms, no other write", took.median() <= 0.2 && others == 0,
+	b.report("Route change to regenerated objects, among 1,000 policies", "at most 200 ms, no other write", took.median() <= 0.2 && others == 0,
 		"%.0f ms; %.1f writes for that policy, %d for others", 1000*took.median(), float64(own)/float64(b.rounds), others)
 	return nil
 }

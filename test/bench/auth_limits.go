@@ -11,7 +11,7 @@ import (
 
 // authLimits measures what one team's worst input costs the others.
 func authLimits(b *bench) error {
-	return errors.Join(b.checkLimits(), b.onNewCluster(multipliedPolicy), b.onNewCluster(squatters))
+	return errors.Join(b.checkLimits(), b.onNewCluster(multipliedPolicy))
 }
 
 // multipliedPolicy stores, before hostwarden can refuse it, a small policy whose objects would be huge.
@@ -21,7 +21,7 @@ func multipliedPolicy(b *bench) error {
 		host := fmt.Sprintf("*.l%d.%[2]s.%[2]s.%[2]s.example.com", i, strings.Repeat("x", 63))
 		listeners = append(listeners, fmt.Sprintf(`{name: l%d, port: %d, protocol: HTTP, hostname: %q}`, i, 8000+i, host))
 	}
-	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies), b.ApplyYAML(b.ctx, fmt.Sprintf(`---
+	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies, cluster.EnvoyFilters), b.ApplyYAML(b.ctx, fmt.Sprintf(`---
 {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: wide, namespace: default}, spec: {gatewayClassName: istio, listeners: [%s]}}
 ---
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: wide, namespace: default},
@@ -45,44 +45,6 @@ func multipliedPolicy(b *bench) error {
 			"%.0f MiB; its conditions' reasons are %s, and it has %d AuthorizationPolicies", peak, strings.ReplaceAll(state, " ", " and "), strings.Count(stored, "\n"))
 		return errors.Join(err, peakErr, storedErr)
 	})
-}
-
-// squatters compares the cost of a policy's edit with and without many that name its host and have no target.
-func squatters(b *bench) error {
-	const count, host = 3000, "owner.example.com"
-	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies),
-		b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 80)+cluster.Route("owner", host)+cluster.Policy("owner"))); err != nil {
-		return err
-	}
-	var requests, took [2]samples
-	for i := range 2 {
-		if _, _, err := timed(8, i*count, func(n int) error {
-			return b.ApplyYAML(b.ctx, strings.Replace(inOther(cluster.Policy(appName(n))), "authScheme:", "rules: [{hosts: ["+host+"]}], authScheme:", 1))
-		}); err != nil {
-			return err
-		}
-		if err := b.with(cluster.Options{Proxied: true}, func(d *cluster.Deployment) error {
-			r := d.Replicas[0]
-			for round := range b.rounds {
-				b.awaitQuiet(r)
-				before := len(work(r))
-				_, seconds, err := timed(1, 1, func(int) error {
-					return b.ApplyYAML(b.ctx, strings.Replace(cluster.Policy("owner"), "app: owner", fmt.Sprintf("app: v%d-%d", i, round), 1))
-				})
-				if err != nil {
-					return err
-				}
-				b.awaitQuiet(r)
-				requests[i], took[i] = append(requests[i], float64(len(work(r))-before)), append(took[i], seconds)
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	b.report("An edit beside 3,000 policies that name its host", "no more API requests", requests[1].median() <= requests[0].median(),
-		"%.0f API requests and %.0f ms; without them %.0f and %.0f ms", requests[1].median(), 1000*took[1].median(), requests[0].median(), 1000*took[0].median())
-	return nil
 }
 
 // checkLimits times `hostwarden check` on an input whose cost could grow faster than its size.

@@ -26,18 +26,15 @@ func growth(b *bench) error {
 		command, name string
 		shape         func(times int) load.Shape
 	}{
-		{"diff", "10,000 routes with a policy each", func(n int) load.Shape { return load.Shape{Routes: 1000 * n, Policies: 1000 * n} }},
-		{"check", "5,000 policies for one host", func(n int) load.Shape {
-			return load.Shape{Routes: 500 * n, Policies: 500 * n, Naming: load.SameHosts}
-		}},
-		{"check", "the same with the filter", func(n int) load.Shape {
-			return load.Shape{Routes: 500 * n, Policies: 500 * n, Naming: load.SameHosts, Filter: true}
+		{"diff", "10,000 routes with a policy each", func(n int) load.Shape { return load.Shape{Teams: n, Routes: 1000, Policies: 1000} }},
+		{"check", "5,000 policies, 500 for each host", func(n int) load.Shape {
+			return load.Shape{Teams: n, Routes: 500, Policies: 500, Naming: load.SameHosts}
 		}},
 		{"check", "5,000 routes with a ListenerSet each", func(n int) load.Shape {
-			return load.Shape{Routes: 500 * n, Policies: 500 * n, ListenerSets: 500 * n, Parents: 1}
+			return load.Shape{Teams: n, Routes: 500, Policies: 500, ListenerSets: 500, Parents: 1}
 		}},
 		{"check", "5,000 routes of which a tenth name no host", func(n int) load.Shape {
-			return load.Shape{Routes: 500 * n, Policies: 500 * n, Naming: load.SomeWithout}
+			return load.Shape{Teams: n, Routes: 500, Policies: 500, Naming: load.SomeWithout}
 		}},
 		{"check", "300 routes without hosts on 30 ListenerSets, by routes", func(n int) load.Shape { return hostless(30*n, 30, 20) }},
 		{"check", "the same, by listeners", func(n int) load.Shape { return hostless(300, 3*n, 20) }},
@@ -70,7 +67,7 @@ func (b *bench) offline(command string, s load.Shape) (float64, error) {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	args := []string{command, fmt.Sprint("--auth-gateway-filter=", s.Filter)}
+	args := []string{command}
 	for _, name := range map[string][]string{"check": {"new.yaml"}, "diff": {"old.yaml", "new.yaml"}}[command] {
 		args = append(args, filepath.Join(dir, name))
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(load.Stream(append(s.Platform(), s.Objects()...))), 0o600))
@@ -90,7 +87,7 @@ func oneMorePolicy(b *bench) error {
 	var took [2]samples
 	for i, count := range []int{100, 1000} {
 		total := count + batch*b.rounds
-		s := load.Shape{Filter: true, Naming: load.SameHosts, Routes: total, Policies: total}
+		s := load.Shape{Naming: load.SameHosts, Routes: total, Policies: total}
 		objects := s.Objects()
 		add := func(b *bench, n int) error { return b.storeAll([]load.Object{objects[n], objects[total+n]}) }
 		if err := b.onNewCluster(func(b *bench) error {
@@ -105,7 +102,7 @@ func oneMorePolicy(b *bench) error {
 				return err
 			}
 			defer stop()
-			return b.withShape(s, func(r *cluster.Replica) error {
+			return b.withChart(func(r *cluster.Replica) error {
 				b.awaitStill(r, 5*time.Second)
 				for round := range b.rounds {
 					before, beforeErr := processorSeconds(r.Process)

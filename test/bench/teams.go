@@ -77,10 +77,9 @@ func (b *bench) storeAll(objects []load.Object) error {
 	return err
 }
 
-// withShape installs the chart with its default values, but for the gateway filter.
-func (b *bench) withShape(s load.Shape, measure func(*cluster.Replica) error) error {
-	opts := cluster.Options{Values: []string{fmt.Sprint("auth.gatewayFilter=", s.Filter)}}
-	return b.asInstalled(opts, func(d *cluster.Deployment) error { return measure(d.Replicas[0]) })
+// withChart installs the chart with its default values.
+func (b *bench) withChart(measure func(*cluster.Replica) error) error {
+	return b.asInstalled(cluster.Options{}, func(d *cluster.Deployment) error { return measure(d.Replicas[0]) })
 }
 
 func (b *bench) prepare(s load.Shape) error {
@@ -110,7 +109,7 @@ func (b *bench) costOf(s load.Shape) (c cost, err error) {
 		if err := b.prepare(s); err != nil {
 			return err
 		}
-		if err := b.withShape(s, func(r *cluster.Replica) (err error) {
+		if err := b.withChart(func(r *cluster.Replica) (err error) {
 			c.written, err = b.besides(r, write)
 			return err
 		}); err != nil {
@@ -120,7 +119,7 @@ func (b *bench) costOf(s load.Shape) (c cost, err error) {
 		if err := b.storeAll(refused); err != nil {
 			return err
 		}
-		return b.withShape(s, func(r *cluster.Replica) (err error) {
+		return b.withChart(func(r *cluster.Replica) (err error) {
 			c.stored, err = b.besides(r, func() error { return nil })
 			return err
 		})

@@ -136,7 +136,7 @@ func TestNoListenerSetMakesTheGatewaysPolicyTooLarge(t *testing.T) {
 		world = append(world, listenerSet(fmt.Sprint("a/l", set), listeners...))
 	}
 	p := picture(world...).Policies[nameOf("edge/floor")]
-	if p.Problem != nil || !p.Scopes[0].Checked[0].Hosts.Has(index.AnyHost) {
+	if p.Problem != nil || !p.Scopes[0].Checked[0].Hosts.Has(index.AnyHost) || len(p.Hosts) != 1 {
 		t.Errorf("got %v, and a check for %d hosts", p.Problem, len(p.Scopes[0].Checked[0].Hosts))
 	}
 }

@@ -76,7 +76,12 @@ func (s Shape) route(i int) Object {
 			if s.GRPC {
 				return fmt.Sprintf(`{"method": {"service": "r%d.s%d", "method": "m%d"}}`, i, rule, n)
 			}
-			return fmt.Sprintf(`{"path": {"value": "/r%d/%d/%d"}}`, i, rule, n)
+			headers := ""
+			if s.HeaderBytes > 0 {
+				const longest = 4096
+				headers = list(s.HeaderBytes/longest, func(h int) string { return fmt.Sprintf(`{"name": "h%d", "value": "%0*d"}`, h, longest, i) })
+			}
+			return fmt.Sprintf(`{"path": {"value": "/r%d/%d/%d"}, "headers": [%s]}`, i, rule, n, headers)
 		}) + `]}`
 	})
 	return object(gatewayAPI, s.routeKind(), Team, fmt.Sprint("route-", i),

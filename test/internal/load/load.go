@@ -3,6 +3,7 @@ package load
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,8 +26,10 @@ const (
 
 // Shape is one team's objects. A size that is 0 counts as 1, and a number of objects as none.
 type Shape struct {
-	// These are the platform's: the gateway filter, a policy on the shared Gateway, and a DomainGrant for each team.
-	Filter, Floor, Grants bool
+	// These are the platform's: a policy on the shared Gateway, and a DomainGrant for each team.
+	Floor, Grants bool
+	// Teams is how many namespaces have the same load.
+	Teams int
 	// OwnGateway keeps the team off the shared one.
 	OwnGateway bool
 
@@ -38,6 +41,8 @@ type Shape struct {
 	Routes, Parents, Hosts, Rules, Matches int
 	Naming                                 Naming
 	GRPC                                   bool
+	// HeaderBytes is what each match has of conditions on headers.
+	HeaderBytes int
 
 	// Policies are for the routes in turn, or without any for a route that is missing.
 	Policies, PolicyRules, Paths, SchemeBytes int
@@ -116,7 +121,20 @@ func Bystander(n int) (objects []Object, host string) {
 }
 
 // Objects returns the team's, in the order in which it writes them.
-func (s Shape) Objects() (objects []Object) {
+func (s Shape) Objects() []Object {
+	first := s.ofOneTeam()
+	objects := slices.Clone(first)
+	for i := 1; i < s.Teams; i++ {
+		rename := strings.NewReplacer(Team, fmt.Sprint(Team, i))
+		objects = append(objects, namespace(rename.Replace(Team)))
+		for _, o := range first {
+			objects = append(objects, Object{rename.Replace(o.Path), rename.Replace(o.JSON)})
+		}
+	}
+	return objects
+}
+
+func (s Shape) ofOneTeam() (objects []Object) {
 	if s.OwnGateway {
 		objects = append(objects, gateway(Team, "*.heavy.test"))
 	}

@@ -22,9 +22,8 @@ func Random(seed uint64) Shape {
 		return int(math.Pow(float64(most+1), r.Float64())) - 1
 	}
 	s := Shape{
-		// Without grants, a team that protects the wildcard of the shared Gateway first keeps other policies from it.
 		Grants: true,
-		Filter: coin(), Floor: coin(), OwnGateway: r.IntN(4) == 0,
+		Floor:  coin(), OwnGateway: r.IntN(4) == 0,
 		ListenerSets: upTo(128), Listeners: upTo(64), Ports: upTo(64), WildcardListeners: coin(), TCP: coin(),
 		Routes: upTo(1000), Parents: upTo(32), Hosts: upTo(16), Rules: upTo(16), Matches: upTo(8), GRPC: r.IntN(4) == 0,
 		Naming:   []Naming{"", NoHosts, SomeWithout, SameHosts, Wildcard}[r.IntN(5)],

@@ -10,7 +10,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "b8292c2db6039db4cacdaa821d634435"
+    hostwarden.io/digest: "a30275e418c3a75ddb9dcce5a7aab34d"
     hostwarden.io/policy: "backoffice/admin"
     hostwarden.io/policy-scheme-digest: "779973e3aacba33b204c4aa9e4fdd229"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -31,7 +31,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "e4c232df7680e24efca4512eaaa5670a"
+    hostwarden.io/digest: "1230edbbe22fb90f842822ec70dcb61d"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "backoffice/admin"
     hostwarden.io/seal: "d671af08d2ebabf75a96f9f4ebf16960"
@@ -48,7 +48,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "14bdd2fd51c7e16cd78cc28f8db3a1c6"
+    hostwarden.io/digest: "4fedb42b0424c016b22bd1b8cdf2dd7f"
     hostwarden.io/policy: "orders/v1"
     hostwarden.io/policy-scheme-digest: "289caa474eafefb799e4c1dea0646d74"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -69,7 +69,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "1add5881e718d1b7708b1fbf098e4818"
+    hostwarden.io/digest: "9e38a6affd00600bc0a9f2a25b740724"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "orders/v1"
     hostwarden.io/seal: "19a69bf876b905d4e32a764f89804294"
@@ -86,7 +86,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "0e18594fdbf9a0b2544e5d3e2d1196fa"
+    hostwarden.io/digest: "8674003e9d407c34046340811d24c250"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/policy-scheme-digest: "793473cbd679749ba0112edd4b3f505d"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -107,7 +107,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "3098b6839d8b0d5b72319f9fd7dbf50a"
+    hostwarden.io/digest: "048461dbed4e7892d946b0a2ef30095d"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "c4e633e302c256d32c3b0ae8f6b96389"
@@ -124,7 +124,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "5b841ea60bffb274fff50fb6b4315e92"
+    hostwarden.io/digest: "ee1894a7167233f20b7513cf6c13f346"
     hostwarden.io/policy: "status/health"
     hostwarden.io/policy-scheme-digest: "cab386fefc0c02a8daf702527ee4a3cd"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -143,7 +143,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "67e272ebc346d4db29cba7e12842f119"
+    hostwarden.io/digest: "993ebebf1726d54ff33276dddac0e43a"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "status/health"
     hostwarden.io/seal: "a5446a143f56e518c4089c897cbaa1ac"
@@ -169,7 +169,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "6401b47f8724f4369a1b325436f13c52"
+    hostwarden.io/digest: "92fb36f6d8b8f1d0938ed27290437ebc"
     hostwarden.io/gateway: "shared"
     hostwarden.io/seal: "028a70933b87e97d697c14c301fca2bb"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -216,7 +216,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "7b25defc0f44e5a0bbd099d5facbbd81"
+    hostwarden.io/digest: "9f80abd7afbd4da639c68f652cf212ea"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "b369bfdfed9556eac068f49a585d2bb7"
@@ -257,7 +257,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "8e71233b2961af1d6aae9f7eb935a811"
+    hostwarden.io/digest: "5027ea0173a79e458ddf8e65cf30cf9a"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/seal: "00d6b36fe405d468c70a5744077f678a"
@@ -288,7 +288,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "2b3d19113cdd8cef9c4f98fa90a004a3"
+    hostwarden.io/digest: "0c88d6e7de6c74e981ac503a862844bf"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "status/health"
@@ -334,7 +334,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "ea7d74701fa19abebe40a51ffe4ed24e"
+    hostwarden.io/digest: "4a0456211d1e60687fd94e509610c546"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "orders/v1"
@@ -380,7 +380,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "45f924625fc7da187f856ee59b657ea0"
+    hostwarden.io/digest: "137585b6ee92e0a142f56bbb7c50ac7d"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "backoffice/admin"

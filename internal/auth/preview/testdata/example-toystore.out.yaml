@@ -5,7 +5,7 @@ apiVersion: "authorino.kuadrant.io/v1beta3"
 kind: "AuthConfig"
 metadata:
   annotations:
-    hostwarden.io/digest: "2d0e22219d8e00cc65b053e053301493"
+    hostwarden.io/digest: "37a371db858e3b32d9da69e50f0bdd0c"
     hostwarden.io/policy: "toystore/toystore"
     hostwarden.io/policy-scheme-digest: "d5875630ed3b04b36db0b1c9428fe7f0"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -41,7 +41,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "82038a157eca405d53995924c1b77266"
+    hostwarden.io/digest: "ab6477aa961dbd63c66be69d0ea9ec47"
     hostwarden.io/gateway: "public"
     hostwarden.io/policy: "toystore/toystore"
     hostwarden.io/seal: "c5ddcd246ca819d7b671baa4a4fec004"
@@ -67,7 +67,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "6401b47f8724f4369a1b325436f13c52"
+    hostwarden.io/digest: "92fb36f6d8b8f1d0938ed27290437ebc"
     hostwarden.io/gateway: "public"
     hostwarden.io/seal: "badd0b45e56d7fa53402c0b91edca2e0"
   labels: {"app.kubernetes.io/managed-by":"hostwarden"}
@@ -114,7 +114,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "0076c9190eeb692e6b11c96ef35e17b0"
+    hostwarden.io/digest: "bec47da1b38d8dd041f7af98bfe32611"
     hostwarden.io/gateway: "public"
     hostwarden.io/host: "api.toystore.com"
     hostwarden.io/policy: "toystore/toystore"
