@@ -132,10 +132,16 @@ func coveredBy(scopes []*Scope) (rules []generated.Rule) {
 
 // exceeds reports whether some rules cover requests of the route that the policy's own rules do not name.
 func (s *Scope) exceeds(rules []generated.Rule) bool {
+	// The lock denies the excess whether or not it is found here, so the search may stay short.
+	const mostHosts, mostBytes = 16, 32 << 10
+	if (generated.Lock{Covers: slices.Concat(rules, s.covers())}).Size() > mostBytes {
+		return false
+	}
 	matched := spec.ByMethod(s.Route.Route.Matches)
 	// Hosts that no rule names are all alike, so one stands for them.
-	unnamed := lists.Without(s.served, namedHosts(s.Policy.rules).Has)
-	for _, host := range slices.Concat(namedHosts(s.Policy.rules), unnamed[:min(len(unnamed), 1)]) {
+	named := namedHosts(s.Policy.rules)
+	unnamed := lists.Without(s.served, named.Has)
+	for _, host := range slices.Concat(named[:min(len(named), mostHosts)], unnamed[:min(len(unnamed), 1)]) {
 		some, _ := Selected(rules, host, s.Ports)
 		_, all := Selected(s.covers(), host, s.Ports)
 		if s.served.Covers(host) && len(spec.Subtract(spec.Intersections(matched, some), all)) > 0 {

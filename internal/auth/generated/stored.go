@@ -131,6 +131,8 @@ func (o *Object) Fill(decode func(wire any) error) error {
 		o.Hosts = lists.Set(o.Hosts)
 	}
 	if !o.ours {
+		// Only a lookup key, or the wildcard over every one, can be taken from us.
+		o.Hosts = lists.Where(o.Hosts, func(host string) bool { return host == index.AnyHost || strings.Contains(host, "/") })
 		if o.Kind == Check {
 			o.Foreign = readForeignCheck(wire.Spec)
 		}

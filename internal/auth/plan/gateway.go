@@ -30,7 +30,9 @@ type gateway struct {
 	// routesComing has the hosts with a route's filter about to be written, and hostsComing those whose own is about to
 	// be written or deleted. unsettled has those with any filter that is not as it should be.
 	routesComing, hostsComing, unsettled map[string]bool
-	filtersMissing                       bool
+	// stuck is why the first of its filters that cannot be written or deleted cannot.
+	stuck          *spec.Problem
+	filtersMissing bool
 }
 
 func (p *Plan) gateway(name types.NamespacedName) *gateway {

@@ -42,14 +42,31 @@ func (p *Plan) Pending(policy *auth.Policy) (why *spec.Problem, soon bool) {
 			look(w)
 		}
 		look(s.Check)
-		if s.Route == nil && len(g.orphans) > 0 {
-			stuck = cmp.Or(stuck, orphanProblem(g.orphans[slices.Min(slices.Collect(maps.Keys(g.orphans)))]))
+		if s.Route == nil {
+			stuck, coming = cmp.Or(stuck, g.obstacle()), cmp.Or(coming, g.backlog(policy))
 		}
 	}
 	if stuck != nil || coming != nil {
 		return cmp.Or(stuck, coming), stuck == nil
 	}
 	return p.unloaded(policy), false
+}
+
+// obstacle says why some route's filter cannot be made what the Gateway's policy asks for, or is nil.
+func (g *gateway) obstacle() *spec.Problem {
+	if len(g.orphans) > 0 {
+		return orphanProblem(g.orphans[slices.Min(slices.Collect(maps.Keys(g.orphans)))])
+	}
+	return g.stuck
+}
+
+// backlog keeps an edit of the Gateway's policy from counting until every route's filter has followed it. After that,
+// the writes for other policies do not concern it.
+func (g *gateway) backlog(floor *auth.Policy) *spec.Problem {
+	if len(g.unsettled) == 0 || floor.Condition(index.Enforced).Reason == index.Enforced {
+		return nil
+	}
+	return spec.Problemf(index.ReasonFilterNotReady, "the EnvoyFilters of the Gateway's routes are not all written yet")
 }
 
 func (p *Plan) isUpgrading(w *generated.Wanted) bool {

@@ -151,7 +151,7 @@ func (p *Plan) putFilters(g *gateway) {
 			g.hostsComing[w.Host] = true
 		}
 		if s != (state{}) {
-			g.unsettled[w.Host] = true
+			g.unsettled[w.Host], g.stuck = true, cmp.Or(g.stuck, s.stuck)
 		}
 		g.filtersMissing = g.filtersMissing || s != (state{}) && p.stored.Objects[w.ID] == nil && p.failed[w.ID] == ""
 	}
@@ -202,8 +202,15 @@ func (p *Plan) removeOthers() {
 	}
 	slices.SortFunc(others, func(a, b *generated.Object) int { return a.ID().Compare(b.ID()) })
 	for _, o := range others {
-		if g := p.gateway(o.Gateway); o.Kind == generated.Filter && o.Former == nil && !isBase(o) {
-			g.unsettled[o.Host], g.hostsComing[o.Host] = true, g.hostsComing[o.Host] || !o.ForRoute() && p.failed[o.ID()] == ""
+		if o.Kind != generated.Filter || o.Former != nil || isBase(o) {
+			continue
+		}
+		g := p.gateway(o.Gateway)
+		g.unsettled[o.Host] = true
+		if failure := p.failed[o.ID()]; failure != "" {
+			g.stuck = cmp.Or(g.stuck, &spec.Problem{Reason: index.ReasonWriteFailed, Message: failure})
+		} else if !o.ForRoute() && !o.Terminating {
+			g.hostsComing[o.Host] = true
 		}
 	}
 	for _, o := range others {

@@ -161,3 +161,13 @@ func BenchmarkPlan(b *testing.B) {
 		})
 	}
 }
+
+func TestATighterFloorCountsOnceEveryRouteHasFollowed(t *testing.T) {
+	world := []string{edge, floor(keys), annotatedRoute("a/public", public, "x.test", "")}
+	_, before := upgrade(world...)
+	objects, _ := worldOf(documents(append(world, floor("overrides: {from: None}, "+keys))...))
+	p := New(objects, options, nil, before.Stored)
+	if pending := p.Pending(p.Sorted[0]); pending == nil || pending.Reason != index.ReasonFilterNotReady {
+		t.Errorf("while a route is still free, the Gateway's policy waits for %v", pending)
+	}
+}
