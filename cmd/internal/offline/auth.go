@@ -88,12 +88,13 @@ func (s *authSet) Picture() *preview.Picture {
 	return s.picture
 }
 
-// Restore takes back a policy that is refused. old is nil if it was new.
-func (s *authSet) Restore(name types.NamespacedName, old *auth.Policy) {
-	s.picture = nil
-	delete(s.Policies, name)
+// Restore takes back a policy that is refused. old is its earlier definition with that one's stored form, or nil.
+func (w *World) Restore(id Identity, old *Object, stored []byte) {
+	w.Auth.picture, w.Stored[id] = nil, nil
+	delete(w.Auth.Policies, types.NamespacedName{Namespace: id.Namespace, Name: id.Name})
+	delete(w.Objects, id)
 	if old != nil {
-		s.PutPolicy(old.AuthPolicy)
+		_ = w.Put(old, stored) // it was stored before
 	}
 }
 

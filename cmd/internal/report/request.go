@@ -183,10 +183,8 @@ func (r *Request) text(p *printer) {
 	case r.Guard == nil:
 	case r.Verdict == Checked:
 		r.Guard.text(p, "judged by")
-	case r.Verdict == NotServed:
+	case r.Verdict == NotServed || r.Verdict == Open:
 		r.Guard.text(p, "its host is guarded by")
-	case r.Verdict == Open:
-		r.Guard.text(p, "it matches no rule, on that Gateway, of")
 	}
 	for _, s := range r.Others {
 		p.line("  with other headers or a query, %s serves it, on %s", s.Route.Described(), s.Gateway)

@@ -29,9 +29,11 @@ type checker struct {
 	generated report.Generated
 }
 
-// job is a job's part in one check. listen and obstacles may be nil.
+// job is a job's part in one check. next, listen and obstacles may be nil.
 type job struct {
 	chains map[offline.Kind]webhook.Reviewer
+	// next hears of each definition before its review.
+	next func(d *offline.Object)
 	// listen adds the job's trace listeners to the context of one review.
 	listen func(ctx context.Context) context.Context
 	// stored hears of each definition that is stored, with a zero verdict if no chain judges it.
@@ -141,6 +143,9 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Object) {
 		progress = false
 		var refused []*offline.Object
 		for _, d := range definitions {
+			if j := c.judges[d.Kind]; j.next != nil {
+				j.next(d)
+			}
 			old := c.Stored[d.Identity]
 			data := d.Over(old)
 			v := c.review(ctx, d, data, old)

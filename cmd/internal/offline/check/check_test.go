@@ -28,7 +28,7 @@ func TestCheck(t *testing.T) {
 			[]string{offlinetest.Proxy("a", "x"), offlinetest.Proxy("b", "x"), offlinetest.Proxy("b", "w"), offlinetest.Proxy("a", "z"), offlinetest.Proxy("c", "w")},
 			"2 error fqdn, 3 warning repeated, 4 warning repeated, 5 error fqdn",
 		},
-		"a policy is judged against a route that follows it": {[]string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "s"), offlinetest.Route("r", "x"), offlinetest.Route("s", "x"), offlinetest.Gateway}, "2 error auth-hosts"},
+		"a policy is judged against a route that follows it": {[]string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "r"), offlinetest.Route("r", "x"), offlinetest.Gateway}, "2 error auth-hosts"},
 		"a status in the file is not stored": {
 			[]string{offlinetest.Gateway, offlinetest.Route("r", "x"), strings.Replace(offlinetest.Policy("a", "r"), "spec:", "status: {conditions: [{type: Accepted, reason: InvalidScheme}]}, spec:", 1)}, "",
 		},

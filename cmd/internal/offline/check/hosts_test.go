@@ -21,7 +21,7 @@ func TestCheckHosts(t *testing.T) {
 		"a kind that is not enforced":        {flags: "--host-kinds=HTTPProxy", documents: []string{offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}, want: "2 warning fqdn [1]"},
 		"a Gateway of its own":               {flags: all, documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}},
 		"a Contour's Gateway":                {flags: all + "--contour-gateways=team/edge=contour", documents: []string{offlinetest.IngressIn("other", "x"), offlinetest.Route("r", "x")}, want: "2 error fqdn [1]"},
-		"a policy before its enforced route": {flags: all, documents: []string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "s"), offlinetest.Route("r", "x"), offlinetest.Route("s", "x"), offlinetest.Gateway}, want: "2 error auth-hosts []"},
+		"a policy before its enforced route": {flags: all, documents: []string{offlinetest.Policy("a", "r"), offlinetest.Policy("b", "r"), offlinetest.Route("r", "x"), offlinetest.Gateway}, want: "2 error auth-hosts []"},
 		"a grant after its host":             {documents: []string{offlinetest.Proxy("a", "www.x"), offlinetest.GrantOf("domain: x, namespaces: [other]")}, want: "1 error domain []", notChecked: "live DomainGrants"},
 		"a shared host":                      {flags: all, documents: []string{offlinetest.GrantOf("domain: x, namespaces: [team, other], shared: true"), offlinetest.Proxy("a", "x"), offlinetest.IngressIn("other", "x")}},
 		"no grant":                           {flags: "--ungranted-hosts=deny", documents: []string{offlinetest.Proxy("a", "x")}, notChecked: "live DomainGrants"},

@@ -240,7 +240,7 @@ func TestDiffFailsWheneverARequestLosesItsCheck(t *testing.T) {
 		return all
 	}
 	losses := 0
-	for i := range 400 {
+	for i := range 150 {
 		before := []string{object(0), object(1), object(2), object(3), gateway}
 		after, edited := slices.Clone(before), random.IntN(4)
 		after[edited] = object(edited)

@@ -100,6 +100,8 @@ var (
 	// targets are compared through the rows that a policy guards.
 	harmlessInGuard = anyOf(harmlessInPolicy.String(), `spec\.targetRefs?`)
 
+	harmlessInWhole = anyOf(harmlessInPolicy.String(), `spec\.servers\[\d+\]\.tls\.credentialName`)
+
 	harmlessInGateway  = anyOf(`spec\.listeners`)
 	harmlessInListener = anyOf(`.*\]\.tls\.certificateRefs`)
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
@@ -103,7 +104,11 @@ func wholeFields(o *offline.Object, selected sets.Set[string]) fields {
 		}
 		return f
 	}
-	return holderFields(o).add("spec", o.Spec, harmlessInPolicy)
+	f := fields{}
+	if o.Kind == offline.IngressClassKind {
+		f["metadata.annotations"] = o.Metadata.Annotations[networkingv1.AnnotationIsDefaultIngressClass]
+	}
+	return f.add("spec", o.Spec, harmlessInWhole)
 }
 
 var grantNamespaces = anyOf(`spec\.namespaces`)

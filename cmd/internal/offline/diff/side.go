@@ -2,6 +2,7 @@ package diff
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/serving"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
@@ -52,6 +54,8 @@ type entry struct {
 	sections string
 	// place is the same for two entries that take the same requests, and key for two that also treat them alike.
 	place, key string
+	// check is the same for two entries that send the same requests to Authorino, and empty if it sends none.
+	check string
 }
 
 func newSide(e *offline.Estate, out *report.Header) *side {
@@ -91,9 +95,13 @@ func (s *side) part(o *offline.Object, read func(*offline.Object) fields) *part 
 
 // complete works out an entry's guards, and from them its level and its key.
 func (s *side) complete(e *entry) {
+	e.place = fmt.Sprintf("%s %d %q %q", e.row.Via(), e.Type, e.Path, lists.Set(e.Conditions))
 	for _, judge := range e.row.Policies {
 		if o := s.Objects[offline.IdentityOf(judge.Object)]; o != nil {
 			e.policies = append(e.policies, s.part(o, guardFields))
+			var spec struct{ Rules json.RawMessage }
+			o.ReadSpec(&spec)
+			e.check = e.place + string(index.CanonicalJSON(spec.Rules))
 		}
 	}
 	for _, guard := range e.Guards {
@@ -106,8 +114,7 @@ func (s *side) complete(e *entry) {
 	if e.level == open { // an anonymous scheme keeps nobody out, unless it authorizes
 		e.policies = lists.Where(e.policies, func(p *part) bool { return p.has("spec.authScheme.authorization") })
 	}
-	e.place = fmt.Sprintf("%s %d %q %q", e.row.Via(), e.Type, e.Path, lists.Set(e.Conditions))
-	sum := sha256.Sum256(fmt.Append(nil, e.place, e.level, e.Access, e.TLS, e.sections, e.holder.digest, e.rule.digest, e.guard(), e.Services))
+	sum := sha256.Sum256(fmt.Append(nil, e.place, e.check, e.level, e.Access, e.TLS, e.sections, e.holder.digest, e.rule.digest, e.guard(), e.Services))
 	e.key = string(sum[:])
 }
 
@@ -133,7 +140,7 @@ func (e *entry) levelOf() level {
 		return closed
 	case !e.Access.MayBeOpen():
 		return guarded
-	case e.Access == report.AccessOpen || e.Guards == nil && needs(report.CredentialNever):
+	case e.Access == report.AccessOpen && len(e.row.Policies) == 0 || e.Guards == nil && needs(report.CredentialNever):
 		return open
 	// Whatever its Gateway is, a route's own policy asks for a credential.
 	case e.Access == report.AccessUnknown && needs(report.CredentialAlways) && !e.policies[0].has("spec.rules"):

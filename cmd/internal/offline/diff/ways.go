@@ -42,6 +42,7 @@ func (c *comparison) compareWays() sets.Set[*inventory.Row] {
 				c.judgeGone(was)
 			}
 		}
+		c.judgeNeighbours(gone, c.now.byHost[host])
 		if c.steps > maxSteps {
 			c.add(report.Change{Kind: report.Review, Host: host, After: "too many of its rules change to compare them"})
 		}
@@ -76,7 +77,8 @@ func (c *comparison) mayServe(s *side, of *entry, anywhere bool) (found []*entry
 		c.steps += len(s.byHost[host])
 		candidates := lists.Where(s.byHost[host], func(e *entry) bool {
 			isPattern := e.Type == serving.Pattern || of.Type == serving.Pattern // controllers rank those in different ways
-			overlaps := e.Covers(of.Match) || isPattern || e.CoversPaths(of.Match) && !of.Covers(e.Match)
+			comesFirst := host == of.row.Host && of.Covers(e.Match)
+			overlaps := e.Covers(of.Match) || isPattern || !comesFirst && (e.CoversPaths(of.Match) || of.CoversPaths(e.Match))
 			return overlaps && (anywhere || e.row.Via() == of.row.Via())
 		})
 		slices.SortStableFunc(candidates, func(a, b *entry) int { return a.Rule.Compare(b.Rule) })
@@ -145,6 +147,22 @@ func (c *comparison) judgeGone(was *entry) {
 	}
 }
 
+// judgeNeighbours finds the partly open routes on a host that has lost a check. Whichever policy sends a request to
+// Authorino, the route's own then judges it, so a neighbour's check may have covered what their own rules leave out.
+func (c *comparison) judgeNeighbours(gone, entries []*entry) {
+	checks := sets.New(lists.Map(entries, func(e *entry) string { return e.check })...).Insert("")
+	if lists.All(gone, func(e *entry) bool { return checks.Has(e.check) }) {
+		return
+	}
+	for _, now := range entries {
+		if now.level == doubtful && len(now.row.Policies) > 0 && now.isProvedOpen() && !c.reviewed.Has(now.row) {
+			change := now.change(report.Review, now)
+			change.After += ", and other requests of its host are checked than before"
+			c.flag(now, change)
+		}
+	}
+}
+
 // change is about the entry, for the requests of another or its own.
 func (e *entry) change(kind report.ChangeKind, requests *entry) report.Change {
 	return report.Change{Kind: kind, Host: requests.row.Host, Request: cmp.Or(requests.Path, "/"), Object: &e.row.Object, After: e.auth()}
@@ -174,7 +192,7 @@ func (c *comparison) judgePair(was, now, requests *entry) bool {
 	if moved {
 		change.Before, change.After = change.Before+" in "+was.row.Via(), change.After+" in "+now.row.Via()
 	}
-	overlap := was.Covers(requests.Match) && now.Covers(requests.Match)
+	overlap := was.Covers(now.Match) || now.Covers(was.Match)
 	switch {
 	case now.level < was.level && now.isProvedOpen() && overlap:
 		change.Kind = report.Opens

@@ -39,7 +39,7 @@ func (s *surveyor) attachedRoute(id offline.Identity, e preview.Exposure) report
 	row := s.row(id, e.Host)
 	row.Gateway = new(s.Describe(offline.GatewayKind, &e.Gateway.Meta))
 	access, shown := e.Access(), e.Judge
-	if e.Denied {
+	if e.Gateway.Unprotected == "" { // whatever a neighbour's check sends, the route's own policy judges
 		shown = cmp.Or(shown, e.Meant)
 	}
 	// A Gateway's own policy that was not read would cover what seems open.

@@ -127,7 +127,7 @@ func (s *surveyor) addListeners(listeners []*hosts.Object) {
 	}
 	for _, o := range listeners {
 		for _, host := range o.Hosts {
-			row := s.onParent(identity(o), host, o.Parents[0])
+			row := s.onParent(identity(o), host, cmp.Or(append(slices.Clip(o.Parents), hosts.ParentOf(o.Kind, &o.Meta))...))
 			row.Access = report.AccessNotServed
 			if !shown.Has(place{row.Gateway.Namespace, row.Gateway.Name, host}) || row.Problems != nil {
 				s.Rows = append(s.Rows, &Row{Exposure: row})

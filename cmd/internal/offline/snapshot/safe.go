@@ -133,7 +133,7 @@ var (
 		index.HandoverAnnotation, index.PodsLabelledAnnotation, networkingv1.AnnotationIsDefaultIngressClass, "istio.io/dry-run",
 		nginx + "satisfy", nginx + "auth-tls-verify-client", nginx + "ssl-redirect",
 		index.DNSAnnotation, index.AlphaDNSAnnotation, nginx + "server-alias", nginx + "from-to-www-redirect", "kubernetes.io/tls-acme",
-		"kubernetes.io/ingress.class", "projectcontour.io/ingress.class",
+		"kubernetes.io/ingress.class", "projectcontour.io/ingress.class", nginx + "use-regex", nginx + "ssl-passthrough",
 	}
 	withheldAnnotations = []string{index.PublicAnnotation, nginx + "auth-url", nginx + "auth-type", nginx + "auth-tls-secret"}
 )
