@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -22,7 +23,8 @@ type VirtualHost struct {
 }
 
 // VirtualHostsFor returns, by port, where a request with a name in its Host header goes. On an HTTPS port the server
-// name of the TLS handshake picks the listener, and the Host header only a route of that listener.
+// name of the TLS handshake picks the listener, and the Host header only a route of that listener. Where that has
+// none, a wider listener's count, since Istio drops a listener that lacks its certificate.
 func (g *Gateway) VirtualHostsFor(name, serverName string) (found []*VirtualHost) {
 	picked := map[int32]string{}
 	for _, parent := range g.Parents() {
@@ -32,14 +34,29 @@ func (g *Gateway) VirtualHostsFor(name, serverName string) (found []*VirtualHost
 			}
 		}
 	}
+	byPort := g.virtualHosts(name, func(b binding) bool { return b.listener.HTTPS && index.HostCovers(b.listener.Host, serverName) })
+	maps.Copy(byPort, g.virtualHosts(name, func(b binding) bool {
+		return (!b.listener.HTTPS || b.listener.Host == picked[b.listener.Port]) && !b.isolated()
+	}))
+	own := func(route *index.Route) bool { return route.Namespace == g.Namespace }
+	for _, v := range byPort {
+		v.Routes = slices.Compact(v.Routes)
+		v.favoursYounger = !own(v.Routes[0]) && slices.ContainsFunc(v.Routes, own)
+		found = append(found, v)
+	}
+	slices.SortFunc(found, func(a, b *VirtualHost) int { return cmp.Compare(a.Port, b.Port) })
+	return found
+}
+
+// virtualHosts returns, by port, the most specific one that some bindings make for a name.
+func (g *Gateway) virtualHosts(name string, counts func(binding) bool) map[int32]*VirtualHost {
 	byPort := map[int32]*VirtualHost{}
 	for _, a := range g.Attachments {
 		if !a.Hosts.Covers(name) {
 			continue
 		}
 		for b := range g.bindings(a.Route) {
-			passedBy := b.listener.HTTPS && b.listener.Host != picked[b.listener.Port]
-			if passedBy || !index.HostCovers(b.host, name) || b.isolated() {
+			if !index.HostCovers(b.host, name) || !counts(b) {
 				continue
 			}
 			v := byPort[b.listener.Port]
@@ -52,21 +69,14 @@ func (g *Gateway) VirtualHostsFor(name, serverName string) (found []*VirtualHost
 			}
 		}
 	}
-	own := func(route *index.Route) bool { return route.Namespace == g.Namespace }
-	for _, v := range byPort {
-		v.Routes = slices.Compact(v.Routes)
-		v.favoursYounger = !own(v.Routes[0]) && slices.ContainsFunc(v.Routes, own)
-		found = append(found, v)
-	}
-	slices.SortFunc(found, func(a, b *VirtualHost) int { return cmp.Compare(a.Port, b.Port) })
-	return found
+	return byPort
 }
 
-// Serves reports whether a route likely gets requests for one of its hosts. It does not where all its listeners leave
-// the host to a more specific one.
+// Serves reports whether a route may get requests for one of its hosts. It does not where all its listeners leave
+// the host to a more specific one, unless that one needs a certificate, which may be missing.
 func (g *Gateway) Serves(route *index.Route, host string) bool {
 	for b := range g.bindings(route) {
-		if b.host == host && !b.isolated() {
+		if b.host == host && (b.listener.HTTPS || !b.isolated()) {
 			return true
 		}
 	}
