@@ -138,9 +138,10 @@ func (c *Cluster) listHosts() {
 			wanted[host]++
 		}
 	}
-	// judged has nil for a host with several judges, or with a route that has none.
+	// judged has nil for a host with several judges, or with a route that has none. A Gateway with no policy sends
+	// nothing to Authorino.
 	judged := make(map[string]*Policy, len(c.Sorted))
-	for _, g := range c.Gateways {
+	for _, g := range lists.Where(c.Gateways, func(g *Gateway) bool { return len(g.Scopes) > 0 }) {
 		for _, group := range g.groups {
 			only := group.onlyJudge()
 			for _, name := range group.hosts {

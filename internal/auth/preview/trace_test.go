@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
@@ -122,5 +123,18 @@ func TestATypoInTheTargetOpensNothing(t *testing.T) {
 		if got := answer(picture(edge, route("a/web", "x.test", ""), stray), "GET http://x.test/"); got != want {
 			t.Errorf("with %s: got %q, want %q", scheme, got, want)
 		}
+	}
+}
+
+// The commands also describe the Gateways that have no policy, which the reconciler passes over.
+func TestTheCommandsWantWhatTheReconcilerWants(t *testing.T) {
+	office := strings.NewReplacer("name: \"public\"", "name: office", "name: public", "name: office")
+	p := picture(edge, route("a/web", "x.test", ""), policy("a/web", keys), office.Replace(edge), office.Replace(route("b/web", "x.test", "")))
+	reconciler := &Picture{Cluster: auth.Builder{Options: options}.Build(p.Objects)}
+	if len(p.Gateways) != 2 || len(reconciler.Gateways) != 1 {
+		t.Fatalf("got %d and %d Gateways, want 2 and 1", len(p.Gateways), len(reconciler.Gateways))
+	}
+	if others := p.Manifests(reconciler); len(others) > 0 {
+		t.Errorf("only the commands want %s", others)
 	}
 }
