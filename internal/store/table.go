@@ -8,14 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Reader is read access to the objects of one kind.
-type Reader[T any] interface {
-	// Get returns nil for an object that does not exist.
-	Get(namespace, name string) *T
-	// Find looks up a value of the kind's index function. The slice is the caller's.
-	Find(key string) []*T
-}
-
 // Table holds objects by name and by index key. The zero value is empty. It must not be changed while
 // it is read.
 type Table[T any] struct {
