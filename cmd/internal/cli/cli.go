@@ -146,7 +146,7 @@ func detachValues(flags *flag.FlagSet, args []string) []string {
 		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		switch whole := flags.Lookup(name); {
 		case !strings.HasPrefix(args[i], "-") || name == "":
-		case whole != nil && takesValue(whole) && !hasValue:
+		case takesValue(whole) && !hasValue:
 			i++
 		case whole == nil && takesValue(flags.Lookup(args[i][1:2])):
 			args[i] = args[i][:2] + "=" + args[i][2:]
@@ -155,13 +155,7 @@ func detachValues(flags *flag.FlagSet, args []string) []string {
 	return args
 }
 
-func takesValue(f *flag.Flag) bool {
-	if f == nil {
-		return false
-	}
-	boolean, ok := f.Value.(interface{ IsBoolFlag() bool })
-	return !ok || !boolean.IsBoolFlag()
-}
+func takesValue(f *flag.Flag) bool { return f != nil && !options.IsSwitch(f) }
 
 // longFlag finds a flag's name in an error of package flag, which writes it with one dash.
 var longFlag = regexp.MustCompile(`(flag |for |defined: |argument: )-([a-z][a-z-]+)`)

@@ -151,7 +151,7 @@ func (o *offlineFlags) answer(ctx context.Context, q question, streams Streams) 
 	if findings, ok := r.(*report.Findings); ok {
 		findings.Strict = o.strict
 	}
-	format := report.Format{Output: o.output.value, Colour: wantsColour(streams.Out), NoHeaders: o.noHeaders}
+	format := report.Format{Output: o.output.value, NoHeaders: o.noHeaders}
 	if err := report.Write(r, format, streams.Out, streams.Err); err != nil {
 		return exitCannotRun, fmt.Errorf("writing the report: %w", err)
 	}
@@ -182,9 +182,7 @@ func (o *offlineFlags) ask(ctx context.Context, q question, streams Streams) (re
 		if err != nil {
 			return nil, err
 		}
-		progress := newProgress(streams.Err)
-		defer progress.clear()
-		src.Cluster, src.Namespace, cluster.Progress = cluster, cmp.Or(o.namespace, own, src.Namespace), progress.show
+		src.Cluster, src.Namespace = cluster, cmp.Or(o.namespace, own, src.Namespace)
 	}
 	src.Files = manifest.Read(o.files, streams.In, offline.Keep, o.excludes...)
 	src.Earlier = manifest.Read(o.earlier, streams.In, offline.Keep, o.excludes...)

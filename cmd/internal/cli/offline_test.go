@@ -5,22 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
-
-// screen passes for a terminal.
-type screen struct{ strings.Builder }
-
-func (*screen) Stat() (fs.FileInfo, error) {
-	return fstest.MapFS{"tty": {Mode: fs.ModeCharDevice}}.Stat("tty")
-}
 
 // busyCluster returns a kubeconfig for a server with 1,000 HTTPProxies, in a context for namespace "mine".
 func busyCluster(t *testing.T) string {
@@ -38,35 +29,6 @@ func busyCluster(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func TestColourAndProgressOnlyOnATerminal(t *testing.T) {
-	args := []string{"audit", "--features=fqdn", "--context=busy", "--kubeconfig", busyCluster(t)}
-	for _, c := range []struct {
-		terminal         bool
-		term, noColor    string
-		colour, progress bool
-	}{
-		{terminal: true, colour: true, progress: true},
-		{terminal: true, noColor: "1", progress: true},
-		{terminal: true, term: "dumb"},
-		{terminal: false},
-	} {
-		t.Setenv("TERM", c.term)
-		t.Setenv("NO_COLOR", c.noColor)
-		var out, errOut screen
-		streams := Streams{Out: &out.Builder, Err: &errOut.Builder}
-		if c.terminal {
-			streams = Streams{Out: &out, Err: &errOut}
-		}
-		wantErr := ""
-		if c.progress {
-			wantErr = eraseLine + "Reading httpproxies: 500" + eraseLine + "Reading httpproxies: 1000" + eraseLine
-		}
-		if code := Run(t.Context(), args, streams); code != 0 || strings.Contains(out.String(), "\x1b") != c.colour || errOut.String() != wantErr {
-			t.Errorf("%+v: got exit %d, output %q and errors %q", c, code, out.String(), errOut.String())
-		}
-	}
 }
 
 func TestNamespaceOfObjectsThatNameNone(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -130,14 +131,8 @@ func configCommand() command {
 		bind: func(flags *flag.FlagSet) runner {
 			common := bindCluster(flags)
 			return func(ctx context.Context, _ []string, streams Streams) (int, error) {
-				text, err := common.installedSettings(ctx)
-				if err != nil {
+				if err := common.printSettings(ctx, streams.Out); err != nil {
 					return exitCannotRun, errors.New(report.Safe(err.Error()))
-				}
-				for line := range strings.Lines(text) {
-					if _, err := fmt.Fprintln(streams.Out, report.Safe(strings.TrimSuffix(line, "\n"))); err != nil {
-						return exitCannotRun, err
-					}
 				}
 				return exitOK, nil
 			}
@@ -145,18 +140,21 @@ func configCommand() command {
 	}
 }
 
-func (o *offlineFlags) installedSettings(ctx context.Context) (string, error) {
+func (o *offlineFlags) printSettings(ctx context.Context, out io.Writer) error {
 	cluster, _, err := o.connect()
 	if err != nil {
-		return "", err
+		return err
 	}
 	ctx, cancel := o.withTimeout(ctx)
 	defer cancel()
 	installed, err := o.installation(ctx, cluster)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the installed settings: %w", err)
+		return fmt.Errorf("cannot read the installed settings: %w", err)
 	}
 	said := report.Settings{Source: installed.String()}
-	_, err = o.overlay(options.SettingsInArgs(installed.Args), &said)
-	return fmt.Sprintf("# The settings of %s, from hostwarden config.\n%s", installed, options.Settings(said.Values).YAML()), err
+	if _, err := o.overlay(options.SettingsInArgs(installed.Args), &said); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "# The settings of %s, from hostwarden config.\n%s", installed, options.Settings(said.Values).YAML())
+	return err
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// pieceWeight is the work that a processor takes at a time, and batchWeight that of all between
-	// two reads. The parser needs over a hundred times a document's size, so a large one is parsed alone.
+	// pieceWeight is the work that a processor takes at a time, and batchWeight that of all at once.
+	// The parser needs over a hundred times a document's size, so a large one is parsed alone.
 	pieceWeight = 16 << 10
 	batchWeight = 512 << 10
 	// maxKinds bounds the kinds that are counted by name.
@@ -72,12 +72,12 @@ type piece struct {
 // parse returns what a file holds, or the first thing that is wrong with it. It uses every processor,
 // since parsing YAML is most of the time that a check takes.
 func parse(file io.Reader, keep func(metav1.TypeMeta) bool, most limits) (contents, *Error) {
-	text, problem := newTextReader(file)
+	text, problem := readText(file)
 	if problem != nil {
 		return contents{}, problem
 	}
 	all := contents{skipped: map[metav1.TypeMeta]int{}}
-	for s := (&splitter{text: text, line: 1}); ; {
+	for s := (&splitter{rest: text, line: 1}); ; {
 		batch, cutShort := s.nextBatch()
 		workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(batch), func(i int) { batch[i].convert(keep) })
 		for _, p := range batch {

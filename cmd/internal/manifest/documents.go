@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 )
 
 // document is a YAML document or a JSON value, from its first line of content.
@@ -21,10 +20,9 @@ type document struct {
 	growth int
 }
 
-// splitter cuts a file into documents, and holds little more of it than the next one.
+// splitter cuts a file into documents.
 type splitter struct {
-	text *textReader
-	// rest is what has been read and not yet cut off, and line is its first.
+	// rest is what is not yet cut off, and line is its first.
 	rest []byte
 	line int
 	// template is that of the YAML document at hand, and inStream says that this has begun with a JSON value.
@@ -36,20 +34,9 @@ type splitter struct {
 	markers, documents int
 }
 
-// lookahead is enough to see the marker after the largest document.
-const lookahead = maxDocument + 8
-
 // next returns the next document that is not empty, or one with no text at the end of the file.
 func (s *splitter) next() (document, *Error) {
 	for {
-		if len(s.rest) < lookahead && !s.text.ended {
-			var problem *Error
-			// Earlier documents still point into the old array.
-			s.rest, problem = s.text.fill(slices.Clip(s.rest), 2*lookahead)
-			if problem != nil {
-				return document{}, problem
-			}
-		}
 		content := bytes.TrimLeft(s.rest, " \t")
 		switch {
 		case len(s.rest) == 0:
@@ -61,10 +48,7 @@ func (s *splitter) next() (document, *Error) {
 			s.template, s.inStream = "", false
 			s.cut(len(s.rest) - len(bytes.TrimLeft(s.rest[3:], " \t")))
 		case len(content) == 0 || content[0] == '\n' || content[0] == '#' || !s.inStream && startsWithWord(s.rest, "%YAML"):
-			line, _, whole := bytes.Cut(s.rest, []byte("\n"))
-			if !whole && !s.text.ended {
-				return document{}, errorAt(s.line, tooLarge)
-			}
+			line, _, _ := bytes.Cut(s.rest, []byte("\n"))
 			if name, found := bytes.CutPrefix(line, []byte("# Source: ")); found && !s.inStream {
 				s.template = string(bytes.TrimSpace(name))
 			}
@@ -88,7 +72,7 @@ const tooLarge = "the document is larger than 3 MiB; if it is a list, give its i
 
 // cutDocument takes a JSON value after some indentation, or failing that all up to the next marker as YAML.
 func (s *splitter) cutDocument(indent int) (document, *Error) {
-	d := document{line: s.line, text: s.rest[indent:], template: s.template}
+	d := document{line: s.line, text: s.rest[indent:min(len(s.rest), indent+maxDocument+1)], template: s.template}
 	if value, problem := d.leadingJSON(); problem == nil && len(value) <= maxDocument {
 		d.text, d.isJSON, s.inStream = value, true, true
 		s.cut(indent + len(value))

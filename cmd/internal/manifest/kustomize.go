@@ -4,19 +4,12 @@ import (
 	"crypto/sha256"
 	"os"
 	"path/filepath"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-func kustomizationNames() []string {
-	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-}
-
-func isKustomization(path string) bool {
-	return slices.Contains(kustomizationNames(), filepath.Base(path))
-}
+var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
 // patchesAround returns the identities of the files that a kustomization in or above the folder of
 // some file uses as patches. They look like objects, and are only parts of one.
@@ -28,7 +21,7 @@ func patchesAround(files []file) map[string]bool {
 		}
 		for dir := identity(filepath.Dir(f.path)); !visited[dir]; dir = filepath.Dir(dir) {
 			visited[dir] = true
-			for _, name := range kustomizationNames() {
+			for _, name := range kustomizationNames {
 				for _, patch := range patchesOf(filepath.Join(dir, name)) {
 					patches[identity(filepath.Join(dir, patch))] = true
 				}

@@ -9,7 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -120,13 +122,8 @@ func parseFile(path string, keep func(metav1.TypeMeta) bool) (contents, *Error) 
 		return contents{}, unreadable(err)
 	}
 	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() > maxFile {
-		return contents{}, errTooLarge()
-	}
 	return parse(file, keep, fileLimits())
 }
-
-func errTooLarge() *Error { return errorAt(0, "the file is larger than %d MiB; split it", maxFile>>20) }
 
 func unreadable(err error) *Error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -143,16 +140,14 @@ func (in *Input) fail(path string, problem *Error) {
 // manifestKey finds a sign of a Kubernetes object in a broken file. Other tools have a kind too, in lower case.
 var manifestKey = regexp.MustCompile(`\bapiVersion\b|\bkind["']?\s*:\s*["']?[A-Z]`)
 
-// mayBeManifest looks at the start of a broken file, and in doubt says yes.
+// mayBeManifest looks at a broken file, and in doubt says yes.
 func mayBeManifest(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
+	if info, err := os.Stat(path); err != nil || info.Size() > maxKept {
 		return true
 	}
-	defer func() { _ = file.Close() }()
-	start, err := io.ReadAll(io.LimitReader(file, maxKept))
+	text, err := os.ReadFile(path)
 	// Without its zeros, UTF-16 shows the keys too.
-	return err != nil || len(start) == maxKept || manifestKey.Match(bytes.ReplaceAll(start, []byte{0}, nil))
+	return err != nil || manifestKey.Match(bytes.ReplaceAll(text, []byte{0}, nil))
 }
 
 func (in *Input) add(f file, found contents, problem *Error) {
@@ -164,7 +159,7 @@ func (in *Input) add(f file, found contents, problem *Error) {
 	default:
 		in.Foreign++
 	}
-	if isKustomization(f.path) {
+	if slices.Contains(kustomizationNames, filepath.Base(f.path)) {
 		in.Kustomized[f.path] = digest(f.path)
 	}
 	for i := range found.objects {

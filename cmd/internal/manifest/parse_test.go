@@ -123,7 +123,7 @@ func broken() map[string]string {
 		"\xFF\xFE\x00\xD8a\x00":                     ":1: the text is neither UTF-8 nor UTF-16",
 		toUTF16("kind: A", binary.LittleEndian):     ":1: the text is neither UTF-8 nor UTF-16 with a byte-order mark",
 		toUTF16("kind: A", binary.BigEndian):        ":1: the text is neither UTF-8 nor UTF-16 with a byte-order mark",
-		"\xFF\xFE\x00\x00a\x00\x00\x00":             ":1: the file is UTF-32",
+		"\xFF\xFE\x00\x00a\x00\x00\x00":             ":1: the text is neither UTF-8 nor UTF-16",
 	}
 }
 
@@ -219,7 +219,7 @@ func TestAliasesAddUpOverDocuments(t *testing.T) {
 }
 
 func TestOnlyWhatIsKeptCounts(t *testing.T) {
-	// It is longer than what is read at a time, and has more kinds than are counted by name.
+	// It has more kinds than are counted by name.
 	var stream strings.Builder
 	padding := strings.Repeat("x", 3<<10)
 	for i := range 3 * maxKinds {

@@ -1,94 +1,53 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"io"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// textReader turns a file into UTF-8 with \n for line ends, and no byte-order marks.
-type textReader struct {
-	in *bufio.Reader
-	// utf16 is nil for UTF-8.
-	utf16 binary.ByteOrder
-	// previous is the character before, as the file has it.
-	previous   rune
-	line, size int
-	ended      bool
-}
-
-func newTextReader(file io.Reader) (*textReader, *Error) {
-	t := &textReader{in: bufio.NewReader(file), previous: '\n', line: 1}
-	switch start, _ := t.in.Peek(4); { // a failure comes again with the first read
-	case string(start) == "\xFF\xFE\x00\x00", string(start) == "\x00\x00\xFE\xFF":
-		return nil, errorAt(1, "the file is UTF-32; save it as UTF-8")
-	case bytes.HasPrefix(start, []byte("\xFF\xFE")):
-		t.utf16 = binary.LittleEndian
-	case bytes.HasPrefix(start, []byte("\xFE\xFF")):
-		t.utf16 = binary.BigEndian
+// readText returns a file as UTF-8 with \n for line ends, and no byte-order marks.
+func readText(file io.Reader) ([]byte, *Error) {
+	text, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	switch {
+	case err != nil:
+		return nil, unreadable(err)
+	case len(text) > maxFile:
+		return nil, errorAt(0, "the file is larger than %d MiB; split it", maxFile>>20)
+	case bytes.HasPrefix(text, []byte("\xFF\xFE")):
+		text = fromUTF16(text, binary.LittleEndian)
+	case bytes.HasPrefix(text, []byte("\xFE\xFF")):
+		text = fromUTF16(text, binary.BigEndian)
 	}
-	return t, nil
-}
-
-// fill appends to text until that has a length, or the file has ended.
-func (t *textReader) fill(text []byte, length int) ([]byte, *Error) {
-	for len(text) < length {
-		r, size, err := t.next()
-		t.size += size
-		previous := t.previous
-		t.previous = r
+	// Files that were joined with cat keep their marks.
+	for _, lineEnd := range []string{"\r\n", "\r", "\n\uFEFF"} {
+		if bytes.Contains(text, []byte(lineEnd)) {
+			text = bytes.ReplaceAll(text, []byte(lineEnd), []byte("\n"))
+		}
+	}
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRune(text[at:])
 		switch {
-		case errors.Is(err, io.EOF):
-			t.ended = true
-			return text, nil
-		case err != nil:
-			return nil, unreadable(err)
-		case t.size > maxFile:
-			return nil, errTooLarge()
-		case r == 0:
-			return nil, errorAt(t.line, "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8")
-		case r == '\n' && previous == '\r':
-		case r == '\n' || r == '\r':
-			text = append(text, '\n')
-			t.line++
-		case r == '\uFEFF' && (previous == '\n' || previous == '\r'): // files that were joined with cat keep their marks
-		case r < ' ' && r != '\t':
-			return nil, errorAt(t.line, "the line holds a control character; remove it")
-		default:
-			text = utf8.AppendRune(text, r)
+		case r == 0 || r == utf8.RuneError && size == 1:
+			return nil, errorAt(1+lineEnds(text[:at]), "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8")
+		case r < ' ' && r != '\t' && r != '\n':
+			return nil, errorAt(1+lineEnds(text[:at]), "the line holds a control character; remove it")
 		}
+		at += size
 	}
-	return text, nil
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), nil
 }
 
-// next returns a character with its size in the file, or zero where the text is damaged.
-func (t *textReader) next() (r rune, size int, err error) {
-	if t.utf16 == nil {
-		r, size, err = t.in.ReadRune()
-		if r == utf8.RuneError && size == 1 {
-			r = 0
-		}
-		return r, size, err
+// fromUTF16 puts a zero where the text is damaged, or was already.
+func fromUTF16(data []byte, order binary.ByteOrder) []byte {
+	units := make([]uint16, (len(data)+1)/2)
+	for i := range len(data) / 2 {
+		units[i] = order.Uint16(data[2*i:])
 	}
-	units, err := t.in.Peek(4)
-	if len(units) == 0 {
-		return 0, 0, err
-	}
-	if len(units) >= 2 {
-		r, size = rune(t.utf16.Uint16(units)), 2
-	}
-	if utf16.IsSurrogate(r) && len(units) == 4 {
-		r, size = utf16.DecodeRune(r, rune(t.utf16.Uint16(units[2:]))), 4
-	}
-	if utf16.IsSurrogate(r) || r == utf8.RuneError && size == 4 {
-		r = 0
-	}
-	_, err = t.in.Discard(size)
-	return r, size, err
+	return []byte(strings.ReplaceAll(string(utf16.Decode(units)), "\uFFFD", "\x00"))
 }
 
 func lineEnds(text []byte) int { return bytes.Count(text, []byte("\n")) }

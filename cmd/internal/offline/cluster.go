@@ -10,9 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
@@ -38,8 +36,6 @@ type Cluster struct {
 	Installed *Installation
 	// Guessed says that the installed settings could not be read, and nothing stands in for them.
 	Guessed bool
-	// Progress hears how many objects have been read so far.
-	Progress func(resource string, read int)
 
 	listedNamespaces bool
 }
@@ -101,9 +97,6 @@ func (l *loader) loadKinds(ctx context.Context, need Need) {
 		if wanted && a.Kind != PolicyKind {
 			l.list(ctx, a, (forHosts || forAuth) && insists(a.Kind))
 		}
-	}
-	if need.Auth && l.Unread.Has(GatewayKind) {
-		l.getGateways(ctx)
 	}
 	if need.Hosts && need.External {
 		n := 0
@@ -167,11 +160,7 @@ func (l *loader) list(ctx context.Context, a api, required bool) {
 		l.Cluster.listedNamespaces = err == nil
 	}
 	own, ownIsLive := l.Asked(), false
-	switch {
-	case !apierrors.IsForbidden(err) || own == "":
-	case a.Kind == NamespaceKind:
-		l.get(ctx, a, "", own)
-	case !a.clusterScoped:
+	if apierrors.IsForbidden(err) && own != "" && !a.clusterScoped {
 		ownIsLive = l.each(ctx, a, informers.Selection{Namespace: own}, keep) == nil
 	}
 	switch note := (report.Note{Resource: a.resource.GroupResource()}); {
@@ -189,21 +178,6 @@ func (l *loader) list(ctx context.Context, a api, required bool) {
 	}
 }
 
-// getGateways reads those that the routes name, for a user who may get Gateways and not list them.
-func (l *loader) getGateways(ctx context.Context) {
-	named := sets.New[types.NamespacedName]()
-	for _, o := range slices.Concat(l.Live, l.Files.Objects) {
-		if o.Kind == RouteKind || o.Kind == index.GRPCRouteKind {
-			_ = decodeInto(o.asStored(), func(route *index.Route) { // a world reports what is malformed
-				named.Insert(lists.Map(route.Parents, func(p index.Parent) types.NamespacedName { return p.Gateway })...)
-			})
-		}
-	}
-	for _, name := range lists.Names(named.UnsortedList()) {
-		l.get(ctx, GatewayKind.api(), name.Namespace, name.Name)
-	}
-}
-
 // wireObject is an object of any kind, as JSON.
 type wireObject struct {
 	index.Meta
@@ -213,43 +187,18 @@ type wireObject struct {
 // Fill implements index.Slim.
 func (o *wireObject) Fill(decode func(wire any) error) error { return decode(&o.json) }
 
-func (l *loader) liveObject(a api, wire *wireObject, visit func(*Object)) {
-	o := &Object{Identity: Identity{Kind: a.Kind}, JSON: wire.json, stored: true}
-	_ = utiljson.Unmarshal(o.JSON, &o.parts) // the API server has judged its metadata
-	o.Namespace, o.Name = o.Metadata.Namespace, o.Metadata.Name
-	visit(o)
-	l.Cluster.Progress(a.resource.Resource, len(l.Live))
-}
-
 func (l *loader) each(ctx context.Context, a api, sel informers.Selection, visit func(*Object)) error {
 	if l.cutOff {
 		return errors.New("the cluster does not answer")
 	}
 	resource := informers.NewResource[wireObject](l.Cluster.Client, a.resource).OrVersions(a.older...)
-	_, err := resource.Each(ctx, sel, func(wire *wireObject) { l.liveObject(a, wire, visit) })
+	_, err := resource.Each(ctx, sel, func(wire *wireObject) {
+		o := &Object{Identity: Identity{Kind: a.Kind}, JSON: wire.json, stored: true}
+		_ = utiljson.Unmarshal(o.JSON, &o.parts) // the API server has judged its metadata
+		o.Namespace, o.Name = o.Metadata.Namespace, o.Metadata.Name
+		visit(o)
+	})
 	return err
-}
-
-// get adds one object that a list has not shown, if the user may read it.
-func (l *loader) get(ctx context.Context, a api, namespace, name string) {
-	if wire, err := readNamed(ctx, informers.NewResource[wireObject](l.Cluster.Client, a.resource), namespace, name); err == nil {
-		l.liveObject(a, wire, func(o *Object) { l.Live = append(l.Live, o) })
-	}
-}
-
-// readNamed reads one object for a user who may either get or list it.
-func readNamed[T any](ctx context.Context, resource informers.Resource[T], namespace, name string) (*T, error) {
-	obj, err := resource.Get(ctx, namespace, name)
-	if !apierrors.IsForbidden(err) {
-		return obj, err
-	}
-	if _, listErr := resource.Each(ctx, informers.Named(namespace, name), func(listed *T) { obj = listed }); listErr != nil {
-		return nil, err
-	}
-	if obj == nil {
-		return nil, apierrors.NewNotFound(schema.ParseGroupResource(resource.String()), name)
-	}
-	return obj, nil
 }
 
 // secretNamespaces returns those whose Secrets and builds are needed. "" stands for all.

@@ -1,9 +1,7 @@
 package offline
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/domains"
@@ -11,10 +9,6 @@ import (
 
 // AddGrantFaults reports what keeps some grants from doing what they seem to.
 func (w *World) AddGrantFaults(out *report.Findings, grants []*domains.Grant) {
-	if len(grants) == 0 {
-		return
-	}
-	slices.SortFunc(grants, func(a, b *domains.Grant) int { return cmp.Compare(a.Name, b.Name) })
 	for _, g := range grants {
 		for _, name := range g.Namespaces {
 			if w.LacksNamespace(name) {

@@ -47,15 +47,14 @@ func (c *Cluster) Installation(ctx context.Context, namespace string, anywhere b
 			found = append(found, Installation{d.Namespace, args, d.Status.ReadyReplicas})
 		}
 	}
-	d, err := readNamed(ctx, resource, namespace, InstalledName)
+	d, err := resource.Get(ctx, namespace, InstalledName)
 	if err == nil {
 		consider(d)
+	} else if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) { // the user may be allowed to list, and not to get
+		_, err = resource.Each(ctx, informers.Named(namespace, InstalledName), consider)
 	}
-	if apierrors.IsNotFound(err) {
-		err = nil
-		if anywhere {
-			_, err = resource.Each(ctx, informers.Named("", InstalledName), consider)
-		}
+	if err == nil && found == nil && anywhere {
+		_, err = resource.Each(ctx, informers.Named("", InstalledName), consider)
 	}
 	switch {
 	case err != nil:

@@ -1,8 +1,6 @@
 package options
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -49,7 +47,7 @@ func SettingsInArgs(args []string) Settings {
 		case f == nil || !strings.HasPrefix(arg, "-"):
 		case inline:
 			s[name] = value
-		case isSwitch(f):
+		case IsSwitch(f):
 			s[name] = "true"
 		case i+1 < len(args):
 			s[name] = args[i+1]
@@ -58,8 +56,8 @@ func SettingsInArgs(args []string) Settings {
 	return s
 }
 
-// isSwitch reports whether a flag needs no value.
-func isSwitch(f *flag.Flag) bool {
+// IsSwitch reports whether a flag needs no value.
+func IsSwitch(f *flag.Flag) bool {
 	value, ok := f.Value.(interface{ IsBoolFlag() bool })
 	return ok && value.IsBoolFlag()
 }
@@ -95,19 +93,11 @@ func ParseSettings(data []byte) (Settings, error) {
 }
 
 // YAML returns what ParseSettings reads.
-func (s Settings) YAML() string {
-	var out bytes.Buffer
-	known, quoted := ruleFlags(), json.NewEncoder(&out)
-	quoted.SetEscapeHTML(false)
+func (s Settings) YAML() (text string) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		fmt.Fprintf(&out, "%s: ", name)
-		if value := s[name]; isSwitch(known.Lookup(name)) && (value == "true" || value == "false") {
-			fmt.Fprintln(&out, value)
-		} else {
-			_ = quoted.Encode(value) // a buffer takes any string
-		}
+		text += fmt.Sprintf("%s: %q\n", name, s[name])
 	}
-	return out.String()
+	return text
 }
 
 // Rules returns the checked values.

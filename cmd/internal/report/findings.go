@@ -16,11 +16,7 @@ func (f *Findings) text(p *printer) {
 		p.prefix = "# " // the whole output is then YAML
 	}
 	for _, finding := range f.Findings {
-		severity := red(string(finding.Severity))
-		if finding.Severity == Warning {
-			severity = yellow(string(finding.Severity))
-		}
-		p.line("%s%s: %s: %s [%s]", finding.Object.lead(), severity, finding.Object.titled(), finding.Message, finding.Rule)
+		p.line("%s%s: %s: %s [%s]", finding.Object.lead(), finding.Severity, finding.Object.titled(), finding.Message, finding.Rule)
 		for _, related := range finding.Related {
 			p.line("    %s", related.Described())
 		}
@@ -55,15 +51,13 @@ func (f *Findings) summary(p *printer) {
 	}
 	switch {
 	case f.Status() == Incomplete && len(f.Checked) == 0:
-		p.line("%s: nothing was checked.", red("Incomplete"))
+		p.line("Incomplete: nothing was checked.")
 	case f.Status() == Incomplete:
-		p.line("%s: not everything could be read. Checked %s: %s.", red("Incomplete"), tally(f.Checked), counts)
+		p.line("Incomplete: not everything could be read. Checked %s: %s.", tally(f.Checked), counts)
 	case len(f.Checked) == 0 && f.Status() == OK:
-		p.line("%s: found no object that hostwarden acts on.", yellow("Nothing to check"))
-	case f.Status() == Faulty:
-		p.line("Checked %s: %s.", tally(f.Checked), red(counts))
+		p.line("Nothing to check: found no object that hostwarden acts on.")
 	default:
-		p.line("Checked %s: %s.", tally(f.Checked), green(counts))
+		p.line("Checked %s: %s.", tally(f.Checked), counts)
 	}
 }
 

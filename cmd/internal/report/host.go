@@ -131,8 +131,7 @@ func (h Holder) text(p *printer, verb, asked string) {
 		notes += "; not granted to its namespace"
 	}
 	if h.Duplicate {
-		p.line("  %s: %s %s%s; %s", where, verb, h.Object.Described(), notes, red("a duplicate"))
-	} else {
-		p.line("  %s: %s %s%s", where, verb, h.Object.Described(), notes)
+		notes += "; a duplicate"
 	}
+	p.line("  %s: %s %s%s", where, verb, h.Object.Described(), notes)
 }

@@ -41,7 +41,7 @@ func grouped(notes []Note) []string {
 	resources := map[string][]string{}
 	for _, note := range notes {
 		if !note.Resource.Empty() {
-			resources[note.Text] = append(resources[note.Text], note.Resource.Resource)
+			resources[note.Text] = append(resources[note.Text], note.Resource.String())
 		}
 	}
 	var lines []string

@@ -71,9 +71,9 @@ func (r *Repo) text(p *printer) {
 		p.line("A %s in namespace %s for %s gets no Secret", r.BuildKind, r.Namespace, r.Repository)
 	}
 	for _, c := range r.Secrets {
-		outcome := yellow("loses")
+		outcome := "loses"
 		if c.Outcome == Winner {
-			outcome = green("wins")
+			outcome = "wins"
 		}
 		p.line("  %s: %s", outcome, c.Object.Described())
 		for _, reason := range c.Reasons {

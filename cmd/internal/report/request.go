@@ -50,24 +50,20 @@ func (policy Policy) text(p *printer, verb string) {
 	p.line("  %s %s", verb, policy.Object.Described())
 	if policy.AuthConfig != nil {
 		p.line("    through %s, for %s", policy.AuthConfig, policy.Host)
-		if ways := strings.Join(policy.Authentication, " or "); policy.anonymous() {
-			p.line("    authenticates by %s, so %s", ways, yellow("it needs no credentials"))
+		if ways := strings.Join(policy.Authentication, " or "); policy.NeedsCredential == CredentialNever {
+			p.line("    authenticates by %s, so it needs no credentials", ways)
 		} else {
 			p.line("    authenticates by %s", cmp.Or(ways, "nothing, and denies every request"))
 		}
 		if policy.Caveat != "" {
-			p.line("    %s: %s", yellow("not every request needs a credential"), policy.Caveat)
+			p.line("    not every request needs a credential: %s", policy.Caveat)
 		}
 	}
 	if !policy.Accepted {
-		p.line("    %s: %s", yellow("not accepted"), policy.Problem)
+		p.line("    not accepted: %s", policy.Problem)
 	} else if policy.Problem != "" {
-		p.line("    %s: %s", yellow("not enforced"), policy.Problem)
+		p.line("    not enforced: %s", policy.Problem)
 	}
-}
-
-func (policy *Policy) anonymous() bool {
-	return policy != nil && policy.NeedsCredential == CredentialNever
 }
 
 func (p *printer) unaccepted(policies []Policy) {
@@ -136,25 +132,16 @@ type Sender struct {
 }
 
 func (r *Request) text(p *printer) {
-	verdict, why := red(string(r.Verdict)), ""
-	switch r.Verdict {
-	case Checked:
-		verdict = green("checked")
-		if r.Guard.anonymous() {
-			verdict, why = yellow("checked"), ", but anonymously"
-		} else if r.Guard.NeedsCredential == CredentialSometimes {
-			verdict, why = yellow("checked"), ", and may pass without a credential"
-		}
-	case Denied:
-		why = ", whatever its credentials"
-	case Elsewhere:
-		verdict, why = green("external"), ": it meets a login that hostwarden does not judge"
-	case NotServed:
-		verdict, why = yellow("not served"), ": no route matches it"
-	case Open:
-		verdict, why = yellow("open"), ": no AuthPolicy sends it to Authorino"
+	verdict := cmp.Or(map[Verdict]string{
+		Denied: "denied, whatever its credentials", NotServed: "not served: no route matches it",
+		Open: "open: no AuthPolicy sends it to Authorino", Elsewhere: "external: it meets a login that hostwarden does not judge",
+	}[r.Verdict], string(r.Verdict))
+	if r.Verdict == Checked {
+		verdict += map[Credential]string{
+			CredentialNever: ", but anonymously", CredentialSometimes: ", and may pass without a credential",
+		}[r.Guard.NeedsCredential]
 	}
-	p.line("%s %s%s is %s%s", r.Method, r.Host, r.Path, verdict, why)
+	p.line("%s %s%s is %s", r.Method, r.Host, r.Path, verdict)
 	for _, s := range r.Routes {
 		p.line("  served by %s, on %s", s.Route.Described(), s.Gateway)
 		if s.Conditional {

@@ -9,99 +9,48 @@ import (
 	"strings"
 
 	release "github.com/hostwarden/hostwarden/cmd/internal/version"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// The part of SARIF 2.1.0 that code scanning needs.
-type (
-	sarifLog struct {
-		Schema  string     `json:"$schema"`
-		Version string     `json:"version"`
-		Runs    []sarifRun `json:"runs"`
-	}
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name    string          `json:"name"`
-				Version string          `json:"version"`
-				Rules   List[sarifRule] `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		Invocations []sarifInvocation `json:"invocations"`
-		Results     List[sarifResult] `json:"results"`
-	}
-	sarifRule struct {
-		ID string `json:"id"`
-	}
-	sarifInvocation struct {
-		Successful    bool              `json:"executionSuccessful"`
-		Notifications List[sarifResult] `json:"toolExecutionNotifications"`
-	}
-	// sarifResult is also a notification, which has no rule.
-	sarifResult struct {
-		Rule      string          `json:"ruleId,omitempty"`
-		Level     Severity        `json:"level"`
-		Message   sarifMessage    `json:"message"`
-		Locations []sarifLocation `json:"locations,omitempty"`
-		Related   []sarifLocation `json:"relatedLocations,omitempty"`
-	}
-	sarifMessage struct {
-		Text string `json:"text"`
-	}
-	sarifLocation struct {
-		ID       int            `json:"id,omitempty"`
-		Physical *sarifPhysical `json:"physicalLocation,omitempty"`
-		Logical  []sarifLogical `json:"logicalLocations,omitempty"`
-	}
-	sarifPhysical struct {
-		Artifact struct {
-			URI string `json:"uri"`
-		} `json:"artifactLocation"`
-		Region struct {
-			StartLine int `json:"startLine"`
-		} `json:"region"`
-	}
-	sarifLogical struct {
-		Name string `json:"fullyQualifiedName"`
-		Kind string `json:"kind"`
-	}
-)
+// node is an object of SARIF 2.1.0, which is only written.
+type node = map[string]any
 
-func (f *Findings) sarif() sarifLog {
-	invocation := sarifInvocation{Successful: len(f.Errors) == 0}
+// sarif returns the part that code scanning needs.
+func (f *Findings) sarif() node {
+	var notifications, results, rules List[node]
 	for _, e := range f.Errors {
-		notification := sarifResult{Level: Failure, Message: plainMessage(e.summary())}
-		if physical := physicalLocation(e.File, e.Line); physical != nil {
-			notification.Locations = []sarifLocation{{Physical: physical}}
+		notification := node{"level": Failure, "message": plainMessage(e.summary())}
+		if isFile(e.File) {
+			notification["locations"] = []node{physicalLocation(e.File, e.Line)}
 		}
-		invocation.Notifications = append(invocation.Notifications, notification)
+		notifications = append(notifications, notification)
 	}
 	for _, what := range f.NotChecked {
-		invocation.Notifications = append(invocation.Notifications,
-			sarifResult{Level: "note", Message: plainMessage("Not checked: " + what.String())})
+		notifications = append(notifications, node{"level": "note", "message": plainMessage("Not checked: " + what.String())})
 	}
-	run := sarifRun{Invocations: []sarifInvocation{invocation}}
-	driver := &run.Tool.Driver
-	driver.Name, driver.Version = "hostwarden", release.String()
 	for _, finding := range f.Findings {
-		if rule := (sarifRule{finding.Rule}); !slices.Contains(driver.Rules, rule) {
-			driver.Rules = append(driver.Rules, rule)
+		if !slices.ContainsFunc(rules, func(rule node) bool { return rule["id"] == finding.Rule }) {
+			rules = append(rules, node{"id": finding.Rule})
 		}
-		result := sarifResult{Rule: finding.Rule, Level: finding.Severity, Message: plainMessage(finding.summary()),
-			Locations: []sarifLocation{finding.Object.location(0)}}
-		for i, related := range finding.Related {
-			result.Related = append(result.Related, related.location(i+1))
+		result := node{"ruleId": finding.Rule, "level": finding.Severity, "message": plainMessage(finding.summary())}
+		result["locations"] = []node{finding.Object.location()}
+		related := lists.Map(finding.Related, Object.location)
+		for i := range related {
+			related[i]["id"], result["relatedLocations"] = i+1, related
 		}
-		run.Results = append(run.Results, result)
+		results = append(results, result)
 	}
-	return sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
+	return node{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []node{{
+		"tool":        node{"driver": node{"name": "hostwarden", "version": release.String(), "rules": rules}},
+		"invocations": []node{{"executionSuccessful": len(f.Errors) == 0, "toolExecutionNotifications": notifications}},
+		"results":     results,
+	}}}
 }
 
 // plainMessage keeps a viewer from finding a link, [text](target), in a user's text.
-func plainMessage(text string) sarifMessage {
-	return sarifMessage{strings.ReplaceAll(text, "](", "] (")}
-}
+func plainMessage(text string) node { return node{"text": strings.ReplaceAll(text, "](", "] (")} }
 
-func (o Object) location(id int) sarifLocation {
+func (o Object) location() node {
 	// GitHub refuses a whole upload for one result without a file, so one that has none gets the nearest thing.
 	file, line := o.File, o.Line
 	switch {
@@ -113,20 +62,17 @@ func (o Object) location(id int) sarifLocation {
 	default:
 		file = "stdin"
 	}
-	return sarifLocation{ID: id, Physical: physicalLocation(file, line), Logical: []sarifLogical{{o.String(), "resource"}}}
+	location := physicalLocation(file, line)
+	location["logicalLocations"] = []node{{"fullyQualifiedName": o.String(), "kind": "resource"}}
+	return location
 }
 
-func physicalLocation(file string, line int) *sarifPhysical {
-	if !isFile(file) {
-		return nil
-	}
+func physicalLocation(file string, line int) node {
 	uri := url.URL{Path: repositoryPath(file)}
 	if filepath.IsAbs(uri.Path) {
 		uri.Scheme = "file"
 	}
-	physical := &sarifPhysical{}
-	physical.Artifact.URI, physical.Region.StartLine = uri.String(), max(line, 1)
-	return physical
+	return node{"physicalLocation": node{"artifactLocation": node{"uri": uri.String()}, "region": node{"startLine": max(line, 1)}}}
 }
 
 // repositoryPath is relative to the working folder where it can be, since CI finds a file by that.

@@ -37,7 +37,6 @@ const (
 // Format says how a report is written. The zero value is plain text.
 type Format struct {
 	Output Output
-	Colour bool
 	// NoHeaders leaves a table nothing but its rows.
 	NoHeaders bool
 }
@@ -46,7 +45,7 @@ type Format struct {
 func Write(r Report, format Format, out, errOut io.Writer) error {
 	h := r.header()
 	h.Version, h.Result = version, r.Status()
-	p, aside := &printer{out: bufio.NewWriter(out), colour: format.Colour}, &printer{out: bufio.NewWriter(errOut)}
+	p, aside := &printer{out: bufio.NewWriter(out)}, &printer{out: bufio.NewWriter(errOut)}
 	findings, _ := r.(*Findings)
 	inventory, _ := r.(*Inventory)
 	diff, _ := r.(*Diff)
@@ -72,10 +71,10 @@ func Write(r Report, format Format, out, errOut io.Writer) error {
 	case format.Output == Mermaid && inventory != nil:
 		inventory.mermaid(p)
 		aside.remarks(h)
-	case format.NoHeaders && inventory != nil:
+	case inventory != nil && format.NoHeaders:
 		inventory.table(p, format)
 		aside.remarks(h)
-	case format.Output == Wide && inventory != nil:
+	case inventory != nil && format.Output == Wide:
 		aside.errors(h)
 		inventory.table(p, format)
 	default:
@@ -101,41 +100,22 @@ func (p *printer) errors(h *Header) {
 // printer is the one way out for text, so that nothing reaches a terminal without Safe.
 type printer struct {
 	out    *bufio.Writer
-	colour bool
 	prefix string
 	// workflow says that GitHub Actions reads the text.
 	workflow bool
 }
 
-// painted is a word of our own, in a colour.
-type painted struct {
-	code int
-	word string
-}
-
-func (p painted) String() string { return p.word }
-
-func red(word string) painted    { return painted{31, word} }
-func green(word string) painted  { return painted{32, word} }
-func yellow(word string) painted { return painted{33, word} }
-
-// line prints a line. Every argument but a number or a painted word counts as a user's text.
+// line prints a line. Every argument but a number counts as a user's text.
 func (p *printer) line(format string, args ...any) {
 	for i, arg := range args {
-		switch arg := arg.(type) {
-		case int:
-		case painted:
-			args[i] = arg.word
-			if p.colour {
-				args[i] = fmt.Sprintf("\x1b[%dm%s\x1b[0m", arg.code, arg.word)
-			}
-		default:
-			text := Safe(fmt.Sprint(arg))
-			if p.workflow { // a runner takes ##[ for a command wherever it stands in a line
-				text = strings.ReplaceAll(text, "##[", `##\u005b`)
-			}
-			args[i] = text
+		if _, isNumber := arg.(int); isNumber {
+			continue
 		}
+		text := Safe(fmt.Sprint(arg))
+		if p.workflow { // a runner takes ##[ for a command wherever it stands in a line
+			text = strings.ReplaceAll(text, "##[", `##\u005b`)
+		}
+		args[i] = text
 	}
 	_, _ = p.out.WriteString(p.prefix + fmt.Sprintf(format, args...) + "\n") // Flush reports a failure
 }
@@ -207,7 +187,7 @@ func (p *printer) notChecked(h *Header) {
 func (p *printer) footer(h *Header) {
 	p.notChecked(h)
 	if h.Status() == Incomplete {
-		p.line("%s: not everything could be read.", red("Incomplete"))
+		p.line("Incomplete: not everything could be read.")
 	}
 }
 

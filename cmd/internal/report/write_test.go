@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 	"unicode"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func TestSafe(t *testing.T) {
@@ -30,18 +28,6 @@ func findingsWith(text string) *Findings {
 	f.Checked["Secret"], f.Skipped[text] = 1, 1
 	f.Add(Failure, "pattern", Object{Kind: "Secret", Name: text, File: text, Line: 1}, text)
 	return f
-}
-
-func TestColourIsOursAlone(t *testing.T) {
-	var out strings.Builder
-	if err := Write(findingsWith("\x1b[0m%d"), Format{Colour: true}, &out, &out); err != nil {
-		t.Fatal(err)
-	}
-	want := strings.ReplaceAll("T:1: \x1b[31merror\x1b[0m: Secret T: T [pattern]\nSkipped 1 object (1 T).\n"+
-		"Checked 1 object (1 Secret): \x1b[31m1 error, 0 warnings\x1b[0m.\n", "T", `\u001b[0m%d`)
-	if diff := cmp.Diff(want, out.String()); diff != "" {
-		t.Error(diff)
-	}
 }
 
 type fullDisk struct{}

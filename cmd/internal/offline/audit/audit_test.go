@@ -80,7 +80,7 @@ func TestAuditReportsWhatAnEditOfAListenerBroughtAbout(t *testing.T) {
 }
 
 func load(t *testing.T, rules options.Rules, client *informers.Client) *offline.Estate {
-	cluster := &offline.Cluster{Client: client, Progress: func(string, int) {}}
+	cluster := &offline.Cluster{Client: client}
 	return offline.Source{Rules: rules, Cluster: cluster, Need: offline.Need{Hosts: true, Auth: true}}.Load(t.Context())
 }
 

@@ -13,7 +13,10 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
+	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/sources"
+	"github.com/hostwarden/hostwarden/internal/trace"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -25,21 +28,20 @@ type checker struct {
 	judges map[offline.Kind]*job
 	// invalid has the definitions that their CRD refuses, and says why. A rule gets the first word.
 	invalid map[*offline.Object]string
+	// outcome and choice are what the latest review has reported. Its message cannot say which file has an object.
+	outcome hosts.Outcome
+	choice  sources.Choice
 	// generated is filled whether or not it is shown.
 	generated report.Generated
 }
 
-// job is a job's part in one check. next, listen and obstacles may be nil.
+// job is a job's part in one check. next may be nil.
 type job struct {
 	chains map[offline.Kind]webhook.Reviewer
 	// next hears of each definition before its review.
 	next func(d *offline.Object)
-	// listen adds the job's trace listeners to the context of one review.
-	listen func(ctx context.Context) context.Context
 	// stored hears of each definition that is stored, with a zero verdict if no chain judges it.
 	stored func(d *offline.Object, data []byte, v webhook.Verdict)
-	// obstacles returns the objects that a refusal names, since its message cannot say which file has them.
-	obstacles func(d *offline.Object, data []byte, v webhook.Verdict) []report.Object
 	// finish runs once every definition has been judged.
 	finish func()
 }
@@ -159,7 +161,7 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Object) {
 						"it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
 				}
 			case final || latest[d.Identity] != d:
-				c.out.Add(report.Failure, v.Rule, d.Describe(), v.Refusal.Message, c.obstacles(d, data, v)...)
+				c.out.Add(report.Failure, v.Rule, d.Describe(), v.Refusal.Message, c.DescribeHolders(c.outcome.Holders[:min(len(c.outcome.Holders), hosts.MaxNamed)])...)
 				c.warn(d, v)
 			default:
 				refused = append(refused, d)
@@ -178,11 +180,10 @@ func (c *checker) review(ctx context.Context, d *offline.Object, data, old []byt
 	if old != nil {
 		req.Operation, req.OldObject.Raw = admissionv1.Update, old
 	}
-	j := c.judges[d.Kind]
-	if j.listen != nil {
-		ctx = j.listen(ctx)
-	}
-	v := j.chains[d.Kind].Review(ctx, req)
+	c.outcome, c.choice = hosts.Outcome{}, sources.Choice{}
+	ctx = trace.Listen(ctx, func(heard hosts.Outcome) { c.outcome = heard })
+	ctx = trace.Listen(ctx, func(heard sources.Choice) { c.choice = heard })
+	v := c.judges[d.Kind].chains[d.Kind].Review(ctx, req)
 	if problem := c.invalid[d]; problem != "" && (v.Refusal == nil || v.Rule == "decode") {
 		return webhook.Verdict{Rule: "decode", Refusal: &metav1.Status{Message: problem}}
 	}
@@ -207,11 +208,4 @@ func (c *checker) warn(d *offline.Object, v webhook.Verdict) {
 	for _, warning := range v.Warnings {
 		c.out.Add(report.Warning, "admission", d.Describe(), warning)
 	}
-}
-
-func (c *checker) obstacles(d *offline.Object, data []byte, v webhook.Verdict) []report.Object {
-	if j := c.judges[d.Kind]; j.obstacles != nil {
-		return j.obstacles(d, data, v)
-	}
-	return nil
 }

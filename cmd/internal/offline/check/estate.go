@@ -1,16 +1,14 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
-	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
@@ -18,7 +16,7 @@ import (
 
 // survey looks at what no webhook would: the live hosts that a grant in the files strands, and clashes among objects that
 // are not enforced. It takes what the live grants refused. It has a world of its own, in which nothing is refused.
-func (c *checker) survey(before map[offline.Refused]string, live []*domains.Grant) {
+func (c *checker) survey(before map[offline.Refused]string) {
 	unguarded := func(o *offline.Object) bool {
 		return c.Holder(o.Identity) != nil && !c.Hosts.Guards(c.Holder(o.Identity))
 	}
@@ -29,49 +27,34 @@ func (c *checker) survey(before map[offline.Refused]string, live []*domains.Gran
 	grants := lists.Where(w.Hosts.Grants.All(), func(g *domains.Grant) bool {
 		return g.Problem == "" && w.Describe(offline.GrantKind, &g.Meta).File != ""
 	})
+	slices.SortFunc(grants, func(a, b *domains.Grant) int { return a.CompareAge(&b.Meta) })
 	w.AddGrantFaults(c.out, grants)
 	if len(grants) > 0 {
-		c.addStranded(w, before, grants, live)
+		c.addStranded(w, before, grants)
 	}
 	c.addUnenforcedClashes(w)
 }
 
-// addStranded blames the grant in the files with the longest domain over each host, as it is now or as it was.
-func (c *checker) addStranded(w *offline.World, before map[offline.Refused]string, grants, old []*domains.Grant) {
-	byDomain := map[string]*domains.Grant{}
-	for _, g := range slices.Concat(old, grants) {
-		if w.Describe(offline.GrantKind, &g.Meta).File != "" {
-			byDomain[g.Domain] = g
-		}
-	}
-	stranded := map[string][]offline.Refused{}
+// addStranded blames a grant in the files that decides over each host, or else any: one may have moved away from it.
+func (c *checker) addStranded(w *offline.World, before map[offline.Refused]string, grants []*domains.Grant) {
+	names, holders := map[*domains.Grant][]string{}, map[*domains.Grant]sets.Set[*hosts.Object]{}
+	inFiles := sets.New(grants...)
 	for refused := range w.Hosts.AllRefused() {
 		if before[refused] != "" || w.Objects[refused.Object].InFiles() {
 			continue
 		}
-		blamed := grants[0] // a wildcard can reach into any of them
-		for name := refused.Host; name != ""; _, name, _ = strings.Cut(name, ".") {
-			if g := byDomain[name]; g != nil {
-				blamed = g
-				break
-			}
+		o, blamed := w.Holder(refused.Object), append(lists.Where(w.Hosts.Domains().Deciding(refused.Host), inFiles.Has), grants[0])[0]
+		if holders[blamed] == nil {
+			holders[blamed] = sets.New[*hosts.Object]()
 		}
-		stranded[blamed.Name] = append(stranded[blamed.Name], refused)
+		names[blamed] = append(names[blamed], fmt.Sprintf("%q of %s", refused.Host, o))
+		holders[blamed].Insert(o)
 	}
-	for name, all := range stranded {
-		slices.SortFunc(all, func(a, b offline.Refused) int {
-			return cmp.Compare(fmt.Sprint(a.Host, a.Object), fmt.Sprint(b.Host, b.Object))
-		})
-		var names []string
-		var holders []*hosts.Object
-		for _, refused := range all {
-			o := w.Holder(refused.Object)
-			names, holders = append(names, fmt.Sprintf("%q of %s", refused.Host, o)), append(holders, o)
-		}
+	for g := range names {
 		message := fmt.Sprintf("it would strand live hosts, whose objects could not be created again: %s; "+
-			"add their namespaces, or grants for those hosts", listProblems(names))
-		c.out.Add(report.Failure, "domain", w.Describe(offline.GrantKind, &index.Meta{Name: name}), message,
-			w.DescribeHolders(slices.Compact(holders))...)
+			"add their namespaces, or grants for those hosts", listProblems(lists.Set(names[g])))
+		related := w.DescribeHolders(slices.SortedFunc(maps.Keys(holders[g]), hosts.OldestFirst))
+		c.out.Add(report.Failure, "domain", w.Describe(offline.GrantKind, &g.Meta), message, related...)
 	}
 }
 

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"context"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -9,7 +8,6 @@ import (
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/hosts"
-	"github.com/hostwarden/hostwarden/internal/trace"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -27,25 +25,17 @@ func (c *checker) prepareHosts() *job {
 	}
 	c.omit(!c.HasLive() && judges, "hosts that live "+strings.Join(plurals, ", ")+" hold (needs --cluster)")
 	c.omit(!c.HasLive() && judges && (c.Files.Defines(offline.GrantKind) || h.Rules.DenyUngranted), "live DomainGrants (needs --cluster)")
-	var outcome hosts.Outcome
-	refused, grants := map[offline.Refused]string{}, h.Grants.All()
+	var refused map[offline.Refused]string
 	if c.Files.Defines(offline.GrantKind) {
 		refused = h.AllRefused()
 	}
 	return &job{
 		chains: chains,
-		listen: func(ctx context.Context) context.Context {
-			outcome = hosts.Outcome{}
-			return trace.Listen(ctx, func(heard hosts.Outcome) { outcome = heard })
-		},
 		stored: c.checkGrant,
-		obstacles: func(*offline.Object, []byte, webhook.Verdict) []report.Object {
-			return c.DescribeHolders(outcome.Holders[:min(len(outcome.Holders), hosts.MaxNamed)])
-		},
 		finish: func() {
 			c.omit(c.HasLive() && judges, "pending reservations (left to the webhook)")
 			h.OmitUnlabelled(&c.out.Header)
-			c.survey(refused, grants)
+			c.survey(refused)
 		},
 	}
 }

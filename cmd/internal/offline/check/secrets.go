@@ -2,14 +2,12 @@ package check
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/internal/sources"
-	"github.com/hostwarden/hostwarden/internal/trace"
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
@@ -18,8 +16,6 @@ type secretCheck struct {
 	*checker
 	// fresh has the Secrets that the files create, each with its first definition.
 	fresh map[offline.Identity]*offline.Object
-	// choice is what the latest review has reported.
-	choice sources.Choice
 }
 
 func (c *checker) prepareSecrets(definitions []*offline.Object) *job {
@@ -40,10 +36,6 @@ func (c *checker) prepareSecrets(definitions []*offline.Object) *job {
 	}
 	return &job{
 		chains: chains,
-		listen: func(ctx context.Context) context.Context {
-			check.choice = sources.Choice{}
-			return trace.Listen(ctx, func(choice sources.Choice) { check.choice = choice })
-		},
 		stored: check.noteStored,
 		finish: func() {
 			c.omit(builds, "whether the user who creates a build may get its Secret (left to the webhook)")
