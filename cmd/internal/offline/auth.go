@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
@@ -88,14 +87,12 @@ func (s *authSet) Picture() *preview.Picture {
 	return s.picture
 }
 
-// Restore takes back a policy that is refused. old is its earlier definition with that one's stored form, or nil.
-func (w *World) Restore(id Identity, old *Object, stored []byte) {
-	w.Auth.picture, w.Stored[id] = nil, nil
-	delete(w.Auth.Policies, types.NamespacedName{Namespace: id.Namespace, Name: id.Name})
-	delete(w.Objects, id)
-	if old != nil {
-		_ = w.Put(old, stored) // it was stored before
-	}
+// PictureWith is Picture as it would be with one more policy.
+func (s *authSet) PictureWith(p *index.AuthPolicy) *preview.Picture {
+	next := *s
+	next.Policies, next.picture = maps.Clone(s.Policies), nil
+	next.PutPolicy(p)
+	return next.Picture()
 }
 
 // DescribeScheme words how a scheme authenticates.

@@ -1,9 +1,14 @@
 package offline
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
+	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -267,4 +272,80 @@ func (h *HostSet) Foresee(objects []*Object) {
 			_ = h.putListeners(hosts.Kind(o.Kind), o.Over(nil))
 		}
 	}
+}
+
+const classField = "ingressClassName"
+
+// WithClass returns an Ingress that names no class with the one that the API server would store: that of its old self, or
+// the default. It returns any other object as it is.
+func (w *World) WithClass(o *Object) *Object {
+	fields := specFields(o.Spec)
+	_, annotated := o.Metadata.Annotations[networkingv1beta1.AnnotationIngressClass]
+	if o.Kind != Kind(hosts.Ingress) || annotated || fields == nil || fields[classField] != nil {
+		return o
+	}
+	var old parts
+	if json.Unmarshal(w.Stored[o.Identity], &old) == nil {
+		fields[classField] = specFields(old.Spec)[classField]
+	} else if name := w.Hosts.defaultClass(); name != "" {
+		fields[classField] = Encode(name)
+	}
+	if fields[classField] == nil {
+		return o
+	}
+	filled := *o
+	filled.Spec = Encode(fields)
+	return &filled
+}
+
+// specFields leaves out those that are null, and returns nil for a spec that is malformed.
+func specFields(spec json.RawMessage) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(spec, &fields) // that is reported when the object is stored
+	if string(fields[classField]) == "null" {
+		delete(fields, classField)
+	}
+	return fields
+}
+
+// defaultClass follows the API server: of several defaults, the newest counts.
+func (h *HostSet) defaultClass() string {
+	defaults := slices.DeleteFunc(h.classes.All(), func(class *metav1.PartialObjectMetadata) bool {
+		return class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] != "true"
+	})
+	if len(defaults) == 0 {
+		return ""
+	}
+	return slices.MinFunc(defaults, func(a, b *metav1.PartialObjectMetadata) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}).Name
+}
+
+// AddGrantFaults reports what keeps some grants from doing what they seem to.
+func (w *World) AddGrantFaults(out *report.Findings, grants []*domains.Grant) {
+	for _, g := range grants {
+		for _, name := range g.Namespaces {
+			if w.LacksNamespace(name) {
+				out.Add(report.Warning, "domain", w.Describe(GrantKind, &g.Meta),
+					fmt.Sprintf("namespace %q does not exist, and whoever creates it gets the domain; correct the name, or create it",
+						name))
+			}
+		}
+	}
+}
+
+// Refused is a host that the grants do not allow an object to have.
+type Refused struct {
+	Object Identity
+	Host   string
+}
+
+// AllRefused returns why, for each such host.
+func (h *HostSet) AllRefused() map[Refused]string {
+	refused := map[Refused]string{}
+	for _, o := range h.All() {
+		for host, why := range h.Refusals(o) {
+			refused[Refused{Identity{Kind(o.Kind), o.Namespace, o.Name}, host}] = why
+		}
+	}
+	return refused
 }

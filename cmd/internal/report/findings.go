@@ -3,12 +3,20 @@ package report
 import (
 	"fmt"
 	"maps"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
+
+	"github.com/hostwarden/hostwarden/cmd/internal/manifest"
+	release "github.com/hostwarden/hostwarden/cmd/internal/version"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func (f *Findings) text(p *printer) {
@@ -120,4 +128,120 @@ func (p *printer) yaml(data []byte) {
 	for line := range strings.Lines(out.String()) {
 		p.line("%s", strings.TrimSuffix(line, "\n"))
 	}
+}
+
+// github writes workflow commands, which GitHub Actions shows on the lines of a pull request.
+func (f *Findings) github(p *printer) {
+	for _, e := range f.Errors {
+		p.annotation(Failure, e.File, e.Line, "hostwarden", e.summary())
+	}
+	for _, finding := range f.Findings {
+		p.annotation(finding.Severity, finding.Object.File, finding.Object.Line, "hostwarden "+finding.Rule, finding.summary())
+	}
+	f.summary(p)
+}
+
+func (p *printer) annotation(severity Severity, file string, line int, title, message string) {
+	property := strings.NewReplacer("%", "%25", ",", "%2C", ":", "%3A").Replace
+	var place string
+	if isFile(file) {
+		place = fmt.Sprintf("file=%s,line=%d,", property(repositoryPath(file)), max(line, 1))
+	}
+	// Line ends, which would begin a new command, are escaped as in all text.
+	p.line("::%s %stitle=%s::%s", severity, place, property(title), strings.ReplaceAll(message, "%", "%25"))
+}
+
+func isFile(file string) bool { return file != "" && file != manifest.Stdin }
+
+// summary is a finding in one line, for a format that has fields for its place and rule.
+func (f Finding) summary() string {
+	text := f.Object.titled() + ": " + f.Message
+	const most = 5
+	for _, related := range f.Related[:min(len(f.Related), most)] {
+		text += "; see " + related.Described()
+	}
+	return text
+}
+
+func (e Error) summary() string {
+	switch {
+	case e.Resource != "":
+		return e.Resource + ": " + e.Message
+	case e.File == manifest.Stdin:
+		return position(e.File, e.Line) + ": " + e.Message
+	}
+	return e.Message
+}
+
+// node is an object of SARIF 2.1.0, which is only written.
+type node = map[string]any
+
+// sarif returns the part that code scanning needs.
+func (f *Findings) sarif() node {
+	var notifications, results, rules List[node]
+	for _, e := range f.Errors {
+		notification := node{"level": Failure, "message": plainMessage(e.summary())}
+		if isFile(e.File) {
+			notification["locations"] = []node{physicalLocation(e.File, e.Line)}
+		}
+		notifications = append(notifications, notification)
+	}
+	for _, what := range f.NotChecked {
+		notifications = append(notifications, node{"level": "note", "message": plainMessage("Not checked: " + what.String())})
+	}
+	for _, finding := range f.Findings {
+		if !slices.ContainsFunc(rules, func(rule node) bool { return rule["id"] == finding.Rule }) {
+			rules = append(rules, node{"id": finding.Rule})
+		}
+		result := node{"ruleId": finding.Rule, "level": finding.Severity, "message": plainMessage(finding.summary())}
+		result["locations"] = []node{finding.Object.location()}
+		related := lists.Map(finding.Related, Object.location)
+		for i := range related {
+			related[i]["id"], result["relatedLocations"] = i+1, related
+		}
+		results = append(results, result)
+	}
+	return node{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []node{{
+		"tool":        node{"driver": node{"name": "hostwarden", "version": release.String(), "rules": rules}},
+		"invocations": []node{{"executionSuccessful": len(f.Errors) == 0, "toolExecutionNotifications": notifications}},
+		"results":     results,
+	}}}
+}
+
+// plainMessage keeps a viewer from finding a link, [text](target), in a user's text.
+func plainMessage(text string) node { return node{"text": strings.ReplaceAll(text, "](", "] (")} }
+
+func (o Object) location() node {
+	// GitHub refuses a whole upload for one result without a file, so one that has none gets the nearest thing.
+	file, line := o.File, o.Line
+	switch {
+	case isFile(file):
+	case o.Template != "":
+		file, line = o.Template, 1
+	case file == "":
+		file = path.Join("cluster", o.Namespace, o.Kind, o.Name)
+	default:
+		file = "stdin"
+	}
+	location := physicalLocation(file, line)
+	location["logicalLocations"] = []node{{"fullyQualifiedName": o.String(), "kind": "resource"}}
+	return location
+}
+
+func physicalLocation(file string, line int) node {
+	uri := url.URL{Path: repositoryPath(file)}
+	if filepath.IsAbs(uri.Path) {
+		uri.Scheme = "file"
+	}
+	return node{"physicalLocation": node{"artifactLocation": node{"uri": uri.String()}, "region": node{"startLine": max(line, 1)}}}
+}
+
+// repositoryPath is relative to the working folder where it can be, since CI finds a file by that.
+func repositoryPath(file string) string {
+	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(file) {
+		if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
+			file = relative
+		}
+	}
+	return filepath.ToSlash(filepath.Clean(file))
 }

@@ -2,10 +2,14 @@ package report
 
 import (
 	"cmp"
+	"encoding/csv"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/lists"
@@ -196,4 +200,102 @@ func (o Object) origin() string {
 		return position(o.File, o.Line)
 	}
 	return "created " + o.Created.Format(time.RFC3339)
+}
+
+func (inv *Inventory) csv(p *printer, format Format) {
+	out := csv.NewWriter(p.out)
+	if !format.NoHeaders {
+		_ = out.Write([]string{
+			"host", "class", "gateway", "kind", "namespace", "name", "grants", "access", "policies", "authentication", "from", "problems",
+		})
+	}
+	for _, e := range inv.Hosts {
+		var gateway string
+		if e.Gateway != nil {
+			gateway = e.Gateway.id()
+		}
+		cells := []string{
+			e.Host, e.Class, gateway, e.Object.Kind, e.Object.Namespace, e.Object.Name, strings.Join(e.Grants, " "),
+			string(e.Access), strings.Join(e.policyNames(), " "), strings.Join(e.methods(), " "),
+			e.Object.origin(), strings.Join(e.Problems, "; "),
+		}
+		for i, cell := range cells {
+			cells[i] = asText(Safe(cell))
+		}
+		_ = out.Write(cells) // Flush of p.out reports a failure
+	}
+	out.Flush()
+}
+
+const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`
+
+var (
+	// formula also looks after a semicolon, which is the separator to a spreadsheet in much of Europe.
+	formula = regexp.MustCompile(`(^|;)(\s*[-=+@])`)
+	value   = regexp.MustCompile(`(?i)^(\d*\.?\d+(e-?\d+)?|\d+[-./]\d+([-./]\d+)?|true|false|` +
+		`(\d+-?)?` + month + `-?\d+|\d+-?` + month + `)$`)
+)
+
+// asText puts an apostrophe before what a spreadsheet would run as a formula, or turn into a number or a date.
+func asText(cell string) string {
+	if value.MatchString(cell) {
+		return "'" + cell
+	}
+	return formula.ReplaceAllString(cell, "$1'$2")
+}
+
+// mermaid draws each class and Gateway, the objects behind it, and what guards each.
+func (inv *Inventory) mermaid(p *printer) {
+	p.line("flowchart LR")
+	ids, drawn := map[string]string{}, map[string]bool{}
+	node := func(open, label, closer string) string {
+		if ids[open+label] == "" {
+			ids[open+label] = "n" + strconv.Itoa(len(ids)+1)
+			p.line(`  %s%s"%s"%s`, ids[open+label], open, mermaidText(label), closer)
+		}
+		return ids[open+label]
+	}
+	edge := func(from, label, to string) {
+		if label != "" {
+			label = `|"` + mermaidText(label) + `"|`
+		}
+		if line := from + " -->" + label + " " + to; !drawn[line] {
+			drawn[line] = true
+			p.line("  %s", line)
+		}
+	}
+	// An object may be guarded on one host and not on another, and then its edges say which.
+	guards, differs := map[Object]string{}, map[Object]bool{}
+	for _, e := range inv.Hosts {
+		guard := fmt.Sprint(e.Access, e.policyNames())
+		differs[e.Object] = differs[e.Object] || cmp.Or(guards[e.Object], guard) != guard
+		guards[e.Object] = guard
+	}
+	for _, e := range inv.Hosts {
+		via, object := node("([", e.Via(), "])"), node("[", e.Object.String(), "]")
+		edge(via, e.Host, object)
+		var where string
+		if differs[e.Object] {
+			where = e.Host + " on " + e.Via()
+		}
+		for _, judge := range e.Policies {
+			edge(object, where, node("{{", judge.Object.String()+": "+strings.Join(judge.Authentication, ", "), "}}"))
+		}
+		if e.Access != AccessChecked && e.Access != AccessAnonymous {
+			edge(object, where, node("((", string(e.Access), "))"))
+		}
+	}
+}
+
+// mermaidText writes as an entity whatever Mermaid could take for syntax, HTML or Markdown.
+func mermaidText(text string) string {
+	var out strings.Builder
+	for _, r := range Safe(text) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -./,:", r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	return out.String()
 }

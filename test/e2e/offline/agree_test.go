@@ -99,7 +99,7 @@ func TestCheckAgreesWithTheWebhook(t *testing.T) {
 		}
 	}
 	e2e.Contains(t, strings.Join(all, "\n"), "is held by HTTPProxy", "is not allowed", "is ignored", "is already the target",
-		"Authorino allows one scheme a host", "is not served by", "does not exist", "admitted late", "gets s", "cannot be matched")
+		"is not served by", "does not exist", "admitted late", "gets s", "cannot be matched")
 }
 
 // predicted words a report as applyAll words what happens.
@@ -107,7 +107,7 @@ func predicted(checked findings) []string {
 	var verdicts []string
 	for _, f := range checked.Findings {
 		switch {
-		case f.Rule == "auth-accepted": // what a later object does to an admitted policy shows in the generated objects
+		case f.Rule == "auth-accepted", f.Rule == "auth-enforced": // what a later object does to an admitted policy shows in the generated objects
 		case f.Severity == "error":
 			verdicts = append(verdicts, fmt.Sprintf("%02d refused: %s", f.Object.Line, f.Message))
 		case f.Rule == "admission":

@@ -2,13 +2,15 @@ package check
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/openapi"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
@@ -18,45 +20,30 @@ import (
 	"github.com/hostwarden/hostwarden/webhook"
 )
 
-// authCheck is the auth job's part in one check. A review compares two pictures of the whole cluster, so the policies are
-// judged together, as long as no two have one name or one target.
+// maxOneByOne bounds the policies in the files times the routes and policies in all. A review compares two pictures of the
+// whole cluster, so beyond it the policies share one: that of all the files.
+const maxOneByOne = 20_000
+
+// authCheck is the auth job's part in one check.
 type authCheck struct {
 	*checker
-	// live is without the files, and before is without the batch.
-	live, before *preview.Picture
-	batch        []write
-	// taken has the names and the targets in the batch, and batches counts those so far.
-	taken   sets.Set[offline.Identity]
-	batches int
+	// live is without the files, and whole with them all. That is nil until it is needed.
+	live, whole *preview.Picture
+	// admitted has each policy as it is live, or as it was when it passed.
+	admitted map[types.NamespacedName]*auth.Policy
 	// unseen has, for each Gateway or ListenerSet that may well exist where we have not looked, the policies that need it.
 	unseen map[string][]string
 }
 
-// write is a policy that is stored and not yet judged among the others, with what it replaces.
-type write struct {
-	policy, old *offline.Object
-	oldStored   []byte
-}
-
 func (c *checker) prepareAuth() *job {
-	a := &authCheck{checker: c, live: c.Auth.Picture(), taken: sets.New[offline.Identity](), unseen: map[string][]string{}}
+	a := &authCheck{checker: c, live: c.Auth.Picture(), unseen: map[string][]string{}}
+	a.admitted = maps.Clone(a.live.Policies)
 	routes := c.Files.Defines(offline.PolicyKind, offline.RouteKind, offline.GatewayKind, index.GRPCRouteKind, index.ListenerSetKind)
 	c.omit(!c.HasLive() && routes, "live AuthPolicies, routes and Gateways (needs --cluster)")
-	var current write
-	later := func(context.Context, *index.AuthPolicy, *index.AuthPolicy) (auth.Admission, error) {
-		a.batch = append(a.batch, current)
-		return auth.Admission{}, nil
-	}
 	return &job{
-		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(c.Rules.AuthOptions(), later, c.schemes())},
-		next: func(d *offline.Object) {
-			a.makeRoom(d)
-			current = write{d, c.Objects[d.Identity], c.Stored[d.Identity]}
-		},
-		stored: func(*offline.Object, []byte, webhook.Verdict) {},
+		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(c.Rules.AuthOptions(), a.admit, c.schemes())},
 		finish: func() {
 			c.omit(c.Files.Defines(offline.PolicyKind) && c.Schema == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
-			a.admitBatch()
 			for _, target := range slices.Sorted(maps.Keys(a.unseen)) {
 				a.out.Omit("the hosts of AuthPolicy " + lists.Brief(lists.Set(a.unseen[target])) + ", since " + target)
 			}
@@ -66,37 +53,25 @@ func (c *checker) prepareAuth() *job {
 	}
 }
 
-// makeRoom judges the batch if a policy could change what becomes of one in it.
-func (a *authCheck) makeRoom(policy *offline.Object) {
-	var spec struct{ TargetRef index.TargetRef }
-	policy.ReadSpec(&spec)
-	target := offline.Identity{Kind: offline.Kind(spec.TargetRef.Kind), Namespace: policy.Namespace, Name: spec.TargetRef.Name}
-	if a.before == nil || a.taken.HasAny(policy.Identity, target) && a.batches < maxPasses {
-		a.admitBatch()
-		a.before, a.taken = a.Auth.Picture(), sets.New[offline.Identity]()
-		a.batches++
+func (a *authCheck) admit(_ context.Context, given, _ *index.AuthPolicy) (auth.Admission, error) {
+	policies, name := a.out.Checked[string(offline.PolicyKind)], given.NamespacedName()
+	if a.whole == nil && policies > 1 && policies*(policies+len(a.Auth.Routes)+len(a.live.Policies)) > maxOneByOne {
+		a.whole = a.Estate.World(&report.Header{}).Auth.Picture() // the check proper reports what is wrong with the files
 	}
-	a.taken.Insert(policy.Identity, target)
-}
-
-// admitBatch asks what the webhook would, and takes the refused policies back.
-func (a *authCheck) admitBatch() {
-	after := a.Auth.Picture()
-	for _, w := range lists.Where(a.batch, func(w write) bool { return a.Objects[w.policy.Identity] == w.policy }) {
-		p := after.Policies[types.NamespacedName{Namespace: w.policy.Namespace, Name: w.policy.Name}]
-		admission := after.AdmitPolicy(p.NamespacedName(), a.before.Cluster)
-		if admission.Refusal != nil {
-			a.out.Add(report.Failure, "auth-hosts", w.policy.Describe(), admission.Refusal.Message)
-			a.Restore(w.policy.Identity, w.old, w.oldStored)
-			continue
-		}
-		if target := a.unseenTarget(after, p); target != "" {
-			a.unseen[target] = append(a.unseen[target], p.ID())
-			admission.Warnings = lists.Without(admission.Warnings, func(warning string) bool { return warning == p.Problem.Message })
-		}
-		a.warn(w.policy, webhook.Verdict{Warnings: admission.Warnings})
+	before, after := a.live, a.whole
+	if after == nil || after.Policies[name] == nil {
+		before, after = a.Auth.Picture(), a.Auth.PictureWith(given)
 	}
-	a.batch = nil
+	p, admission := after.Policies[name], after.AdmitPolicy(name, before.Cluster)
+	if admission.Refusal != nil {
+		return admission, nil
+	}
+	a.admitted[name] = p
+	if target := a.unseenTarget(after, p); target != "" {
+		a.unseen[target] = append(a.unseen[target], p.ID())
+		admission.Warnings = lists.Without(admission.Warnings, func(warning string) bool { return warning == p.Problem.Message })
+	}
+	return admission, nil
 }
 
 // admitRouting asks the webhook for routes, Gateways and ListenerSets.
@@ -140,12 +115,12 @@ func (a *authCheck) unseenTarget(after *preview.Picture, p *auth.Policy) string 
 	return lists.Brief(lists.Set(missing)) + " is not in the files (needs --base or --cluster)"
 }
 
-// reconcile finds the live policies that the files break, which no webhook would see.
+// reconcile finds the stored policies that a later write breaks, which no webhook would see.
 func (a *authCheck) reconcile() {
 	after := a.Auth.Picture()
 	for _, p := range after.Sorted {
-		was := a.live.Policies[p.NamespacedName()]
-		if was == nil || was.Generation != p.Generation {
+		was := a.admitted[p.NamespacedName()]
+		if was == nil {
 			continue
 		}
 		obj := a.Describe(offline.PolicyKind, &p.Meta)
@@ -167,4 +142,46 @@ func (a *authCheck) reconcile() {
 	if a.out.Generated != nil {
 		a.generated.Objects = after.Manifests(a.live)
 	}
+}
+
+// installedSchemes implements webhook.SchemeChecker without the webhook's dry run, which needs the
+// right to write. Every user may read the API server's OpenAPI documents.
+type installedSchemes struct{ spec *openapi.Schema }
+
+// schemes returns nil if neither a cluster nor a base tells what an AuthConfig may hold.
+func (c *checker) schemes() webhook.SchemeChecker {
+	policies := c.Files.Defines(offline.PolicyKind)
+	c.omit(policies, "the expressions, selectors and Rego in each authScheme (left to Authorino)")
+	if c.Schema == nil {
+		return nil
+	}
+	c.omit(policies, "the CEL rules of the AuthConfig CRD (left to the webhook)")
+	return installedSchemes{c.Schema}
+}
+
+func (s installedSchemes) CheckScheme(_ context.Context, p *index.AuthPolicy) (string, error) {
+	var scheme map[string]any
+	_ = json.Unmarshal(p.Spec.AuthScheme, &scheme) // what is no object leaves it nil
+	if scheme == nil {
+		return "", nil // the rule before has refused it
+	}
+	scheme["hosts"] = []any{"trial.invalid"}
+	const wayOut = "; see kubectl explain authconfig.spec"
+	problems := s.spec.Check(scheme, "spec.authScheme")
+	switch {
+	case problems.Unknown != nil:
+		return unknownFields(problems) + ": the installed AuthConfig CRD would drop it, which can let requests through; " +
+			"correct or remove it" + wayOut, nil
+	case problems.Invalid != nil:
+		return "the installed AuthConfig CRD refuses the scheme: " + listProblems(problems.Invalid) + wayOut, nil
+	}
+	return "", nil
+}
+
+func unknownFields(problems openapi.Problems) string {
+	var fields []string
+	for _, path := range problems.Unknown {
+		fields = append(fields, fmt.Sprintf("unknown field %q", path))
+	}
+	return listProblems(fields)
 }

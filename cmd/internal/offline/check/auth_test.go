@@ -45,6 +45,7 @@ func TestWhatBreaksAPolicyFails(t *testing.T) {
 	pattern := "spec: {rules: [{matches: [{path: {type: RegularExpression, value: '('}}]}], "
 	for name, c := range map[string]struct{ document, want string }{
 		"nothing new":          {policy, ""},
+		"a floor":              {strings.NewReplacer("HTTPRoute", "Gateway", "spec: {", "spec: {rules: [{hosts: [x]}], overrides: {from: None}, ").Replace(offlinetest.Policy("f", "edge")), "auth-accepted p, admission f"},
 		"a second policy":      {offlinetest.Policy("q", "r"), "auth-hosts q"},
 		"a host is taken away": {offlinetest.Route("r", "w"), "auth-enforced p"},
 		"a broken expression":  {strings.Replace(offlinetest.Route("s", "w"), "spec: {", pattern, 1), "auth-enforced p, auth-routing s"},
@@ -54,5 +55,17 @@ func TestWhatBreaksAPolicyFails(t *testing.T) {
 		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestManyPoliciesAreJudgedTogether(t *testing.T) {
+	documents := []string{offlinetest.Gateway}
+	for i := range 150 { // past maxOneByOne
+		name := fmt.Sprint("r", i)
+		documents = append(documents, offlinetest.Route(name, name), offlinetest.Policy(name, name))
+	}
+	got := Run(t.Context(), offlinetest.Files(t, append(documents, offlinetest.Policy("late", "r7"))...).Load(t.Context()), false).Findings
+	if len(got) != 1 || got[0].Object.Name != "late" || got[0].Rule != "auth-hosts" {
+		t.Errorf("got %+v", got)
 	}
 }

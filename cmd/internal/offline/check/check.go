@@ -35,11 +35,9 @@ type checker struct {
 	generated report.Generated
 }
 
-// job is a job's part in one check. next may be nil.
+// job is a job's part in one check. stored may be nil.
 type job struct {
 	chains map[offline.Kind]webhook.Reviewer
-	// next hears of each definition before its review.
-	next func(d *offline.Object)
 	// stored hears of each definition that is stored, with a zero verdict if no chain judges it.
 	stored func(d *offline.Object, data []byte, v webhook.Verdict)
 	// finish runs once every definition has been judged.
@@ -145,9 +143,6 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Object) {
 		progress = false
 		var refused []*offline.Object
 		for _, d := range definitions {
-			if j := c.judges[d.Kind]; j.next != nil {
-				j.next(d)
-			}
 			old := c.Stored[d.Identity]
 			data := d.Over(old)
 			v := c.review(ctx, d, data, old)
@@ -200,7 +195,9 @@ func (c *checker) admitted(d *offline.Object, data []byte, v webhook.Verdict) {
 		return
 	}
 	for _, j := range c.jobs {
-		j.stored(d, data, v)
+		if j.stored != nil {
+			j.stored(d, data, v)
+		}
 	}
 }
 

@@ -3,13 +3,19 @@
 package diff
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/offline"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/external"
 	"github.com/hostwarden/hostwarden/cmd/internal/offline/inventory"
+	"github.com/hostwarden/hostwarden/cmd/internal/offline/serving"
 	"github.com/hostwarden/hostwarden/cmd/internal/report"
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/lists"
@@ -131,5 +137,166 @@ func (c *comparison) addStranded() {
 		if had.Has(now) && refused[now] == "" {
 			c.add(report.Change{Kind: report.Strands, Host: now.Host, Object: new(c.now.Objects[now.Object].Describe()), After: why})
 		}
+	}
+}
+
+// side is the world before or after.
+type side struct {
+	*offline.World
+	unplaced sets.Set[*offline.Object]
+	rows     map[rowKey]*inventory.Row
+	// byHost has what is served.
+	byHost map[string][]*entry
+	// parts has those of the policies that guard some row, and of the objects that name a row's host.
+	parts map[*offline.Object]*part
+}
+
+// level says how well an entry is guarded.
+type level int
+
+const (
+	open level = iota
+	// doubtful: some requests need no credential, or it is not known.
+	doubtful
+	guarded
+	// closed: no request reaches a backend.
+	closed
+)
+
+// entry is one rule on one host, with all that decides who gets through it.
+type entry struct {
+	row *inventory.Row
+	inventory.Way
+	level level
+	// holder and rule are what its object does with a request, and policies what guards it.
+	holder, rule *part
+	policies     []*part
+	// sections are the listeners that a route asks for.
+	sections string
+	// place is the same for two entries that take the same requests, and key for two that also treat them alike.
+	place, key string
+	// check is the same for two entries that send the same requests to Authorino, and empty if it sends none.
+	check string
+}
+
+func newSide(e *offline.Estate, out *report.Header) *side {
+	s := &side{
+		World: e.World(out), rows: map[rowKey]*inventory.Row{}, byHost: map[string][]*entry{}, parts: map[*offline.Object]*part{},
+	}
+	found := inventory.Survey(s.World, out)
+	s.unplaced = sets.New(found.Unplaced...)
+	rules := map[*serving.Rule]*part{}
+	for _, row := range lists.Where(found.Rows, func(row *inventory.Row) bool { return row.Root != nil }) {
+		s.rows[keyOf(row)] = row
+		if row.Access == report.AccessNotServed {
+			continue
+		}
+		sections := lists.Map(inventory.Sections(row.Root, row.Gateway), func(s inventory.Section) string {
+			return fmt.Sprint(s.Name, " ", s.SectionName, " ", s.Port)
+		})
+		for _, way := range row.Ways {
+			if rules[way.Rule] == nil {
+				rules[way.Rule] = newPart(way.Object, ruleFields(way.Rule))
+			}
+			next := &entry{row: row, Way: way, holder: s.part(row.Root, holderFields), rule: rules[way.Rule]}
+			next.sections = strings.Join(lists.Set(sections), ",")
+			s.complete(next)
+			s.byHost[row.Host] = append(s.byHost[row.Host], next)
+		}
+	}
+	return s
+}
+
+func (s *side) part(o *offline.Object, read func(*offline.Object) fields) *part {
+	if s.parts[o] == nil {
+		s.parts[o] = newPart(o, read(o))
+	}
+	return s.parts[o]
+}
+
+// complete works out an entry's guards, and from them its level and its key.
+func (s *side) complete(e *entry) {
+	e.place = fmt.Sprintf("%s %d %q %q", e.row.Via(), e.Type, e.Path, lists.Set(e.Conditions))
+	for _, judge := range e.row.Policies {
+		if o := s.Objects[offline.IdentityOf(judge.Object)]; o != nil {
+			e.policies = append(e.policies, s.part(o, guardFields))
+			var spec struct{ Rules json.RawMessage }
+			o.ReadSpec(&spec)
+			e.check = e.place + string(index.CanonicalJSON(spec.Rules))
+		}
+	}
+	for _, guard := range e.Guards {
+		if guard.Object.Kind.IsPolicy() { // any other has its settings among those of the holder
+			e.policies = append(e.policies, s.part(guard.Object, guardFields))
+		}
+	}
+	e.policies = slices.Compact(e.policies)
+	e.level = e.levelOf()
+	if e.level == open { // an anonymous scheme keeps nobody out, unless it authorizes
+		e.policies = lists.Where(e.policies, func(p *part) bool { return p.has("spec.authScheme.authorization") })
+	}
+	sum := sha256.Sum256(fmt.Append(nil, e.place, e.check, e.level, e.Access, e.TLS, e.sections, e.holder.digest, e.rule.digest, e.guard(), e.Services))
+	e.key = string(sum[:])
+}
+
+func (p *part) has(prefix string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.fields)), func(path string) bool { return strings.HasPrefix(path, prefix) })
+}
+
+// guard is the same for two entries that ask the same of a request.
+func (e *entry) guard() string {
+	digests := lists.Map(e.policies, func(p *part) string { return p.digest })
+	if slices.ContainsFunc(e.Guards, func(g external.Guard) bool { return g.Object == e.row.Root }) {
+		digests = append(digests, e.holder.digest)
+	}
+	return strings.Join(lists.Set(digests), "")
+}
+
+func (e *entry) levelOf() level {
+	needs := func(credential report.Credential) bool {
+		return len(e.row.Policies) > 0 && lists.All(e.row.Policies, func(j report.Judge) bool { return j.NeedsCredential == credential })
+	}
+	switch {
+	case e.Answers || e.Access == report.AccessDenied:
+		return closed
+	case !e.Access.MayBeOpen():
+		return guarded
+	case e.Access == report.AccessOpen && len(e.row.Policies) == 0 || e.Guards == nil && needs(report.CredentialNever):
+		return open
+	// Whatever its Gateway is, a route's own policy asks for a credential.
+	case e.Access == report.AccessUnknown && needs(report.CredentialAlways) && !e.policies[0].has("spec.rules"):
+		return guarded
+	}
+	return doubtful
+}
+
+// isProvedOpen reports whether some request is known to pass without a credential.
+func (e *entry) isProvedOpen() bool {
+	return e.level == open || e.level == doubtful && e.Access != report.AccessUnknown
+}
+
+// auth words how the entry is guarded, which may differ from the rest of its row.
+func (e *entry) auth() string {
+	row := e.row.Exposure
+	if row.Access = e.Access; e.Guards == nil {
+		row.External = nil
+	}
+	if e.Answers {
+		return "answered by the gateway"
+	}
+	return row.Auth()
+}
+
+// omitUnknown names the routes of which it is not known how they are served.
+func (s *side) omitUnknown(out *report.Header) {
+	unknown := sets.New[string]()
+	for _, row := range s.rows {
+		if row.Access == report.AccessUnknown {
+			unknown.Insert(row.Object.String())
+		}
+	}
+	if len(unknown) > 0 {
+		out.Omit("which requests are open on " + lists.Brief(sets.List(unknown)) +
+			", whose Gateway or policies are not known (needs --base or --cluster)")
 	}
 }

@@ -1,3 +1,4 @@
+// Package explain owns the command explain, with a file for each of its questions.
 package explain
 
 import (
@@ -16,6 +17,8 @@ import (
 	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
+
+type explainer struct{ *offline.World }
 
 // Host says who holds and who guards a host, which may be given as a URL.
 func Host(e *offline.Estate, host string) (*report.Host, error) {
