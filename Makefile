@@ -11,10 +11,10 @@ JITTER ?= 60ms
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo run test unit shake lint manifests golden promises stored upgrade traffic image-test bench soak fuzz dist clean
+.PHONY: help build demo run test unit shake lint manifests golden promises stored upgrade upgrade-traffic traffic image-test bench soak fuzz dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/hostwarden
 	go build -o bin/hostwarden .
@@ -63,6 +63,9 @@ stored: ## Record what a new release stores; needs git history
 
 upgrade: ## Roll three replicas from each release to the checkout and back; needs git history
 	go test -tags history -count=1 -timeout 30m -v -run TestRollForwardAndBack ./test/e2e/upgrade
+
+upgrade-traffic: ## Upgrade from each release while requests flow, and kill the leader at each write; needs what traffic does, and git history
+	go test -tags traffic,history -count=1 -timeout 1h -v ./test/traffic -run TestUpgrade $(TRAFFICFLAGS)
 
 traffic: ## Send requests through real Envoy, istiod, Contour and Authorino; see CONTRIBUTING.md; takes TRAFFICFLAGS
 	@echo "Compiling; the first time, istiod and Contour take about ten minutes ..."

@@ -27,6 +27,7 @@ func main() {
 		{"release", againstRelease}, {"memory", alone(memory)}, {"grants", alone(amongGrants)}, {"host-limits", hostLimits},
 		{"auth", alone(auth)}, {"auth-limits", authLimits}, {"secrets", secrets},
 		{"teams", teams}, {"random-teams", randomTeams}, {"growth", growth}, {"shared-host", oneMorePolicy},
+		{"gateway", atTheGateway},
 	}
 	var names []string
 	for _, s := range sections {

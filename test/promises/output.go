@@ -18,6 +18,7 @@ import (
 // reports names the type in package report that each command prints with -o json.
 var reports = map[string]string{
 	"hosts": "Inventory", "check": "Findings", "explain-host": "Host", "explain-request": "Request", "explain-repo": "Repo",
+	"diff": "Diff", "grants": "Grants", "snapshot": "Snapshot",
 }
 
 // loadReports returns the types of package report.

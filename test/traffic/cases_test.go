@@ -72,36 +72,36 @@ func TestEachRecipeIsACase(t *testing.T) {
 
 // run returns the faults that a case shows, with hostwarden or without.
 func (c *caseFile) run(t *testing.T, guarded bool) (faults []string) {
-	ctx := t.Context()
-	e2e.Must(t, site.Provide(ctx, c.objects()))
+	e2e.Must(t, site.Provide(t.Context(), c.objects()))
 	for i, s := range c.steps {
-		if guarded && s.replicasDown {
-			site.Hostwarden.Replicas[0].Stop()
-		} else if guarded {
-			e2e.Must(t, startReplicas(ctx))
-		}
-		var found []string
-		for _, w := range s.writes {
-			if !guarded && w.object != nil && w.object.GroupVersionKind().Group == "hostwarden.io" {
-				continue
-			}
-			if err := w.do(ctx, guarded); err != nil {
-				found = append(found, err.Error())
-			}
-		}
-		found = append(found, lasting(t, func() []string {
-			if !guarded {
-				return sendAll(s.unguarded)
-			}
-			return slices.Concat(sendAll(s.sends), s.checkConditions(t), c.checkCommands(ctx, s), lines(site.Validate(ctx)))
-		})...)
-		if site.AuthorinoExited() {
-			found = append(found, "Authorino has exited")
-			e2e.Must(t, site.RestartAuthorino(ctx))
-		}
-		for _, fault := range found {
+		for _, fault := range c.runStep(t, s, guarded) {
 			faults = append(faults, fmt.Sprintf("step %d: %s", i+1, fault))
 		}
+	}
+	return faults
+}
+
+func (c *caseFile) runStep(t *testing.T, s *step, guarded bool) (faults []string) {
+	ctx := t.Context()
+	if guarded && s.replicasDown {
+		site.Hostwarden.Replicas[0].Stop()
+	} else if guarded {
+		e2e.Must(t, startReplicas(ctx))
+	}
+	for _, w := range s.writes {
+		if isOurs := w.object != nil && w.object.GroupVersionKind().Group == "hostwarden.io"; guarded || !isOurs {
+			faults = append(faults, lines(w.do(ctx, guarded))...)
+		}
+	}
+	faults = append(faults, lasting(t, func() []string {
+		if !guarded {
+			return sendAll(s.unguarded)
+		}
+		return slices.Concat(sendAll(s.sends), s.checkConditions(t), c.checkCommands(ctx, s), lines(site.Validate(ctx)))
+	})...)
+	if site.AuthorinoExited() {
+		faults = append(faults, "Authorino has exited")
+		e2e.Must(t, site.RestartAuthorino(ctx))
 	}
 	return faults
 }
@@ -195,6 +195,8 @@ func (c *caseFile) checkCommands(ctx context.Context, s *step) (faults []string)
 	cli.othersRefuse = slices.ContainsFunc(objects, func(obj *unstructured.Unstructured) bool {
 		return obj.GetKind() == "AuthorizationPolicy" || obj.GetKind() == "EnvoyFilter"
 	})
+	isFalse := func(want wantedCondition) bool { return strings.HasPrefix(want.pattern, "False") }
+	cli.unsettled = s.replicasDown || slices.ContainsFunc(s.conditions, isFalse)
 	for _, each := range s.sends {
 		r := each.request.With("")
 		r.Headers = slices.DeleteFunc(slices.Clone(r.Headers), func(header string) bool { return strings.HasPrefix(header, "Cookie: ") })

@@ -25,6 +25,8 @@ type commands struct {
 	objects []*unstructured.Unstructured
 	// othersRefuse is set where a check that is not hostwarden's may refuse a request. The commands know nothing of such.
 	othersRefuse bool
+	// unsettled is set where the objects in force are not the intended ones. The commands may then say "unknown".
+	unsettled bool
 
 	rows      []row
 	explained map[string]explanation
@@ -99,8 +101,13 @@ func (c *commands) compare(ctx context.Context, r stack.Request, answer stack.An
 	if !reached && (!refused || !isPlain(r) || c.othersRefuse) {
 		return nil
 	}
+	// Envoy may cut a port off before it routes, so the host that counts is the one that the backend has seen.
+	routed := r
+	if reached && strings.Contains(r.Host, ":") {
+		routed.Host = answer.Host
+	}
 	for _, check := range []func(context.Context, stack.Request, stack.Answer) error{c.compareHosts, c.compareExplain} {
-		if err := check(ctx, r, answer); err != nil {
+		if err := check(ctx, routed, answer); err != nil {
 			faults = append(faults, fmt.Sprintf("%.200s => %s, but %v", r, answer, err))
 		}
 	}
@@ -125,6 +132,9 @@ func (c *commands) compareHosts(ctx context.Context, r stack.Request, answer sta
 	truthful := []string{"checked", "partly-open", "denied", "anonymous"}
 	if answer.Backend != "" {
 		truthful = []string{"open", "partly-open", "anonymous"}
+	}
+	if c.unsettled {
+		truthful = append(truthful, "unknown")
 	}
 	var said []row
 	for _, each := range c.rows {
@@ -160,7 +170,7 @@ func (c *commands) compareExplain(ctx context.Context, r stack.Request, answer s
 		}
 		c.explained[fmt.Sprint(args)] = said
 	}
-	if said.Verdict != "" && !said.agrees(answer) {
+	if abstains := said.Verdict == "" || said.Verdict == "unknown" && c.unsettled; !abstains && !said.agrees(answer) {
 		return fmt.Errorf("explain says %+v", said)
 	}
 	return nil

@@ -6,6 +6,7 @@ package traffic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -25,12 +26,14 @@ var (
 	binary string
 	// installed has the values of the checkout's hostwarden that runs, if one does.
 	installed *[]string
+	// buildReleases does so with the build tag "history".
+	buildReleases = func(context.Context) error { return nil }
 )
 
 func TestMain(m *testing.M) {
 	download := func(ctx context.Context) error {
 		_, err := tools.Contour(ctx)
-		return err
+		return errors.Join(err, buildReleases(ctx))
 	}
 	os.Exit(stack.Isolated(download, func() int {
 		var err error
@@ -84,7 +87,7 @@ func clearAtEnd(t *testing.T) {
 // startReplicas starts those that a test has stopped.
 func startReplicas(ctx context.Context) error {
 	for _, replica := range site.Hostwarden.Replicas {
-		if replica.Exited() {
+		if replica.Process == nil || replica.Exited() {
 			if err := replica.Start(ctx); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -185,7 +186,7 @@ func (tr *trial) send(p probe, unguarded *route) stack.Answer {
 	served := tr.servedBy(answer)
 	// The rules go by the path as Istio has normalised it, which is the one that a backend sees.
 	seen := p
-	seen.Host, seen.Target = routedHost(p.Request), answer.Path+origin.ReplaceAllString(answer.Location, "")
+	seen.Host, seen.Target = cmp.Or(answer.Host, routedHost(p.Request)), answer.Path+origin.ReplaceAllString(answer.Location, "")
 	switch {
 	case served != nil && !tr.allows(served, seen):
 		tr.faults = append(tr.faults, fmt.Sprintf("OPEN: %s => %s", p, answer))

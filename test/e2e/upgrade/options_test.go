@@ -14,10 +14,11 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
+	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
-// optionsRecord is what 0.2.0 stores with all that it added turned on.
-const optionsRecord = "0.2.0-options"
+// releasesWithOptions have a second record, with optionValues. 0.1.0 has none of those.
+func releasesWithOptions() []tools.Release { return tools.Releases()[1:] }
 
 func optionValues() []string {
 	return []string{"auth.gatewayFilter=true", "fqdn.hostKinds={HTTPProxy,Ingress,HTTPRoute}"}
@@ -40,7 +41,7 @@ func awaitSharedHost(t *testing.T, s *e2e.Suite) {
 			`{.patch.value.typed_per_filter_config.envoy\.filters\.http\.ext_authz.check_settings.context_extensions.host} {end}`
 		got := map[string]string{}
 		for pair := range strings.FieldsSeq(s.MustKubectl(t, "", "get", "envoyfilters", "-n", "platform", "-o", keys)) {
-			if route, key, _ := strings.Cut(pair, "="); route != "" && key != "" {
+			if route, key, _ := strings.Cut(pair, "="); want[route] != "" && key != "" {
 				got[route] = schemes[key]
 			}
 		}
@@ -82,7 +83,12 @@ func loadAuthConfigs(t *testing.T, s *e2e.Suite) map[string]string {
 }
 
 func TestOpensWhatTheOptionsStored(t *testing.T) {
-	o := seeded(t, optionsRecord, optionalCRDs()...)
+	for _, release := range releasesWithOptions() {
+		t.Run(release.Version, func(t *testing.T) { seeded(t, release.Version+"-options", optionalCRDs()...).testOptions(t) })
+	}
+}
+
+func (o opened) testOptions(t *testing.T) {
 	o.Serve(t, cluster.Options{Values: optionValues()})
 
 	t.Run("hosts", func(t *testing.T) {
@@ -97,8 +103,10 @@ func TestOpensWhatTheOptionsStored(t *testing.T) {
 				"-p", `{"spec":{"authScheme":{"response":{"unauthenticated":{"code":403}}}}}`)
 			awaitReason(t, o.Suite, namespace, name, "Accepted")
 		}
+		o.PlayAuthorino(t)
+		awaitMigration(t, o.Suite)
 		awaitSharedHost(t, o.Suite)
-		for _, was := range o.ofKind("AuthConfig", "EnvoyFilter") {
+		for _, was := range o.ofKind("AuthConfig") {
 			if now, err := o.Get(t, was); err != nil || now.GetUID() != was.GetUID() {
 				t.Errorf("%s %s was not kept: %v", was.GetKind(), was.GetName(), err)
 			}

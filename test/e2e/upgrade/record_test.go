@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +34,9 @@ func TestRecord(t *testing.T) {
 	for _, release := range tools.Releases() {
 		record(release.Version, release, withDefaults)
 	}
-	record(optionsRecord, tools.Releases()[1], withOptions)
+	for _, release := range releasesWithOptions() {
+		record(release.Version+"-options", release, withOptions)
+	}
 }
 
 func withOptions(t *testing.T, release tools.Built) *e2e.Suite {
@@ -43,7 +46,7 @@ func withOptions(t *testing.T, release tools.Built) *e2e.Suite {
 	})
 	s.MustApply(t, `{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: api},
 		spec: {domain: api.corp.example, namespaces: [platform, status, orders, backoffice], shared: true}}`)
-	s.MustKubectl(t, "", "apply", "-f", "manifests/examples/auth/shared-host.yaml")
+	s.MustKubectl(t, "", "apply", "-f", filepath.Join(release.Dir, "manifests/examples/auth/shared-host.yaml"))
 	s.MustApply(t, "%s", read(t, "testdata/options.yaml"))
 	awaitSharedHost(t, s)
 	stop, err := s.StartBystander(t.Context(), func(string) bool { return false })
@@ -63,7 +66,7 @@ func withOptions(t *testing.T, release tools.Built) *e2e.Suite {
 }
 
 func withDefaults(t *testing.T, release tools.Built) *e2e.Suite {
-	s := e2e.Own(t, cluster.NeighbourCRDs()...)
+	s := e2e.Own(t, optionalCRDs()...)
 	d := s.Serve(t, cluster.Options{Binary: release.Binary, Chart: release.Chart, Args: []string{"--reservation-ttl=1h", "--ca-lifetime=58000h"}})
 	// That CA has less than a third of the new lifetime left, so it is retired, and both last for years.
 	r := d.Replicas[0]
@@ -127,7 +130,9 @@ func recordLedger(t *testing.T, s *e2e.Suite) {
 // recordPolicies leaves policies in each state: accepted, without a target, conflicted, and invalid
 // with the last good objects.
 func recordPolicies(t *testing.T, s *e2e.Suite) {
-	s.WatchProtection(t, protected...).Await(t)
+	s.PlayAuthorino(t)
+	s.MustKubectl(t, "", "wait", "authpolicies.hostwarden.io", "api", "admin", "-n", "shop", "--for=condition=Enforced")
+	s.MustKubectl(t, "", "wait", "authpolicies.hostwarden.io", "drafts", "-n", "blog", "--for=condition=Enforced")
 
 	// Age has whole seconds, and between equals the name decides, so this one sorts after "api".
 	s.MustApply(t, "%s", `
@@ -147,10 +152,5 @@ func recordPolicies(t *testing.T, s *e2e.Suite) {
 	awaitReason(t, s, "blog", "later", "TargetNotFound")
 
 	s.MustKubectl(t, "", "label", "authconfigs,authorizationpolicies", "--all-namespaces", "--all", "example.com/cost-centre=7")
-	name := s.MustKubectl(t, "", "get", "authconfigs", "-n", "gateways", "-o", "name")
-	s.MustKubectl(t, "", "patch", strings.TrimSpace(name), "-n", "gateways", "--subresource=status", "--type=merge", "-p", `{"status":{
-		"conditions":[{"type":"Ready","status":"True","reason":"Reconciled"}],
-		"summary":{"ready":true,"hostsReady":["*.office.test"],"numHostsReady":"1/1","festivalWristbandEnabled":false,
-			"numAuthorizationPolicies":0,"numIdentitySources":1,"numMetadataSources":0,"numResponseItems":0}}}`)
 	s.MustKubectl(t, "", "wait", "authpolicies.hostwarden.io/office", "-n", "gateways", "--for=condition=Enforced")
 }

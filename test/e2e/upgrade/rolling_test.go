@@ -28,6 +28,8 @@ type rollout struct {
 	load       *load
 	protection *e2e.Protection
 	steps      int
+	// goingBack is set while the old chart keeps the checkout from writing its filters, so that no new route is guarded.
+	goingBack bool
 
 	mu sync.Mutex
 	// running are the replicas whose readiness decides whether they get reviews.
@@ -72,6 +74,7 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	r.works("the release under the new chart")
 	r.roll("the checkout", checkout, objects)
 	r.awaitTokens(true)
+	awaitMigration(t, r.Suite)
 	r.works("the checkout with a token")
 
 	if version == "0.1.0" { // the changelog's first step, since that chart gives no right to Ingresses
@@ -83,11 +86,17 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 		}))
 	}
 	r.awaitTokens(true)
+	// Going back need not keep requests flowing, but it must open nothing.
+	r.protection.AllowShut()
 	r.undoBriefly(release.Binary, released)
 	r.awaitTokens(true)
 	objects = r.helm("rollback", "hostwarden", "1")
+	r.goingBack = true
 	r.works("the checkout under the old chart")
 	r.roll("the release", release.Binary, objects)
+	r.DeleteCheckoutsObjects(t)
+	r.goingBack = false
+	r.works("the release again")
 	r.awaitTokens(false)
 
 	r.load.finish()
@@ -174,7 +183,9 @@ func (r *rollout) works(stage string) {
 	r.steps++
 	manifests, request := guard(fmt.Sprint("step", r.steps), fmt.Sprintf("step%d.corp.test", r.steps))
 	r.MustApply(r.t, "%s", manifests)
-	r.protection.Await(r.t, request)
+	if !r.goingBack {
+		r.protection.Await(r.t, request)
+	}
 
 	reviews := func(replica *cluster.Replica) float64 {
 		return replica.Metrics().Sum("hostwarden_reviews_total", `rule="fqdn"`)

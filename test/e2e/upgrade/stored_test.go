@@ -68,21 +68,30 @@ func seeded(t *testing.T, name string, crds ...cluster.CRD) opened {
 	for _, want := range o.ofKind("AuthPolicy", "DomainGrant", "Lease", "Secret", "HTTPProxy") {
 		got, err := o.Get(t, want)
 		e2e.Must(t, err)
-		if diff := cmp.Diff(want.Object, got.Object); diff != "" {
+		if diff := cmp.Diff(withoutWithdrawn(want).Object, got.Object); diff != "" {
 			t.Fatalf("%s %s (-stored +read):\n%s", want.GetKind(), want.GetName(), diff)
 		}
 	}
 	return o
 }
 
+// withoutWithdrawn drops the fields of a policy's status that the changelog has withdrawn.
+func withoutWithdrawn(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = obj.DeepCopy()
+	for _, field := range []string{"keyedHosts", "shadows", "lastGood.authScheme", "lastGood.gateways", "lastGood.hosts", "lastGood.lapsed"} {
+		unstructured.RemoveNestedField(obj.Object, strings.Split("status."+field, ".")...)
+	}
+	return obj
+}
+
 func TestOpensWhatEachReleaseStored(t *testing.T) {
 	for _, release := range tools.Releases() {
-		t.Run(release.Version, func(t *testing.T) { seeded(t, release.Version, cluster.NeighbourCRDs()...).testDefaults(t) })
+		t.Run(release.Version, func(t *testing.T) { seeded(t, release.Version, optionalCRDs()...).testDefaults(t) })
 	}
 }
 
 func (o opened) testDefaults(t *testing.T) {
-	o.protection = o.WatchProtection(t, slices.DeleteFunc(slices.Clone(protected), func(p e2e.Protected) bool { return p == lastGood })...)
+	o.protection = o.WatchProtection(t, valid...)
 	o.protection.Await(t)
 	o.PlayAuthorino(t)
 	o.replica = o.Serve(t, cluster.Options{}).Replicas[0]
@@ -90,7 +99,7 @@ func (o opened) testDefaults(t *testing.T) {
 	t.Run("CA", o.testCA)
 	t.Run("ledger", o.testLedger)
 	t.Run("policies", o.testPolicies)
-	t.Run("last good objects", o.testLastGood)
+	t.Run("an invalid policy", func(t *testing.T) { o.protection.AwaitShut(t, invalid) })
 }
 
 func (o opened) testCA(t *testing.T) {
@@ -141,6 +150,7 @@ func (o opened) testLedger(t *testing.T) {
 }
 
 func (o opened) testPolicies(t *testing.T) {
+	awaitMigration(t, o.Suite)
 	// An edit of each policy shows, in its observedGeneration, that the checkout has looked at it.
 	for name, reason := range map[string]string{
 		"gateways/office": "Accepted", "shop/api": "Accepted", "shop/admin": "Accepted", "blog/later": "TargetNotFound",
@@ -150,13 +160,18 @@ func (o opened) testPolicies(t *testing.T) {
 			"-p", `{"spec":{"authScheme":{"response":{"unauthenticated":{"code":403}}}}}`)
 		awaitReason(t, o.Suite, namespace, name, reason)
 	}
-	awaitReason(t, o.Suite, "shop", "rival", "Conflicted")
+	awaitReason(t, o.Suite, "shop", "rival", "Accepted")
 	awaitReason(t, o.Suite, "blog", "drafts", "Invalid")
 	manifests, request := guard("fresh", "fresh.corp.test")
 	o.MustApply(t, "%s", manifests)
-	o.protection.Await(t, append(slices.Clone(protected), request)...)
+	o.protection.Await(t, append(slices.Clone(valid), request)...)
 
 	for _, was := range o.ofKind("AuthConfig", "AuthorizationPolicy") {
+		// DENY policies are no longer needed, and an invalid policy needs no more than its locks.
+		action, _, _ := unstructured.NestedString(was.Object, "spec", "action")
+		if action == "DENY" || was.GetAnnotations()["hostwarden.io/policy"] == "blog/drafts" {
+			continue
+		}
 		now, err := o.Get(t, was)
 		if err != nil {
 			t.Errorf("%s %s: %v", was.GetKind(), was.GetName(), err)
@@ -177,19 +192,5 @@ func (o opened) testPolicies(t *testing.T) {
 	}
 }
 
-// lastGood is the request whose policy was stored invalid, so that only the status has its scheme.
-var lastGood = protected[len(protected)-1]
-
-func (o opened) testLastGood(t *testing.T) {
-	for _, obj := range o.ofKind("AuthConfig", "AuthorizationPolicy") {
-		if obj.GetAnnotations()["hostwarden.io/policy"] != "blog/drafts" {
-			continue
-		}
-		o.Delete(t, obj)
-		e2e.Eventually(t, func() error {
-			_, err := o.Get(t, obj)
-			return err
-		})
-	}
-	o.protection.Await(t, lastGood)
-}
+// The policy of the last request was stored invalid, with its last good objects.
+var valid, invalid = protected[:len(protected)-1], protected[len(protected)-1]

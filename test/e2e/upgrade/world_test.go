@@ -5,6 +5,7 @@ package upgrade
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
@@ -12,7 +13,7 @@ import (
 
 // protected are requests that testdata/world.yaml guards.
 var protected = []e2e.Protected{
-	{Gateway: "gateways/public", Host: "api.corp.test", Path: "/v1/toys", Authentication: "customers"},
+	{Gateway: "gateways/public", Host: "api.corp.test", Path: "/v1/toys", Authentication: "customers", Route: "shop.api.0"},
 	{Gateway: "gateways/public", Host: "admin.corp.test", Path: "/users/7", Authentication: "admins"},
 	{Gateway: "gateways/office", Host: "admin.office.test", Path: "/users/7", Authentication: "admins"},
 	{Gateway: "gateways/office", Host: "wiki.office.test", Path: "/", Authentication: "staff"},
@@ -36,6 +37,21 @@ func guard(name, host string) (manifests string, request e2e.Protected) {
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: %[1]s, namespace: blog},
  spec: {targetRef: {kind: HTTPRoute, name: %[1]s}, authScheme: {authentication: {%[1]s: {apiKey: {selector: {matchLabels: {group: %[1]s, authorino.kuadrant.io/managed-by: authorino}}}}}}}}
 `, name, host), e2e.Protected{Gateway: "gateways/public", Host: host, Path: "/", Authentication: name}
+}
+
+// awaitMigration waits until every generated object has the checkout's form.
+func awaitMigration(t *testing.T, s *e2e.Suite) {
+	t.Helper()
+	const marks = `jsonpath={range .items[*]}{.metadata.name},{.metadata.annotations.hostwarden\.io/digest},` +
+		`{.metadata.annotations.hostwarden\.io/upgrading} {end}`
+	e2e.Eventually(t, func() error {
+		for object := range strings.FieldsSeq(s.MustKubectl(t, "", "get", "authconfigs,authorizationpolicies,envoyfilters", "-A", "-o", marks)) {
+			if fields := strings.Split(object, ","); fields[1] == "" || fields[2] != "" {
+				return fmt.Errorf("%s is not migrated", fields[0])
+			}
+		}
+		return nil
+	})
 }
 
 // awaitReason waits until a policy's Accepted condition, at its current generation, has a reason.

@@ -37,6 +37,8 @@ type APIProxy struct {
 	// cut is the same for a resource, or "" for all, whose new requests get no answer either.
 	cut   map[string]chan struct{}
 	delay time.Duration
+	// holds picks requests that never arrive.
+	holds func(*http.Request) bool
 }
 
 func (c *Cluster) newAPIProxy() (*APIProxy, error) {
@@ -64,6 +66,7 @@ func (c *Cluster) newAPIProxy() (*APIProxy, error) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			p.record(r.In)
+			p.holdBack(r.In)
 			p.awaitOpen(r.In.Context(), p.cut, "", path.Base(r.In.URL.Path))
 			p.dawdle()
 		},
@@ -115,6 +118,22 @@ func (p *APIProxy) Delay(delay time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.delay = delay
+}
+
+// Hold keeps the requests that a function picks from the API server, until the replica gives them up or is killed.
+func (p *APIProxy) Hold(picks func(*http.Request) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.holds = picks
+}
+
+func (p *APIProxy) holdBack(r *http.Request) {
+	p.mu.Lock()
+	held := p.holds != nil && p.holds(r)
+	p.mu.Unlock()
+	if held {
+		<-r.Context().Done()
+	}
 }
 
 func (p *APIProxy) shut(gates map[string]chan struct{}, resource string) (open func()) {

@@ -15,10 +15,15 @@ import (
 )
 
 // Protected is a request on a Gateway's port 80, and the name of the authentication that must judge it.
-type Protected struct{ Gateway, Host, Path, Authentication string }
+// On a host that routes share, Route is the name of the Envoy route that serves it.
+type Protected struct{ Gateway, Host, Path, Authentication, Route string }
+
+// errShut is the error of a request that nobody gets through with.
+var errShut = errors.New("it is shut")
 
 // Protection follows every revision of the generated objects in etcd, and so sees a moment that is too
-// brief for any poll. It uses none of hostwarden's code, and knows only plain hosts and paths.
+// brief for any poll. It uses none of hostwarden's code, and knows only plain hosts and paths. What Envoy makes of
+// the objects is for make traffic to show.
 type Protection struct {
 	mu      sync.Mutex
 	objects map[string]generatedObject
@@ -26,6 +31,7 @@ type Protection struct {
 	held      map[Protected]bool
 	revisions int
 	lapses    []error
+	mayShut   bool
 }
 
 type generatedObject struct {
@@ -39,10 +45,36 @@ type generatedObject struct {
 		Rules          []struct {
 			To []struct{ Operation operation }
 		}
+		ConfigPatches []envoyPatch
 	}
 }
 
-type operation struct{ Hosts, NotHosts, Ports, Methods, Paths, NotPaths []string }
+type envoyPatch struct {
+	Match struct {
+		RouteConfiguration struct {
+			Vhost struct {
+				DomainName string
+				Route      struct{ Name string }
+			}
+		}
+	}
+	Patch struct {
+		Value struct {
+			Filters struct {
+				Check struct {
+					Settings struct {
+						Extensions struct{ Host string } `json:"context_extensions"`
+					} `json:"check_settings"`
+				} `json:"envoy.filters.http.ext_authz"`
+				Lock struct {
+					RBAC struct{ Rules json.RawMessage }
+				} `json:"hostwarden.lock"`
+			} `json:"typed_per_filter_config"`
+		}
+	}
+}
+
+type operation struct{ Hosts, NotHosts, Ports, NotPorts, Methods, Paths, NotPaths []string }
 
 // WatchProtection fails the test if a request, once judged by its scheme, is open, denied or judged by
 // another at any later revision.
@@ -67,7 +99,8 @@ func (s *Suite) WatchProtection(t *testing.T, requests ...Protected) *Protection
 }
 
 func (p *Protection) see(key string, value []byte) {
-	if !strings.Contains(key, "/authconfigs/") && !strings.Contains(key, "/authorizationpolicies/") {
+	isOf := func(resource string) bool { return strings.Contains(key, "/"+resource+"/") }
+	if !isOf("authconfigs") && !isOf("authorizationpolicies") && !isOf("envoyfilters") {
 		return
 	}
 	p.mu.Lock()
@@ -83,7 +116,7 @@ func (p *Protection) see(key string, value []byte) {
 	for request, held := range p.held {
 		if err := p.check(request); err == nil {
 			p.held[request] = true
-		} else if held {
+		} else if held && (!p.mayShut || !errors.Is(err, errShut)) {
 			p.lapses = append(p.lapses, fmt.Errorf("after a write to %s: %w", key, err))
 		}
 	}
@@ -105,6 +138,26 @@ func (p *Protection) Await(t *testing.T, requests ...Protected) {
 	})
 }
 
+// AwaitShut waits until nobody gets through with a request.
+func (p *Protection) AwaitShut(t *testing.T, request Protected) {
+	t.Helper()
+	Eventually(t, func() error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if err := p.check(request); !errors.Is(err, errShut) {
+			return errors.Join(fmt.Errorf("%v is not shut", request), err)
+		}
+		return nil
+	})
+}
+
+// AllowShut lets the requests be denied from now on. They must still never be open, or judged by another scheme.
+func (p *Protection) AllowShut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mayShut = true
+}
+
 // Revisions returns how many writes to generated objects were judged.
 func (p *Protection) Revisions() int {
 	p.mu.Lock()
@@ -113,16 +166,17 @@ func (p *Protection) Revisions() int {
 }
 
 func (p *Protection) check(request Protected) error {
+	lookup, locked := p.setting(request)
 	sent, longest := false, -1
 	var judges []generatedObject
 	for _, obj := range p.objects {
 		if obj.applies("DENY", request) {
-			return fmt.Errorf("%v is denied by %s", request, obj.Metadata.Name)
+			return fmt.Errorf("%v is denied by %s: %w", request, obj.Metadata.Name, errShut)
 		}
 		sent = sent || obj.applies("CUSTOM", request)
 		for _, host := range obj.Spec.Hosts {
 			length := len(strings.TrimPrefix(host, "*"))
-			if !matches([]string{host}, request.Host) || length < longest {
+			if !matches([]string{host}, lookup) || length < longest {
 				continue
 			}
 			if length > longest {
@@ -131,8 +185,13 @@ func (p *Protection) check(request Protected) error {
 			judges = append(judges, obj)
 		}
 	}
-	if !sent || judges == nil {
-		return fmt.Errorf("%v is sent to Authorino: %t, and has %d AuthConfigs", request, sent, len(judges))
+	// Only a policy's AuthConfig gives the stamp that a lock asks for.
+	ofNoPolicy := func(config generatedObject) bool { return config.Metadata.Annotations["hostwarden.io/policy"] == "" }
+	switch {
+	case sent && judges == nil, locked && (!sent || slices.ContainsFunc(judges, ofNoPolicy)):
+		return fmt.Errorf("%v meets no policy's AuthConfig: %w", request, errShut)
+	case !sent:
+		return fmt.Errorf("%v is not sent to Authorino", request)
 	}
 	for _, judge := range judges {
 		if names := slices.Collect(maps.Keys(judge.Spec.Authentication)); !slices.Equal(names, []string{request.Authentication}) {
@@ -142,15 +201,36 @@ func (p *Protection) check(request Protected) error {
 	return nil
 }
 
+// setting returns what Authorino looks a request up by, and whether it meets a lock. The narrowest patch counts.
+func (p *Protection) setting(request Protected) (lookup string, locked bool) {
+	lookup = request.Host
+	for _, scope := range [][2]string{{"", ""}, {request.Host, ""}, {request.Host, request.Route}} {
+		for _, obj := range p.objects {
+			for _, patch := range obj.Spec.ConfigPatches {
+				host, filters := patch.Match.RouteConfiguration.Vhost, patch.Patch.Value.Filters
+				if key := filters.Check.Settings.Extensions.Host; key != "" && obj.isFor(request) && scope == [2]string{host.DomainName, host.Route.Name} {
+					lookup, locked = key, filters.Lock.RBAC.Rules != nil
+				}
+			}
+		}
+	}
+	return lookup, locked
+}
+
+func (o generatedObject) isFor(request Protected) bool {
+	return len(o.Spec.TargetRefs) > 0 && o.Metadata.Namespace+"/"+o.Spec.TargetRefs[0].Name == request.Gateway
+}
+
 func (o generatedObject) applies(action string, request Protected) bool {
-	if o.Spec.Action != action || len(o.Spec.TargetRefs) == 0 || o.Metadata.Namespace+"/"+o.Spec.TargetRefs[0].Name != request.Gateway {
+	if o.Spec.Action != action || !o.isFor(request) {
 		return false
 	}
 	allows := func(patterns []string, value string) bool { return patterns == nil || matches(patterns, value) }
 	for _, rule := range o.Spec.Rules {
 		for _, to := range rule.To {
 			if op := to.Operation; allows(op.Hosts, request.Host) && allows(op.Ports, "80") && allows(op.Methods, "GET") &&
-				allows(op.Paths, request.Path) && !matches(op.NotHosts, request.Host) && !matches(op.NotPaths, request.Path) {
+				allows(op.Paths, request.Path) && !matches(op.NotHosts, request.Host) && !matches(op.NotPaths, request.Path) &&
+				!matches(op.NotPorts, "80") {
 				return true
 			}
 		}

@@ -204,9 +204,10 @@ func (s *Stack) mapPorts(obj *unstructured.Unstructured) error {
 	return nil
 }
 
-// The headers in which a backend says who it is, and which path it was asked for.
+// The headers in which a backend says who it is, and what it was asked for.
 const (
 	backendHeader = "Backend"
+	hostHeader    = "Backend-Host"
 	pathHeader    = "Backend-Path"
 )
 
@@ -239,13 +240,13 @@ func serve(listener net.Listener, name string) {
 			reader := textproto.NewReader(bufio.NewReader(connection))
 			for {
 				line, lineErr := reader.ReadLine()
-				_, headErr := reader.ReadMIMEHeader() // no test sends a body
+				head, headErr := reader.ReadMIMEHeader() // no test sends a body
 				fields := strings.Fields(line)
 				if lineErr != nil || headErr != nil || len(fields) != 3 {
 					return
 				}
-				_, _ = fmt.Fprintf(connection, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n%s: %s\r\n%s: %s\r\n\r\n",
-					backendHeader, name, pathHeader, fields[1])
+				_, _ = fmt.Fprintf(connection, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n%s: %s\r\n%s: %s\r\n%s: %s\r\n\r\n",
+					backendHeader, name, hostHeader, head.Get("Host"), pathHeader, fields[1])
 			}
 		}()
 	}

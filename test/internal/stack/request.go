@@ -50,8 +50,8 @@ type Answer struct {
 	// Status is 0 if the connection failed, and Failure then says how.
 	Status  int
 	Failure string
-	// Backend is the namespace/name of the one that answered, if any, and Path what it was asked for.
-	Backend, Path string
+	// Backend is the namespace/name of the one that answered, if any, and Host and Path are what it was asked for.
+	Backend, Host, Path string
 	// Location and GRPCStatus are those headers.
 	Location, GRPCStatus string
 }
@@ -74,7 +74,7 @@ func (s *Stack) Send(r Request) Answer {
 	_ = resp.Body.Close()
 	header := resp.Header.Get
 	return Answer{
-		Status: resp.StatusCode, Backend: header(backendHeader), Path: header(pathHeader),
+		Status: resp.StatusCode, Backend: header(backendHeader), Host: header(hostHeader), Path: header(pathHeader),
 		Location: header("Location"), GRPCStatus: header("Grpc-Status"),
 	}
 }

@@ -195,12 +195,17 @@ func (s *Stack) Clear(ctx context.Context) error {
 	}
 	var left []*unstructured.Unstructured
 	err := poll(ctx, 30*time.Second, func() (err error) {
-		if left, err = s.list(ctx, authConfigs, authorizationPolicies, envoyFilters); len(left) > 0 && s.running() {
+		if left, err = s.Generated(ctx); len(left) > 0 && s.running() {
 			return fmt.Errorf("%s outlives its policy", ID(left[0]))
 		}
 		return err
 	})
 	return errors.Join(err, s.delete(ctx, left))
+}
+
+// Generated returns the stored objects of the kinds that hostwarden generates.
+func (s *Stack) Generated(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	return s.list(ctx, authConfigs, authorizationPolicies, envoyFilters)
 }
 
 func (s *Stack) delete(ctx context.Context, objects []*unstructured.Unstructured) error {

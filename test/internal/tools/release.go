@@ -16,6 +16,7 @@ func Releases() []Release {
 	return []Release{
 		{"0.1.0", "1e3d00f6417a058e79d06ef42b6f1b351c4e4c86"},
 		{"0.2.0", "4efb5ec72721dd0def801a136113f238effc44b0"},
+		{"0.3.0", "7a716c9d80431f539cfe37193cd54c793951de27"},
 	}
 }
 

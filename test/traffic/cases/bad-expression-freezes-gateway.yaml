@@ -35,7 +35,7 @@ spec:
 # send: GET /v1 Host=api.corp.example => 401
 ---
 # STEP
-# refused: (?!
+# refused: is no regular expression that Envoy takes
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata: {name: typo, namespace: blog}

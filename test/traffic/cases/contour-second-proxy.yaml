@@ -27,4 +27,4 @@ spec:
   virtualhost: {fqdn: shop.corp.example}
   routes: [{services: [{name: web, port: 80}]}]
 # send: GET /cart Host=shop.corp.example port=80 => 200 shop/web
-# without hostwarden: GET /cart Host=shop.corp.example port=80 => 404
+# without hostwarden: GET /cart Host=shop.corp.example port=80 => 404|0

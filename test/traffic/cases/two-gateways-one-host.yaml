@@ -56,6 +56,7 @@ spec:
 # condition: b/web Enforced => True
 # STEP
 # kubectl: delete authpolicies.hostwarden.io web -n b
+# condition: a/web Enforced => True
 # send: GET / Host=api.corp.example => 401
 # send: GET / Host=api.corp.example key=a-web => 200 a/web
 # send: GET / Host=api.corp.example port=8081 => 200 b/web
