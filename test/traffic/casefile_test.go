@@ -54,7 +54,7 @@ const manual = "docs/auth.md"
 
 var (
 	directive = regexp.MustCompile(`^# (STEP.*|may be refused$|[a-z]+(?: hostwarden)?:) ?(.*)$`)
-	issuerURL = regexp.MustCompile(`(issuerUrl: "?)https://sso\.corp\.example`)
+	issuerURL = regexp.MustCompile(`(issuerUrl: "?|issuers: \["?)https://sso\.corp\.example`)
 )
 
 func readCase(t *testing.T, path string) *caseFile {

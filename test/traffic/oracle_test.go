@@ -83,10 +83,10 @@ func (r *route) hostsFor(p probe) []string {
 }
 
 // neighbours returns the other routes whose own policy names a request, and that have a host for which shares holds.
+// A policy that may not override its Gateway's still has its requests checked, by the judge.
 func (w *world) neighbours(served *route, p probe, shares func(host string) bool) []*route {
 	return slices.DeleteFunc(slices.Clone(w.routes), func(r *route) bool {
-		judged := r.policy != nil && p.gateway.judgeOf(r) == r.policy
-		return r == served || !judged || !r.policyNames(p.Request) || !slices.ContainsFunc(r.hostsFor(p), shares)
+		return r == served || r.policy == nil || !r.policyNames(p.Request) || !slices.ContainsFunc(r.hostsFor(p), shares)
 	})
 }
 
@@ -105,7 +105,7 @@ func (w *world) allows(served *route, p probe) bool {
 	case judge.anonymous:
 		return judge.names(p.Request) || !g.policy.names(p.Request)
 	}
-	return p.Key == judge.name || !judge.names(p.Request) && !g.policy.names(p.Request)
+	return p.Key == judge.name || !served.policy.names(p.Request) && !g.policy.names(p.Request)
 }
 
 // owes reports whether a plain request, with its key, must reach the route that serves it where there is no policy.

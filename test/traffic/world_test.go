@@ -133,10 +133,13 @@ func (w *world) newRoute(index int) *route {
 			r.parents = append(r.parents, parent{pick(w, g.listeners...), w.IntN(3) > 0})
 		}
 	}
-	for range pick(w, 0, 1, 1, 1, 2) {
-		r.hostnames = append(r.hostnames, w.host(pick(w, "a", "a", "a", "b", "a.sub", "sub", "*", "*.sub")))
+	// A few routes are left with no host on their listeners.
+	for try := 0; try == 0 || try < 3 && r.hosts(nil) == nil; try++ {
+		r.hostnames = nil
+		for range pick(w, 0, 1, 1, 1, 2) {
+			r.hostnames = slices.Compact(append(r.hostnames, w.host(pick(w, "a", "a", "a", "b", "a.sub", "sub", "*", "*.sub"))))
+		}
 	}
-	r.hostnames = slices.Compact(r.hostnames)
 	switch w.IntN(12) {
 	case 0:
 		r.kind, r.rules = "GRPCRoute", []match{{path: grpcPath, exact: true}}
