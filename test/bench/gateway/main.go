@@ -1,6 +1,7 @@
 // Command gateway is the section "gateway" of make bench. It measures at a real Envoy, behind istiod and beside Authorino,
 // on a Gateway with many hosts of one route each. It does so three times: with no auth, with a policy on each route, and
-// with the check alone, which is the same AuthConfigs and CUSTOM policies with no EnvoyFilter and no hostwarden.
+// with the check alone, which is the same AuthConfigs and CUSTOM policies with no EnvoyFilter and no hostwarden. Last, it
+// measures beside a team that is at its limit.
 package main
 
 import (
@@ -13,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -74,7 +76,7 @@ func (b *bench) run() (err error) {
 	}
 	defer b.Stop()
 	b.next = b.hosts
-	var bare, ours, alone figures
+	var bare, ours, alone, crowded figures
 	for _, step := range []func() error{
 		func() error { return errors.Join(b.write(gateway), b.forEachHost(route)) },
 		func() error { return b.measure("no auth", &bare, "") },
@@ -99,7 +101,39 @@ func (b *bench) run() (err error) {
 	fmt.Printf("| A route's create to its first answer | %s ms; the check alone %s, no auth %s | | |\n", ours.route, alone.route, bare.route)
 	fmt.Printf("| Envoy's processor time a request | %s µs, or %.2f times the check alone, %s; no auth %s | 1.2 times | %s |\n",
 		ours.request, ratio, alone.request, bare.request, met[ratio <= 1.2])
-	return nil
+
+	if err := b.Install(b.ctx, cluster.Options{}); err != nil {
+		return err
+	}
+	hosts, err := b.fillATeam()
+	if err == nil {
+		err = b.measure("a team at its limit", &crowded, policy)
+	}
+	if err == nil {
+		fmt.Printf("| A policy's create to the first 401, beside a team that has filled its room with %d hosts | %s ms | 500 ms | %s |\n",
+			hosts, crowded.policy, met[crowded.policy.median() <= 500])
+	}
+	return err
+}
+
+// fillATeam gives one namespace protected routes of 16 hosts until admission refuses one, and returns how many hosts it got.
+func (b *bench) fillATeam() (int, error) {
+	const hostsEach, most = 16, 1000
+	for i := range most {
+		number := 1_000_000 + i
+		var names []string
+		for j := range hostsEach {
+			names = append(names, fmt.Sprintf("host%d-%d.corp.example", number, j))
+		}
+		manifests := fmt.Sprintf(route+"\n---\n"+policy, number, teams)
+		err := b.write(strings.Replace(manifests, request(number).Host, strings.Join(names, ", "), 1))
+		if err != nil && strings.Contains(err.Error(), "denied the request") {
+			return i * hostsEach, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return 0, fmt.Errorf("admission has let one team protect %d hosts", most*hostsEach)
 }
 
 func (b *bench) write(manifests string) error {
