@@ -102,13 +102,13 @@ func (r *Reporter) survey() {
 	seed := maphash.MakeSeed()
 	hash := func(host string) uint32 { return uint32(maphash.String(seed, host)) }
 	r.caches.Each(func(o *hosts.Object) {
-		for _, host := range o.Hosts {
+		for _, host := range o.AllHosts() {
 			all = append(all, hash(host))
 		}
 	})
 	slices.Sort(all)
 	r.caches.Each(func(o *hosts.Object) {
-		for _, host := range o.Hosts {
+		for _, host := range o.AllHosts() {
 			i, _ := slices.BinarySearch(all, hash(host))
 			if i+1 < len(all) && all[i] == all[i+1] || index.IsWildcard(host) { // an Ingress may borrow a wildcard
 				doubtful.Insert(host)

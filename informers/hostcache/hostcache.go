@@ -68,7 +68,7 @@ func New(client *informers.Client, config Config) *Caches {
 }
 
 func (c *Caches) indexValues(o *hosts.Object) []string {
-	values := slices.Clip(o.Hosts)
+	values := slices.Clip(o.AllHosts())
 	if !c.rules.Enforces(o.Kind) && !o.Kind.Describe().Listens {
 		values = lists.Where(values, index.IsWildcard)
 	}

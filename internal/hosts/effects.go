@@ -53,7 +53,7 @@ func (r Rules) Effects(old, o *Object) iter.Seq[Effect] {
 func (r Rules) dependents(o *Object) (found []*Object) {
 	inheriting := r.Cluster.Index().Inheriting
 	if !o.Kind.Describe().Listens {
-		for _, wildcard := range lists.Where(o.Hosts, index.IsWildcard) {
+		for _, wildcard := range lists.Where(o.AllHosts(), index.IsWildcard) {
 			found = append(found, inheriting(borrowersOf(wildcard))...)
 		}
 	} else {

@@ -121,7 +121,7 @@ func (r Rules) Keys(o *Object) []Key {
 	if o == nil {
 		return nil
 	}
-	return r.keys(o, o.Hosts, "")
+	return r.keys(o, o.AllHosts(), "")
 }
 
 // KeysFor returns those keys of an object that are for one host.

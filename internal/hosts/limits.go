@@ -24,7 +24,7 @@ func (o *Object) Cost() int {
 	if o == nil {
 		return 0
 	}
-	return max(len(o.Hosts), 1)*max(len(o.Parents), 1) - 1
+	return max(o.hostCount(), 1)*max(len(o.Parents), 1) - 1
 }
 
 // CheckSize says why a write is too large to be judged, given what its namespace has spent. old may be nil. An object

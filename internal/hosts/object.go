@@ -17,7 +17,8 @@ import (
 type Object struct {
 	index.Meta
 	Kind Kind
-	// Hosts are those that the object names: lower-cased, sorted and distinct. Rules.Keys has all that it holds.
+	// Hosts are those that the object names: lower-cased, sorted and distinct, unless it is packed. Rules.Keys has all
+	// that it holds.
 	Hosts []string
 	// Class counts for a kind that is InClass, and is empty if unset.
 	Class string
@@ -53,6 +54,7 @@ type rare struct {
 	references []reference
 	listeners  *index.Gateway
 	warnings   []string
+	packed     packedHosts
 }
 
 func (o *Object) rare() rare {
@@ -78,13 +80,9 @@ func (o *Object) SameName(other *Object) bool {
 }
 
 // HasHost reports whether the object names a lower-cased host.
-func (o *Object) HasHost(host string) bool { return contains(o.Hosts, host) }
-
-// manyHosts is the most that an object may name and not be Large.
-const manyHosts = 100
-
-// Large reports whether an object names too many hosts to be indexed by each.
-func (o *Object) Large() bool { return len(o.Hosts) > manyHosts }
+func (o *Object) HasHost(host string) bool {
+	return contains(o.Hosts, host) || o.rarely != nil && o.rarely.packed.has(host)
+}
 
 // Warnings says what Contour ignores of an HTTPProxy.
 func (o *Object) Warnings() []string { return o.rare().warnings }

@@ -67,6 +67,7 @@ func (r Rules) ForCache(o *Object) *Object {
 		head := o.paths.Value()[:maxPathBytes]
 		o.paths = unique.Make(head[:strings.LastIndexByte(head, '\n')+1])
 	}
+	o.pack()
 	return o
 }
 

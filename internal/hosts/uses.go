@@ -55,7 +55,7 @@ func (r Rules) uses(o *Object) (all []domains.Use) {
 		}
 		all = append(all, use)
 	}
-	for _, host := range o.Hosts {
+	for _, host := range o.AllHosts() {
 		use := domains.Use{Host: host, Paths: paths.on(host)}
 		if r.isGenerated(o, host) {
 			use.Need = domains.IfGrantedByName

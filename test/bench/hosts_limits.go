@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +26,9 @@ func hostLimits(b *bench) error {
 		{"1,000 Ingresses that share 1,000 hosts", 1000, true},
 		{"2,000 Ingresses of 1,000 hosts each", 2000, false},
 	} {
+		if !strings.Contains(row.name, b.match) {
+			continue
+		}
 		large := func(i int) *unstructured.Unstructured {
 			names, site := make([]string, 1000), i
 			if row.shared {
@@ -38,6 +42,9 @@ func hostLimits(b *bench) error {
 		if err := b.onNewCluster(func(b *bench) error { return b.besideLargeIngresses(row.name, row.ingresses, large) }); err != nil {
 			return err
 		}
+	}
+	if b.match != "" {
+		return nil
 	}
 	return b.onNewCluster(overQuota)
 }

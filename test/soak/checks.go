@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,6 +49,9 @@ func (s *soak) hostsByName(ctx context.Context, resource schema.GroupVersionReso
 	}
 	hosts := map[string]string{}
 	for _, item := range list.Items {
+		if strings.Contains(fmt.Sprint(item.Object["spec"]), "hosts:[open/") {
+			continue // the Gateway's AuthConfig for what is open belongs to no policy
+		}
 		hosts[item.GetName()] = fmt.Sprint(sets.List(sets.New(routeHost.FindAllString(fmt.Sprint(item.Object["spec"]), -1)...)))
 	}
 	return hosts, nil

@@ -66,7 +66,7 @@ func (s *soak) run(ctx context.Context, duration time.Duration) (err error) {
 		return err
 	}
 	defer s.Stop()
-	crds := append(cluster.NeighbourCRDs(), cluster.ListenerSets)
+	crds := append(cluster.NeighbourCRDs(), cluster.ListenerSets, cluster.EnvoyFilters)
 	if err := errors.Join(s.InstallCRDs(ctx, crds...), s.ApplyYAML(ctx, cluster.Gateway+contourGateway())); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"flag"
+	"os"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
 	"github.com/hostwarden/hostwarden/cmd/internal/serve"
@@ -23,6 +24,9 @@ func serveCommand() command {
 				server, err := serve.New(ctx, opts)
 				if err != nil {
 					return exitCannotRun, err
+				}
+				if os.Getenv("GOGC") == "" {
+					paceCollector(struct{}{})
 				}
 				if err := server.Run(ctx); err != nil {
 					return exitFailed, err

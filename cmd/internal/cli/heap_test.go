@@ -1,0 +1,11 @@
+package cli
+
+import "testing"
+
+func TestGrowthPercent(t *testing.T) {
+	for live, want := range map[uint64]int{0: 300, 1 << 20: 300, 5 << 20: 200, 10 << 20: 50, 15 << 20: 30, 1 << 30: 30} {
+		if got := growthPercent(live); got != want {
+			t.Errorf("a live heap of %d bytes may grow by %d%%, want %d%%", live, got, want)
+		}
+	}
+}
