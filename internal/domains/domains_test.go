@@ -47,50 +47,45 @@ func TestCheck(t *testing.T) {
 		grant(t, "closed", `"domain":"closed.org","namespaces":[]`),
 		grant(t, "broken", `"domain":"Broken.net","namespaces":["a"]`),
 	)
-	granted := func(name string) Decision { return Decision{Allowed: true, Granted: true, Grant: name} }
+	granted := Decision{Allowed: true}
 	notGiven := func(host, domain, name, ns string) Decision {
-		return Decision{Grant: name, Message: fmt.Sprintf(
+		return Decision{Message: fmt.Sprintf(
 			"host %q is in domain %q, which DomainGrant %s does not give to namespace %q; choose another host, or ask to be added to that grant", host, domain, name, ns)}
 	}
 	onlyOwn := func(host string) Decision {
-		return Decision{Grant: "apps", Message: fmt.Sprintf(
+		return Decision{Message: fmt.Sprintf(
 			`host %q is in domain "apps.y.com", of which DomainGrant apps gives namespace "a" only "a.apps.y.com"; choose that host or one below it`, host)}
 	}
 	for _, test := range []struct {
 		host, ns string
 		want     Decision
-		under    bool
 	}{
-		{"shop.x.com", "a", granted("shop"), true},
-		{"Login.Shop.x.com.", "a", granted("shop"), true},
-		{"*.shop.x.com", "a", granted("shop"), true},
-		{"login.shop.x.com", "b", notGiven("login.shop.x.com", "shop.x.com", "shop", "b"), false},
-		{"shop.x.com", "c1", Decision{Allowed: true, Granted: true, Shared: true, Grant: "shop-too"}, true},
-		{"pay.shop.x.com", "a", notGiven("pay.shop.x.com", "pay.shop.x.com", "pay", "a"), true},
-		{"*.pay.shop.x.com", "b", granted("pay"), true},
-		{"workshop.x.com", "b", Decision{Allowed: true}, false},
-		{"x.com", "b", Decision{Allowed: true}, false},
-		{"*.other.x.com", "b", Decision{Allowed: true}, false},
-		{"*.y.com", "a", Decision{Grant: "apps", Message: `host "*.y.com" reaches into domain "apps.y.com" of DomainGrant apps; ` +
-			`name the hosts one by one, or ask for a DomainGrant that gives namespace "a" all of the wildcard`}, false},
-		{"a.apps.y.com", "a", granted("apps"), true},
-		{"*.a.apps.y.com", "a", granted("apps"), true},
-		{"b.apps.y.com", "a", onlyOwn("b.apps.y.com"), false},
-		{"ba.apps.y.com", "a", onlyOwn("ba.apps.y.com"), false},
-		{"apps.y.com", "a", onlyOwn("apps.y.com"), false},
-		{"*.apps.y.com", "a", onlyOwn("*.apps.y.com"), false},
-		{"a.dev.z.com", "a", granted("dev"), true},
-		{"b.dev.z.com", "b", notGiven("b.dev.z.com", "dev.z.com", "dev", "b"), false},
-		{"closed.org", "a", notGiven("closed.org", "closed.org", "closed", "a"), false},
-		{"broken.net", "a", Decision{Grant: "broken", Message: `host "broken.net" is closed by DomainGrant broken, which is invalid: ` +
-			"spec.domain must be a lower-case DNS name such as shop.example.com, with no wildcard; ask for that grant to be corrected"},
-			false},
+		{"shop.x.com", "a", granted},
+		{"Login.Shop.x.com.", "a", granted},
+		{"*.shop.x.com", "a", granted},
+		{"login.shop.x.com", "b", notGiven("login.shop.x.com", "shop.x.com", "shop", "b")},
+		{"shop.x.com", "c1", Decision{Allowed: true, Shared: true}},
+		{"pay.shop.x.com", "a", notGiven("pay.shop.x.com", "pay.shop.x.com", "pay", "a")},
+		{"*.pay.shop.x.com", "b", granted},
+		{"workshop.x.com", "b", Decision{Allowed: true}},
+		{"x.com", "b", Decision{Allowed: true}},
+		{"*.other.x.com", "b", Decision{Allowed: true}},
+		{"*.y.com", "a", Decision{Message: `host "*.y.com" reaches into domain "apps.y.com" of DomainGrant apps; ` +
+			`name the hosts one by one, or ask for a DomainGrant that gives namespace "a" all of the wildcard`}},
+		{"a.apps.y.com", "a", granted},
+		{"*.a.apps.y.com", "a", granted},
+		{"b.apps.y.com", "a", onlyOwn("b.apps.y.com")},
+		{"ba.apps.y.com", "a", onlyOwn("ba.apps.y.com")},
+		{"apps.y.com", "a", onlyOwn("apps.y.com")},
+		{"*.apps.y.com", "a", onlyOwn("*.apps.y.com")},
+		{"a.dev.z.com", "a", granted},
+		{"b.dev.z.com", "b", notGiven("b.dev.z.com", "dev.z.com", "dev", "b")},
+		{"closed.org", "a", notGiven("closed.org", "closed.org", "closed", "a")},
+		{"broken.net", "a", Decision{Message: `host "broken.net" is closed by DomainGrant broken, which is invalid: ` +
+			"spec.domain must be a lower-case DNS name such as shop.example.com, with no wildcard; ask for that grant to be corrected"}},
 	} {
 		if diff := cmp.Diff(test.want, rules.Check(test.host, namespace(test.ns))); diff != "" {
 			t.Errorf("%s in %s (-want +got):\n%s", test.host, test.ns, diff)
-		}
-		if got := rules.Under(test.host, namespace(test.ns)); got != test.under {
-			t.Errorf("%s in %s: Under is %v", test.host, test.ns, got)
 		}
 	}
 	if rules.Check(index.AnyHost, namespace("a")).Allowed || !(Rules{}).Check(index.AnyHost, namespace("a")).Allowed {

@@ -58,11 +58,8 @@ type Rules struct {
 // Decision is the answer for one host and one namespace.
 type Decision struct {
 	Allowed bool
-	// Granted says that a grant gives the host to the namespace, and Shared that one does which lets
-	// its namespaces split a host.
-	Granted, Shared bool
-	// Grant names the grant that decides, if any does.
-	Grant string
+	// Shared says that the namespace may split the host with others.
+	Shared bool
 	// Message is the refusal, with the way out. It is empty if the host is allowed.
 	Message string
 }
@@ -100,17 +97,11 @@ func (r Rules) Check(host string, ns *index.Namespace) Decision {
 	if len(grants) == 0 {
 		return r.checkUngranted(host, ns)
 	}
-	var d Decision
-	for _, g := range grants {
-		if g.gives(name, ns) && (!d.Granted || g.Shared && !d.Shared) {
-			d = Decision{Allowed: true, Granted: true, Shared: g.Shared, Grant: g.Name}
-		}
+	giving := lists.Where(grants, func(g *Grant) bool { return g.gives(name, ns) })
+	if giving == nil {
+		return Decision{Message: refusal(host, ns, grants)}
 	}
-	if !d.Granted {
-		d.Grant, d.Message = refusal(host, ns, grants)
-	}
-	d.Shared = d.Shared || d.Granted && splitByPath(grants)
-	return d
+	return Decision{Allowed: true, Shared: splitByPath(grants) || slices.ContainsFunc(giving, func(g *Grant) bool { return g.Shared })}
 }
 
 // reached yields, a level at a time from the highest, the grants whose domains a wildcard reaches into.
@@ -128,7 +119,7 @@ func (r Rules) reached(host string) iter.Seq[[]*Grant] {
 func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
 	for below := range r.reached(host) {
 		g := slices.MinFunc(below, byName)
-		return Decision{Grant: g.Name, Message: fmt.Sprintf(
+		return Decision{Message: fmt.Sprintf(
 			"host %q reaches into domain %q of DomainGrant %s; name the hosts one by one, "+
 				"or ask for a DomainGrant that gives namespace %q all of the wildcard",
 			host, g.Domain, g.Name, ns.Name)}
@@ -142,35 +133,23 @@ func (r Rules) checkUngranted(host string, ns *index.Namespace) Decision {
 }
 
 // refusal picks the grant whose way out is the most use to the namespace.
-func refusal(host string, ns *index.Namespace, grants []*Grant) (grant, message string) {
+func refusal(host string, ns *index.Namespace, grants []*Grant) string {
 	for _, g := range grants {
 		if own := ns.Name + "." + g.Domain; g.PerNamespace && g.gives(own, ns) {
-			return g.Name, fmt.Sprintf(
+			return fmt.Sprintf(
 				"host %q is in domain %q, of which DomainGrant %s gives namespace %q only %q; choose that host or one below it",
 				host, g.Domain, g.Name, ns.Name, own)
 		}
 	}
 	for _, g := range grants {
 		if g.Problem != "" {
-			return g.Name, fmt.Sprintf("host %q is closed by DomainGrant %s, which is invalid: %s; ask for that grant to be corrected",
+			return fmt.Sprintf("host %q is closed by DomainGrant %s, which is invalid: %s; ask for that grant to be corrected",
 				host, g.Name, g.Problem)
 		}
 	}
 	g := grants[0]
-	return g.Name, fmt.Sprintf(
+	return fmt.Sprintf(
 		"host %q is in domain %q, which DomainGrant %s does not give to namespace %q; "+
 			"choose another host, or ask to be added to that grant",
 		host, g.Domain, g.Name, ns.Name)
-}
-
-// Under reports whether a host lies under some domain that is granted to a namespace, whatever the
-// grants of longer domains say.
-func (r Rules) Under(host string, ns *index.Namespace) bool {
-	name := normalize(host)
-	for domain := range domainsOver(name) {
-		if slices.ContainsFunc(r.find(domain), func(g *Grant) bool { return g.gives(name, ns) }) {
-			return true
-		}
-	}
-	return false
 }

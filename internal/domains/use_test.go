@@ -145,8 +145,8 @@ func TestExactGrantsAndPartialWildcards(t *testing.T) {
 		{"other", strings.Repeat("a.", 500_000) + "shop.x.com", "shop"},
 	} {
 		d := rules.Check(test.host, namespace(test.namespace))
-		if d.Allowed != (test.refusedBy == "") || !d.Allowed && d.Grant != test.refusedBy {
-			t.Errorf("%s asks for %.40s: allowed %v by %q, want a refusal by %q", test.namespace, test.host, d.Allowed, d.Grant, test.refusedBy)
+		if d.Allowed != (test.refusedBy == "") || !d.Allowed && !strings.Contains(d.Message, "DomainGrant "+test.refusedBy) {
+			t.Errorf("%s asks for %.40s: got %.200q, want a refusal by %q", test.namespace, test.host, d.Message, test.refusedBy)
 		}
 	}
 	if rules.Check("*op.x.com", namespace("op")).Allowed {

@@ -12,8 +12,12 @@ import (
 // expectation is a comment at the top of a file: the arguments, the exit code, or a pattern that the output has or lacks.
 var expectation = regexp.MustCompile(`(?m)^# (run|exit|has|lacks): (.*)$`)
 
-func TestAuthCases(t *testing.T) {
-	files, err := filepath.Glob("../../../internal/auth/preview/testdata/*.in.yaml")
+func TestAuthCases(t *testing.T) { runCases(t, "../../../internal/auth/preview/testdata/*.in.yaml") }
+
+func TestOwnerCases(t *testing.T) { runCases(t, "testdata/owners/*.yaml") }
+
+func runCases(t *testing.T, pattern string) {
+	files, err := filepath.Glob(pattern)
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no cases: %v", err)
 	}

@@ -1,18 +1,5 @@
 {{/* What the fqdn job adds to the chart's objects. */}}
 
-{{/* DomainGrants count for the auth job too, which includes these two when the fqdn job is off. */}}
-{{- define "hostwarden.domains.args" }}
-{{- if eq (.Values.fqdn.ungrantedHosts | default "allow") "deny" }}
-- --ungranted-hosts=deny
-{{- end }}
-{{- end }}
-
-{{- define "hostwarden.domains.rules" }}
-- apiGroups: [hostwarden.io]
-  resources: [domaingrants]
-  verbs: [get, list, watch]
-{{- end }}
-
 {{- define "hostwarden.fqdn.args" }}
 {{- with .Values.fqdn }}
 - {{ printf "--ingress-classes=%s" (join "," .ingressClasses) | quote }}
@@ -33,8 +20,10 @@
 {{- with .warnNamespaces }}
 - {{ printf "--warn-namespaces=%s" . | quote }}
 {{- end }}
+{{- if eq (.ungrantedHosts | default "allow") "deny" }}
+- --ungranted-hosts=deny
 {{- end }}
-{{- include "hostwarden.domains.args" . }}
+{{- end }}
 {{- end }}
 
 {{- define "hostwarden.fqdn.rules" }}
@@ -47,7 +36,9 @@
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
-{{- include "hostwarden.domains.rules" . }}
+- apiGroups: [hostwarden.io]
+  resources: [domaingrants]
+  verbs: [get, list, watch]
 {{- end }}
 
 {{/* What is enforced has a webhook that fails closed. All else needs only its grants, and has one that fails open. */}}

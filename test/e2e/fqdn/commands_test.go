@@ -28,8 +28,8 @@ func TestCommandsLookAtEveryKind(t *testing.T) {
 	own.MustApply(t, "{apiVersion: hostwarden.io/v1alpha1, kind: DomainGrant, metadata: {name: shop}, spec: {domain: shop.test, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: default}}}}")
 
 	const clash, ungranted = `host "shop.test" in class "contour" is also held by`, `host "login.shop.test" is in domain "shop.test", which DomainGrant shop does not give`
-	run("", "audit --host-kinds=HTTPProxy", 0, clash, ungranted, "(not enforced: see --host-kinds)",
-		"no grant is enforced for 1 of the Ingresses", "0 errors, 5 warnings")
+	run("", "audit --host-kinds=HTTPProxy", 1, clash, ungranted, "(not enforced: see --host-kinds)",
+		"2 errors, 1 warning")
 	run("", "audit", 1, clash, ungranted, "3 errors, 0 warnings")
 	run("", "explain host shop.test --host-kinds=HTTPProxy", 0, "domain shop.test: granted by DomainGrant shop to the namespaces with kubernetes.io/metadata.name=default",
 		"class contour: held by HTTPProxy default/shop", "held by Ingress "+b+"/paths", "its kind is not enforced; not granted to its namespace; a duplicate")

@@ -131,7 +131,7 @@ const nginx = "nginx.ingress.kubernetes.io/"
 var (
 	safeAnnotations = []string{
 		index.HandoverAnnotation, index.PodsLabelledAnnotation, networkingv1.AnnotationIsDefaultIngressClass, "istio.io/dry-run",
-		nginx + "satisfy", nginx + "auth-tls-verify-client", nginx + "ssl-redirect",
+		nginx + "satisfy", nginx + "auth-tls-verify-client", nginx + "ssl-redirect", nginx + "use-regex", nginx + "ssl-passthrough",
 		index.DNSAnnotation, index.AlphaDNSAnnotation, nginx + "server-alias", nginx + "from-to-www-redirect", "kubernetes.io/tls-acme",
 		"kubernetes.io/ingress.class", "projectcontour.io/ingress.class", nginx + "use-regex", nginx + "ssl-passthrough",
 	}
