@@ -108,7 +108,10 @@ func (r Rules) groups(o *Object) (groups []Key) {
 		groups = append(groups, group)
 	}
 	for _, parent := range r.parents(o) {
-		if group, holds := r.onParent(o, r.gatewayOf(o, parent)); holds {
+		parent = r.gatewayOf(o, parent)
+		// The name of Istio's server does not say whether it is a Gateway's or a ListenerSet's, so a VirtualService has both.
+		isGuess := o.Kind == VirtualService && parent.isListenerSet()
+		if group, holds := r.onParent(o, parent); holds && !isGuess {
 			groups = append(groups, group)
 		}
 	}

@@ -283,6 +283,8 @@ var ErrNoInstallation = errors.New("the cluster has no Deployment hostwarden")
 // Installation is hostwarden as a cluster runs it.
 type Installation struct {
 	Namespace string
+	// Version is that of the chart, and empty in manifests of the user's own.
+	Version string
 	// Args are those of its serve command.
 	Args          []string
 	ReadyReplicas int32
@@ -296,7 +298,7 @@ func (c *Cluster) Installation(ctx context.Context, namespace string, anywhere b
 	var found []Installation
 	consider := func(d *appsv1.Deployment) {
 		if args := serveArgs(d.Spec.Template.Spec.Containers); args != nil {
-			found = append(found, Installation{d.Namespace, args, d.Status.ReadyReplicas})
+			found = append(found, Installation{d.Namespace, d.Labels["app.kubernetes.io/version"], args, d.Status.ReadyReplicas})
 		}
 	}
 	d, err := resource.Get(ctx, namespace, InstalledName)

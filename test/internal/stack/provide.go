@@ -39,6 +39,9 @@ type manifest struct {
 			}
 		}
 		Routes []struct{ Services []reference }
+		HTTP   []struct {
+			Route []struct{ Destination struct{ Host string } }
+		}
 	}
 	Status struct {
 		Conditions []condition
@@ -67,7 +70,7 @@ func read(obj *unstructured.Unstructured) (m manifest) {
 	return m
 }
 
-// Backends returns the Services, as namespace/name, to which a route, an HTTPProxy or an Ingress sends requests.
+// Backends returns the Services, as namespace/name, to which an object of any kind sends requests.
 func Backends(obj *unstructured.Unstructured) (names []string) {
 	var refs []reference
 	spec := read(obj).Spec
@@ -82,6 +85,12 @@ func Backends(obj *unstructured.Unstructured) (names []string) {
 	}
 	for _, route := range spec.Routes {
 		refs = append(refs, route.Services...)
+	}
+	for _, http := range spec.HTTP {
+		for _, route := range http.Route {
+			name, _, _ := strings.Cut(route.Destination.Host, ".")
+			refs = append(refs, reference{Name: name})
+		}
 	}
 	for _, ref := range refs {
 		if ref.Name != "" && cmp.Or(ref.Kind, "Service") == "Service" {

@@ -57,19 +57,6 @@ spec:
 # without hostwarden: GET /login2 Host=shop.corp.example port=80 => 200 sso/web
 ---
 # STEP
-# refused: needs all of it
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata: {name: pattern, namespace: sso}
-spec:
-  ingressClassName: contour
-  rules:
-  - host: shop.corp.example
-    http: {paths: [{path: "/login/.*|/cart", pathType: ImplementationSpecific, backend: {service: {name: web, port: {number: 80}}}}]}
-# send: GET /cart Host=shop.corp.example port=80 => 200 shop/web
-# without hostwarden: GET /cart Host=shop.corp.example port=80 => 200 sso/web
----
-# STEP
 # refused: DomainGrant shop-login
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -81,3 +68,16 @@ spec:
     http: {paths: [{path: /login/x, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}
 # send: GET /login/x Host=shop.corp.example port=80 => 200 sso/web
 # without hostwarden: GET /login/x Host=shop.corp.example port=80 => 200 shop/web
+---
+# STEP
+# refused: needs all of it
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: pattern, namespace: sso}
+spec:
+  ingressClassName: contour
+  rules:
+  - host: shop.corp.example
+    http: {paths: [{path: "/login/.*|/cart", pathType: ImplementationSpecific, backend: {service: {name: web, port: {number: 80}}}}]}
+# send: GET /cart Host=shop.corp.example port=80 => 200 shop/web
+# without hostwarden: GET /cart Host=shop.corp.example port=80 => 200 sso/web

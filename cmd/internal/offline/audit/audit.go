@@ -49,6 +49,7 @@ func Run(ctx context.Context, e *offline.Estate) *report.Findings {
 	a.auditServices()
 	a.auditSecrets()
 	a.auditInstallation()
+	a.auditUpgrade()
 	own := func(obj report.Object) bool { return e.Asked() == "" || obj.Namespace == e.Asked() }
 	out.Findings = lists.Where(out.Findings, func(f report.Finding) bool { return own(f.Object) || slices.ContainsFunc(f.Related, own) })
 	return out
