@@ -26,7 +26,7 @@ func TestOnlyTheUpgradeStepsThatApplyAreShown(t *testing.T) {
 		{"0.3.0", "--source-namespaces=team", build, nil},
 		{"0.3.0", "--features=fqdn", build, nil},
 		{"0.1.0", "", policy, []string{"after the upgrade"}},
-		{"0.3.0", "", byPath, []string{"its scheme reads", "after the upgrade"}},
+		{"0.3.0", "", byPath, []string{"after the upgrade", "its scheme reads"}},
 		{"0.4.0", "", build, nil},
 		{"0.4.0", "", byPath, nil},
 	} {
