@@ -57,8 +57,10 @@ func (d *Description) Annotations() []string {
 }
 
 var descriptions = []Description{
-	httpProxy(), ingress(), httpRoute(), grpcRoute(), tlsRoute(), gateway(), listenerSet(), openShiftRoute(), virtualService(),
-	istioGateway(),
+	httpProxy(), ingress(),
+	HTTPRoute.routes("httproutes"), GRPCRoute.routes("grpcroutes"), TLSRoute.routes("tlsroutes", "v1alpha3", "v1alpha2"),
+	Gateway.listeners("gateways"), ListenerSet.listeners("listenersets"),
+	openShiftRoute(), virtualService(), istioGateway(),
 }
 
 // Kinds returns every Kind.
