@@ -35,6 +35,8 @@ func (a *fakeAPI) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
 	case !served:
 		return &http.Response{StatusCode: http.StatusNotFound, Body: io.NopCloser(strings.NewReader("404 page not found"))}, nil
+	case r.URL.Query().Get("timeoutSeconds") == "1": // the brief watch that looks for a stuck one
+		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 	case r.URL.Query().Has("watch"):
 		var silent *io.PipeReader
 		silent, a.watches[resource] = io.Pipe()
