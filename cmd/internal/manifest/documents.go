@@ -147,7 +147,8 @@ func readText(file io.Reader) ([]byte, *Error) {
 		r, size := utf8.DecodeRune(text[at:])
 		switch {
 		case r == 0 || r == utf8.RuneError && size == 1:
-			return nil, errorAt(1+lineEnds(text[:at]), "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8")
+			return nil, errorAt(1+lineEnds(text[:at]),
+				"the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8")
 		case r < ' ' && r != '\t' && r != '\n':
 			return nil, errorAt(1+lineEnds(text[:at]), "the line holds a control character; remove it")
 		}

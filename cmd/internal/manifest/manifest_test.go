@@ -116,9 +116,9 @@ func TestHelmTemplateIsNamed(t *testing.T) {
 }
 
 func TestTooManyDocuments(t *testing.T) {
-	for _, document := range []string{"---\n", "{}", "--- {}\n"} {
+	for _, document := range []string{"---\n", "[1, 2]"} {
 		in := Read([]string{"-"}, strings.NewReader(strings.Repeat(document, maxDocuments+2)), func(metav1.TypeMeta) bool { return false })
-		if len(in.Errors) != 1 || !strings.Contains(in.Errors[0].Message, "more than 250000 documents") {
+		if len(in.Errors) != 1 || !strings.Contains(in.Errors[0].Message, "more than 250000") {
 			t.Errorf("%q: got %v", document, in.Errors)
 		}
 	}

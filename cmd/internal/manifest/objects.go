@@ -39,6 +39,8 @@ type contents struct {
 	keep    func(metav1.TypeMeta) bool
 	objects []Object
 	skipped map[metav1.TypeMeta]int
+	// items counts those of its lists.
+	items int
 	// used counts the objects, their size, and what aliases have added also to those that were skipped.
 	used limits
 }
@@ -131,9 +133,12 @@ func (p *piece) convert(keep func(metav1.TypeMeta) bool) {
 
 func (c *contents) merge(p *piece, most limits) *Error {
 	c.objects = append(c.objects, p.objects...)
+	c.items += p.items
 	mergeKinds(c.skipped, p.skipped)
 	c.used = limits{c.used.objects + p.used.objects, c.used.keptBytes + p.used.keptBytes, c.used.addedBytes + p.used.addedBytes}
 	switch line := p.documents[len(p.documents)-1].line; {
+	case c.items > maxDocuments:
+		return errorAt(line, tooManyItems, maxDocuments)
 	case c.used.addedBytes > most.addedBytes:
 		return errorAt(line, "up to here the file's aliases add more than %d MiB; split it", most.addedBytes>>20)
 	case c.used.objects > most.objects:
@@ -154,6 +159,8 @@ func mergeKinds(into, from map[metav1.TypeMeta]int) {
 		countKind(into, meta, from[meta])
 	}
 }
+
+const tooManyItems = "up to here the file's lists have more than %d items; split it"
 
 // maxListDepth bounds lists within lists, each level of which is parsed again.
 const maxListDepth = 8
@@ -184,6 +191,10 @@ func (c *contents) flatten(obj Object, itemLines func() []int, depth int) *Error
 		return nil
 	case depth == maxListDepth:
 		return errorAt(obj.Line, "lists are nested more than %d deep", maxListDepth)
+	}
+	c.items += len(items)
+	if c.items > maxDocuments {
+		return errorAt(obj.Line, tooManyItems, maxDocuments)
 	}
 	lines := itemLines()
 	for i, data := range items {

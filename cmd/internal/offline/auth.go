@@ -3,6 +3,7 @@ package offline
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,8 +22,14 @@ var (
 	istioPolicyResource = generated.Check.Resource()
 )
 
-// IsGenerated reports whether hostwarden has written the object.
+// IsGenerated reports whether hostwarden has written the object. Our label alone does not say so, since any file may have it.
 func (o *Object) IsGenerated() bool {
+	mayBe := o.stored && slices.Contains([]Kind{AuthConfigKind, IstioPolicyKind, EnvoyFilterKind}, o.Kind)
+	return mayBe && o.HasOurLabel()
+}
+
+// HasOurLabel reports whether the object passes for a generated one, as in a dump of a cluster.
+func (o *Object) HasOurLabel() bool {
 	return o.Metadata.Labels[generated.ManagedByLabel] == "hostwarden"
 }
 

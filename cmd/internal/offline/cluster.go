@@ -99,7 +99,8 @@ func (l *loader) loadKinds(ctx context.Context, need Need) {
 		holder := hosts.Kind(a.Kind)
 		forHosts := need.Hosts && slices.Contains(l.Rules.HostKinds, holder) && l.Rules.Competition().Requires(holder)
 		forAuth := hasPolicies && slices.Contains([]Kind{RouteKind, GatewayKind, NamespaceKind}, a.Kind)
-		wanted := need.Hosts && a.hosts || need.Auth && a.auth || need.External && a.external && a.readUnder(l.Rules) || need.OwnSecrets && a.Kind == NamespaceKind
+		forJob := need.Hosts && a.hosts || need.Auth && a.auth || need.External && a.external && a.readUnder(l.Rules)
+		wanted := forJob || need.OwnSecrets && a.Kind == NamespaceKind
 		if wanted && a.Kind != PolicyKind {
 			l.list(ctx, a, (forHosts || forAuth) && insists(a.Kind))
 		}

@@ -157,7 +157,7 @@ func (e *Estate) Layers(out *report.Header) (layers []*Estate) {
 	for i := 0; i < depth-1 && e.Cluster == nil; i++ {
 		if i > 0 && (i+1)*(len(e.Files.Objects)+len(e.Live)) > maxLayered {
 			out.Errors = append(out.Errors, report.Error{
-				Message: fmt.Sprintf("the files define one object %d times, which is too often for their size; name fewer at a time", depth),
+				Message: fmt.Sprintf("the files define one object %d times, too often for their size; name fewer at a time", depth),
 			})
 			break
 		}

@@ -90,7 +90,8 @@ func (f *Files) add(o *Object, namespace string) {
 		return
 	}
 	if o.IsPlaceholder() {
-		f.Found.Add(report.Warning, "render", o.Describe(), "its name or namespace is a placeholder, which kubectl refuses; fill that in first")
+		f.Found.Add(report.Warning, "render", o.Describe(),
+			"its name or namespace is a placeholder, which kubectl refuses; fill that in first")
 	}
 	f.Objects = append(f.Objects, o)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hostwarden/hostwarden/cmd/internal/options"
@@ -60,14 +59,14 @@ var apis = sync.OnceValue(func() []api {
 	all = append(all,
 		api{Kind: GrantKind, resource: domains.Resource(), clusterScoped: true, hosts: true},
 		api{Kind: NamespaceKind, resource: index.NamespaceResource(), clusterScoped: true, hosts: true, auth: true},
-		api{Kind: IngressClassKind, resource: networkingv1.SchemeGroupVersion.WithResource("ingressclasses"), clusterScoped: true, hosts: true},
+		api{Kind: IngressClassKind, resource: resource("ingressclasses.v1.networking.k8s.io"), clusterScoped: true, hosts: true},
 		api{Kind: index.GatewayClassKind, resource: index.GatewayClassResource(), clusterScoped: true, auth: true},
 		api{Kind: PolicyKind, resource: index.AuthPolicyResource(), auth: true},
 		api{Kind: AuthConfigKind, resource: authConfigResource, auth: true, generated: true},
 		api{Kind: EnvoyFilterKind, resource: envoyFilterResource, auth: true, generated: true},
 		api{Kind: IstioPolicyKind, resource: istioPolicyResource, older: []string{"v1beta1"}, auth: true, external: true},
 		api{Kind: SecurityPolicyKind, resource: resource("securitypolicies.v1alpha1.gateway.envoyproxy.io"), external: true},
-		api{Kind: KuadrantPolicyKind, resource: resource("authpolicies.v1.kuadrant.io"), older: []string{"v1beta3", "v1beta2"}, external: true},
+		api{Kind: KuadrantPolicyKind, resource: resource("authpolicies.v1.kuadrant.io"), older: []string{"v1beta3"}, external: true},
 		api{Kind: SecretKind, resource: index.SecretResource()},
 	)
 	for _, k := range sources.Kinds() {

@@ -77,7 +77,8 @@ func (a auditor) auditServices() {
 			}
 			guardedAt.Insert(at) // once is enough
 			a.out.Add(report.Warning, "open-service", row.Object, fmt.Sprintf(
-				"it leads from host %q to Service %s without a credential, which host %q asks for; guard it too, or give it a Service of its own",
+				"it leads from host %q to Service %s without a credential, which host %q asks for; "+
+					"guard it too, or give it a Service of its own",
 				row.Host, service, guarded.Host), guarded.Object)
 		}
 	}
@@ -183,9 +184,8 @@ func (a auditor) auditAuth() {
 			fmt.Sprintf("with this release, on host %q of Gateway %s, %s", change.Host, change.Gateway.ID(), change.Message))
 	}
 	// Before an upgrade no stored object is the intended one, and none is at fault for that.
-	upgrading := a.Auth.Comparable && slices.ContainsFunc(slices.Collect(maps.Values(a.Auth.Stored.Objects)), func(o *generated.Object) bool {
-		return o.Former != nil
-	})
+	isFormer := func(o *generated.Object) bool { return o.Former != nil }
+	upgrading := a.Auth.Comparable && slices.ContainsFunc(slices.Collect(maps.Values(a.Auth.Stored.Objects)), isFormer)
 	if upgrading {
 		a.out.Omit("whether the policies are enforced, since their objects are those of an earlier release")
 	}
@@ -213,7 +213,8 @@ func (a auditor) auditPolicies(picture *preview.Picture, upgrading bool) {
 	for _, e := range picture.Exposures() {
 		if e.Unsettled && !upgrading && !failed.HasAny(e.Meant, e.Judge) {
 			a.out.Add(report.Failure, "auth-stored", a.DescribeRoute(e.Route),
-				fmt.Sprintf("on host %q of Gateway %s, the stored objects may not do what the policies say: %s", e.Host, e.Gateway.ID(), e.Why))
+				fmt.Sprintf("on host %q of Gateway %s, the stored objects may not do what the policies say: %s",
+					e.Host, e.Gateway.ID(), e.Why))
 		}
 	}
 }
@@ -257,7 +258,8 @@ func (a auditor) auditStored() {
 		case id.Kind != generated.Config || len(a.Auth.Policies) == 0:
 		case !o.Ours() && slices.ContainsFunc(o.Hosts, isLookupKey):
 			a.out.Add(report.Failure, "auth-config", offline.DescribeGenerated(id), fmt.Sprintf(
-				"it is not hostwarden's, and its host %q can take a policy's lookup key; remove that host", lists.Where(o.Hosts, isLookupKey)[0]))
+				"it is not hostwarden's, and its host %q can take a policy's lookup key; remove that host",
+				lists.Where(o.Hosts, isLookupKey)[0]))
 		case o.Ours() && o.Place == generated.Place{}:
 			a.out.Add(report.Failure, "auth-config", offline.DescribeGenerated(id),
 				"it has hostwarden's label under a name that hostwarden did not give it, so it is never updated, "+

@@ -43,7 +43,8 @@ func (c *checker) prepareAuth() *job {
 	return &job{
 		chains: map[offline.Kind]webhook.Reviewer{offline.PolicyKind: webhook.AuthChain(c.Rules.AuthOptions(), a.admit, c.schemes())},
 		finish: func() {
-			c.omit(c.Files.Defines(offline.PolicyKind) && c.Schema == nil, "each authScheme against the installed AuthConfig CRD (needs --cluster)")
+			c.omit(c.Files.Defines(offline.PolicyKind) && c.Schema == nil,
+				"each authScheme against the installed AuthConfig CRD (needs --cluster)")
 			for _, target := range slices.Sorted(maps.Keys(a.unseen)) {
 				a.out.Omit("the hosts of AuthPolicy " + lists.Brief(lists.Set(a.unseen[target])) + ", since " + target)
 			}
@@ -125,7 +126,8 @@ func (a *authCheck) reconcile() {
 		}
 		obj := a.Describe(offline.PolicyKind, &p.Meta)
 		var related []report.Object
-		if target := a.Objects[offline.Identity{Kind: offline.Kind(p.Target.Kind), Namespace: p.Namespace, Name: p.Target.Name}]; target.InFiles() {
+		target := a.Objects[offline.Identity{Kind: offline.Kind(p.Target.Kind), Namespace: p.Namespace, Name: p.Target.Name}]
+		if target.InFiles() {
 			related = append(related, target.Describe())
 		}
 		switch {

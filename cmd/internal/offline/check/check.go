@@ -47,7 +47,8 @@ type job struct {
 // Run judges the files as if they were applied, on top of what is live if that is known.
 func Run(ctx context.Context, e *offline.Estate, showGenerated bool) *report.Findings {
 	found := e.Files.Found
-	out := &report.Findings{Header: e.LiveHeader("check"), Findings: slices.Clone(found.Findings), Checked: found.Checked, Skipped: found.Skipped}
+	out := &report.Findings{Header: e.LiveHeader("check"), Checked: found.Checked, Skipped: found.Skipped}
+	out.Findings = slices.Clone(found.Findings)
 	defer out.Sort()
 	out.NotChecked = append(out.NotChecked, found.NotChecked...)
 	e.Files.OmitHiddenHosts(&out.Header)
@@ -156,7 +157,8 @@ func (c *checker) admitAll(ctx context.Context, definitions []*offline.Object) {
 						"it is refused until a later object is applied, so put it after that one or apply twice: "+earlier.Refusal.Message)
 				}
 			case final || latest[d.Identity] != d:
-				c.out.Add(report.Failure, v.Rule, d.Describe(), v.Refusal.Message, c.DescribeHolders(c.outcome.Holders[:min(len(c.outcome.Holders), hosts.MaxNamed)])...)
+				obstacles := c.outcome.Holders[:min(len(c.outcome.Holders), hosts.MaxNamed)]
+				c.out.Add(report.Failure, v.Rule, d.Describe(), v.Refusal.Message, c.DescribeHolders(obstacles)...)
 				c.warn(d, v)
 			default:
 				refused = append(refused, d)

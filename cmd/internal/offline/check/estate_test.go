@@ -56,3 +56,11 @@ func TestWhatNoWebhookWouldSay(t *testing.T) {
 		})
 	}
 }
+
+func TestABaseDropsNoHolderWithoutAWord(t *testing.T) {
+	old := strings.Replace(offlinetest.IngressIn("shop", "x"), "k8s.io/v1", "k8s.io/v1beta1", 1)
+	src := offlinetest.Over(t, offlinetest.Files(t, offlinetest.IngressIn("lab", "x")), old)
+	if notes := fmt.Sprint(Run(t.Context(), src.Load(t.Context()), false).NotChecked); !strings.Contains(notes, "Ingress shop/i at") {
+		t.Errorf("not checked are %s", notes)
+	}
+}

@@ -53,7 +53,8 @@ func Run(e *offline.Estate) *report.Diff {
 		out.Changes = append(out.Changes, opaqueChanges(e.Earlier, e.Files)...)
 	}
 	// What the earlier files leave out is named as a change, if it is one.
-	out.Errors = append(out.Errors, lists.Without(earlier.Errors, func(err report.Error) bool { return slices.Contains(out.Errors, err) })...)
+	known := sets.New(out.Errors...)
+	out.Errors = append(out.Errors, lists.Without(earlier.Errors, known.Has)...)
 	return out
 }
 
@@ -235,7 +236,8 @@ func (s *side) complete(e *entry) {
 	if e.level == open { // an anonymous scheme keeps nobody out, unless it authorizes
 		e.policies = lists.Where(e.policies, func(p *part) bool { return p.has("spec.authScheme.authorization") })
 	}
-	sum := sha256.Sum256(fmt.Append(nil, e.place, e.check, e.level, e.Access, e.TLS, e.sections, e.holder.digest, e.rule.digest, e.guard(), e.Services))
+	sum := sha256.Sum256(fmt.Appendln(nil,
+		e.place, e.check, e.level, e.Access, e.TLS, e.sections, e.holder.digest, e.rule.digest, e.guard(), e.Services))
 	e.key = string(sum[:])
 }
 
@@ -278,7 +280,8 @@ func (e *entry) isProvedOpen() bool {
 // auth words how the entry is guarded, which may differ from the rest of its row.
 func (e *entry) auth() string {
 	row := e.row.Exposure
-	if row.Access = e.Access; e.Guards == nil {
+	row.Access = e.Access
+	if e.Guards == nil {
 		row.External = nil
 	}
 	if e.Answers {

@@ -144,6 +144,7 @@ func TestChangesOfOtherKinds(t *testing.T) {
 	hook := route("a", "hook", "x.test", "/hook", public)
 	same := edit(gateway, "All", "Same")
 	selecting := edit(gateway, "from: All", "from: Selector, selector: {matchLabels: {edge: x}}")
+	const ours = "name: g, labels: {app.kubernetes.io/managed-by: hostwarden}"
 	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {team: x}}}"
 	const release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r}, spec: {values: {password: a}}}"
 	const traefik = "{apiVersion: traefik.io/v1alpha1, kind: IngressRoute, metadata: {name: r}, spec: {routes: [{middlewares: [{name: sso}]}]}}"
@@ -164,6 +165,7 @@ func TestChangesOfOtherKinds(t *testing.T) {
 		"no more TLS":             {nil, all(ingress("")), all(edit(ingress(""), "tls: [{hosts: [x.test]}],", "")), "review spec.tls"},
 		"a wider grant":           {nil, all(grant("a")), all(grant("b, a")), "review spec.namespaces[b]"},
 		"a narrower grant":        {nil, all(grant("b, a")), all(grant("a")), "changes spec.namespaces[b]"},
+		"our label hides nothing": {nil, all(edit(grant("a"), "name: g", ours)), all(edit(grant("a, b"), "name: g", ours)), "review spec.namespaces[b]"},
 		"a deleted grant":         {nil, all(grant("a")), nil, "review"},
 		"a renamed grant":         {nil, all(grant("a, b")), all(edit(grant("b, a"), "name: g", "name: h")), ""},
 		"a first grant":           {all(gateway), nil, all(grant("a")), "adds"},

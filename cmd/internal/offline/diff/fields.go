@@ -121,8 +121,10 @@ var (
 	)
 
 	// controllerAnnotation matches those by which a controller is configured, and harmlessAnnotation the ones for tuning.
-	controllerAnnotation = regexp.MustCompile(`^[^/]*(ingress\.kubernetes\.io|nginx\.(org|com)|haproxy|projectcontour\.io|konghq\.com|cilium)`)
-	harmlessAnnotation   = regexp.MustCompile(`timeout|buffer|body-size|retr(y|ies)|affinity|balance|session-cookie|healthcheck|ingress\.class$`)
+	controllerAnnotation = regexp.MustCompile(
+		`^[^/]*(ingress\.kubernetes\.io|nginx\.(org|com)|haproxy|projectcontour\.io|konghq\.com|cilium)`)
+	harmlessAnnotation = regexp.MustCompile(
+		`timeout|buffer|body-size|retr(y|ies)|affinity|balance|session-cookie|healthcheck|ingress\.class$`)
 )
 
 // holderFields returns what decides over all the rules of an object.

@@ -65,7 +65,8 @@ func (s *side) showsAllOf(o *offline.Object) bool {
 	case o.Kind.HoldsHosts():
 		return !hosts.Kind(o.Kind).Describe().Listens && !s.unplaced.Has(o)
 	}
-	return !slices.Contains([]offline.Kind{offline.GrantKind, offline.NamespaceKind, offline.IngressClassKind, index.GatewayClassKind}, o.Kind)
+	deciding := []offline.Kind{offline.GrantKind, offline.NamespaceKind, offline.IngressClassKind, index.GatewayClassKind}
+	return !slices.Contains(deciding, o.Kind)
 }
 
 // selectedLabels returns every word in the specs that may hold a selector of namespaces.

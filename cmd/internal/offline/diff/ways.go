@@ -83,7 +83,8 @@ func (c *comparison) mayServe(s *side, of *entry, anywhere bool) (found []*entry
 		})
 		slices.SortStableFunc(candidates, func(a, b *entry) int { return a.Rule.Compare(b.Rule) })
 		sure := slices.IndexFunc(candidates, func(e *entry) bool { return e.Covers(of.Match) })
-		found = append(found, lists.Where(candidates, func(e *entry) bool { return sure < 0 || e.Rule.Compare(candidates[sure].Rule) <= 0 })...)
+		isReached := func(e *entry) bool { return sure < 0 || e.Rule.Compare(candidates[sure].Rule) <= 0 }
+		found = append(found, lists.Where(candidates, isReached)...)
 		if sure >= 0 || anywhere {
 			return found, sure >= 0
 		}
@@ -202,7 +203,8 @@ func (c *comparison) judgePair(was, now, requests *entry) bool {
 		c.flag(now, change)
 		return false
 	}
-	if change.Fields = servingDifferences(was, now); change.Fields != nil {
+	change.Fields = servingDifferences(was, now)
+	if change.Fields != nil {
 		c.flag(now, change)
 	}
 	c.judgePolicies(was, now, change)

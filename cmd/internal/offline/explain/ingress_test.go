@@ -23,6 +23,10 @@ func TestRequestsOfProxiesAndIngresses(t *testing.T) {
 		proxy("cart", "routes: [{conditions: [{prefix: /items}]}]"), proxy("canary", "routes: [{conditions: [{prefix: /items/new}]}]"),
 		ingress("blog", "blog.test", "Prefix", "/"), ingress("posts", "blog.test", "Prefix", "/posts"), ingress("feed", "blog.test", "Exact", "/posts/feed"),
 		ingress("wide", "*.blog.test", "Prefix", "/"), ingress("debug", "", "Prefix", "/debug"),
+		strings.Replace(ingress("staff", "blog.test", "Prefix", "/staff"), "name: staff", "name: staff, annotations: {nginx.ingress.kubernetes.io/auth-url: u}", 1),
+		offlinetest.Object("Route team/route", "host: route.test, path: /a"),
+		offlinetest.Object("VirtualService team/mesh", "hosts: [istio.test], gateways: [classic], http: [{match: [{uri: {prefix: /a}}], delegate: {name: part}}, {}]"),
+		offlinetest.Object("VirtualService team/part", "http: [{}]"), offlinetest.RouteIn("team", "far", "far.test", "/"),
 		offlinetest.Gateway, offlinetest.Route("api", "api.test"), offlinetest.Policy("api", "api"))
 	for address, want := range map[string]string{
 		"shop.test/":                          "open root",
@@ -34,6 +38,12 @@ func TestRequestsOfProxiesAndIngresses(t *testing.T) {
 		"blog.test/posts/feed":                "open feed",
 		"a.blog.test/":                        "open wide",
 		"a.b.blog.test/":                      "not-served",
+		"blog.test/staff":                     "external staff",
+		"route.test/a/b":                      "open route",
+		"route.test/b":                        "not-served",
+		"istio.test/a":                        "open part",
+		"istio.test/b":                        "open mesh",
+		"far.test/":                           "unknown far",
 		"other.test/debug":                    "open debug",
 		"http://api.test/debug":               "checked api",
 	} {

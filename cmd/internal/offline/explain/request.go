@@ -54,7 +54,8 @@ func Request(e *offline.Estate, method, address string, headerLines ...string) (
 		if passage.Conditional && servedAsItIs {
 			out.Others = append(out.Others, w.served(passage, name))
 		} else {
-			out.Routes, out.Senders = append(out.Routes, w.served(passage, name)), append(out.Senders, lists.Map(passage.Senders, w.sender)...)
+			out.Routes = append(out.Routes, w.served(passage, name))
+			out.Senders = append(out.Senders, lists.Map(passage.Senders, w.sender)...)
 		}
 	}
 	w.addOthers(out, name, headers)

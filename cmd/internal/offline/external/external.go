@@ -85,7 +85,7 @@ func ForRoutesOnly(o *offline.Object) bool {
 func In(w *offline.World) *Policies {
 	all := &Policies{world: w, aimed: map[offline.Identity][]*policy{}}
 	for _, id := range slices.SortedFunc(maps.Keys(w.Objects), offline.Identity.Compare) {
-		if o := w.Objects[id]; id.Kind.IsPolicy() && id.Kind != offline.PolicyKind && !o.IsGenerated() {
+		if o := w.Objects[id]; id.Kind.IsPolicy() && id.Kind != offline.PolicyKind && !o.HasOurLabel() {
 			p := readPolicy(o)
 			targets := p.targets()
 			if targets == nil || p.TargetSelectors != nil {

@@ -27,7 +27,8 @@ func (all *Policies) kuadrant(p Place) []Guard {
 	}
 	for _, above := range all.on(offline.KuadrantPolicyKind, p.Gateway, p.Listeners...) {
 		var spec kuadrantPolicy
-		if above.ReadSpec(&spec); spec.Overrides != nil {
+		above.ReadSpec(&spec)
+		if spec.Overrides != nil {
 			policy = above
 		}
 	}

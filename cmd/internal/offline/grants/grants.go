@@ -43,9 +43,12 @@ func Run(e *offline.Estate) (*report.Grants, error) {
 	p.propose(users)
 	for _, grant := range p.grants {
 		grant.Name = freeName(w, cmp.Or(grant.Name, grant.Domain))
-		if err := w.Put(&offline.Object{Identity: offline.Identity{Kind: offline.GrantKind, Name: grant.Name}}, grant.Manifest()); err != nil {
+		g, err := index.Decode[domains.Grant](grant.Manifest())
+		if err != nil {
 			return nil, err
 		}
+		// It is found by its domain alone. An index of the domains above would grow with the square of its labels.
+		w.Hosts.Grants.Put(g.NamespacedName(), g, []string{g.Domain})
 		out.Grants = append(out.Grants, grant)
 	}
 	out.Undecided = undecided(w, users)
@@ -189,14 +192,13 @@ func namespacesOf(users []user) []string {
 // covered is false if there is no such proposal.
 func (p *proposer) visit(n node, owner string, covered bool) {
 	needs := func(u user) bool { return u.Need == domains.Always || u.Need == domains.IfGranted && covered }
-	always := func(u user) bool { return u.Need == domains.Always }
 	stranger := func(u user) bool { return u.Namespace != owner }
 	own, children, proposed := n.own(), n.children(), len(p.grants)
 	switch {
 	case len(own) == 0 && len(children) == 1, isPublicSuffix(n.name), len(p.existing.Deciding(n.name)) > 0: // by an exact grant
 	case slices.ContainsFunc(own, needs) && slices.ContainsFunc(own, stranger):
 		owner, covered = p.grantUsed(n), true
-	case len(children) > 1 && len(namespacesOf(n.users)) == 1 && stranger(n.users[0]) && mayGather(n.name) && slices.ContainsFunc(n.users, always):
+	case n.isOneTeams() && len(children) > 1 && stranger(n.users[0]):
 		owner, covered = n.users[0].Namespace, true
 		p.grants = append(p.grants, report.Proposal{Domain: n.name, Namespaces: []string{owner}})
 	}
@@ -206,6 +208,12 @@ func (p *proposer) visit(n node, owner string, covered bool) {
 	for _, child := range children {
 		p.visit(child, owner, covered)
 	}
+}
+
+// isOneTeams reports whether one grant may stand for all the names below the node.
+func (n node) isOneTeams() bool {
+	asks := func(u user) bool { return u.Need == domains.Always }
+	return len(namespacesOf(n.users)) == 1 && mayGather(n.name) && slices.ContainsFunc(n.users, asks)
 }
 
 // doubt says what a person must know before the node's name is granted, if anything.

@@ -87,7 +87,7 @@ func RequireAuth(e *offline.Estate, out *report.Findings) error {
 			"or the annotation %s with the reason", lists.Brief(lists.Set(hosts)), index.PublicAnnotation))
 	}
 	if len(unknown) > 0 {
-		out.Omit("whether a credential is needed for " + lists.Brief(sets.List(unknown)) + ", since not all Gateways and policies are known")
+		out.Omit("whether a credential is needed for " + lists.Brief(sets.List(unknown)) + ", whose Gateway or policies are not known")
 	}
 	out.Sort()
 	return nil

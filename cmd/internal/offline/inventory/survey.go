@@ -284,7 +284,8 @@ func (s *surveyor) unattachedRoute(id offline.Identity, host string, parent host
 		row.Access = report.AccessUnknown
 		row.Problems = append(row.Problems, "whether "+string(parent)+" serves it cannot be told from what was read")
 		for _, p := range s.aimedAt[id] {
-			row.Policies = append(row.Policies, report.Judge{Object: s.Describe(offline.PolicyKind, &p.Meta), Scheme: offline.DescribeScheme(p)})
+			judge := report.Judge{Object: s.Describe(offline.PolicyKind, &p.Meta), Scheme: offline.DescribeScheme(p)}
+			row.Policies = append(row.Policies, judge)
 		}
 	}
 	return row

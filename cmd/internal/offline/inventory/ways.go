@@ -66,7 +66,8 @@ func (s *surveyor) add(e report.Exposure) {
 		rows[o] = &Row{Exposure: row, Root: root}
 	}
 	for _, rule := range rulesFor(tree.Rules, e.Host) {
-		if s.ways++; s.ways == maxWays {
+		s.ways++
+		if s.ways == maxWays {
 			s.out.Fail(e.Object, fmt.Sprintf("with it, the hosts times their rules come to %d; name fewer files at a time", maxWays))
 		}
 		if s.ways < maxWays {

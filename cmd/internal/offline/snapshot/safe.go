@@ -61,7 +61,8 @@ var (
 		"spec.rules.filters.requestRedirect.hostname|path?", "spec.rules.backendRefs.filters.type",
 	)
 	listeners = tree(
-		"spec.gatewayClassName|allowedListeners|parentRef", "spec.addresses.type", "spec.listeners.name|hostname|port|protocol|allowedRoutes",
+		"spec.gatewayClassName|allowedListeners|parentRef", "spec.addresses.type",
+		"spec.listeners.name|hostname|port|protocol|allowedRoutes",
 	)
 	kuadrantRules = []string{"when|routeSelectors?", "rules.authentication.*.anonymous|plain?"}
 )
@@ -81,8 +82,10 @@ var safe = map[offline.Kind]*field{
 		"spec.ingressClassName", "spec.virtualhost.fqdn", "spec.virtualhost.tls?", "spec.includes.namespace|name",
 		proxyCondition+"prefix|exact|regex", proxyCondition+"header|queryParameter.name",
 		"spec.routes|tcpproxy.services.name", "spec.tcpproxy.include.namespace|name",
-		"spec.virtualhost.authorization.failOpen", "spec.virtualhost.authorization.authPolicy.disabled", "spec.virtualhost.jwtProviders.default",
-		"spec.routes.permitInsecure|requestRedirectPolicy|directResponsePolicy?", "spec.routes.authPolicy|jwtVerificationPolicy.disabled|require?",
+		"spec.virtualhost.authorization.failOpen", "spec.virtualhost.authorization.authPolicy.disabled",
+		"spec.virtualhost.jwtProviders.default",
+		"spec.routes.permitInsecure|requestRedirectPolicy|directResponsePolicy?",
+		"spec.routes.authPolicy|jwtVerificationPolicy.disabled|require?",
 	),
 	"Ingress": tree(
 		"spec.ingressClassName", "spec.tls.hosts", "spec.rules.host", "spec.rules.http.paths.path|pathType",
@@ -92,7 +95,8 @@ var safe = map[offline.Kind]*field{
 		"spec.tls.certificate|externalCertificate?"),
 	"Istio Gateway": tree("spec.selector", "spec.servers.hosts"),
 	"VirtualService": tree(
-		"spec.hosts|gateways", "spec.http|tls|tcp.match.gateways|sniHosts", "spec.http.match.uri.prefix|exact|regex", "spec.http|tls|tcp.match.*?",
+		"spec.hosts|gateways", "spec.http|tls|tcp.match.gateways|sniHosts",
+		"spec.http.match.uri.prefix|exact|regex", "spec.http|tls|tcp.match.*?",
 		"spec.http|tls|tcp.route.destination.host", "spec.http.delegate.namespace|name", "spec.http.redirect|directResponse?",
 	),
 	offline.PolicyKind: policy(),
@@ -115,7 +119,8 @@ func policy() *field {
 	root := tree(
 		targets, "spec.rules|overrides", "spec.authScheme.when?", method+"when|anonymous|apiKey|x509|kubernetesTokenReview?",
 		method+"jwt.issuerUrl|jwksUrl|timeout?", method+"oauth2Introspection.endpoint?", method+"plain.selector|expression?",
-		"status.hosts", "status.lastGood.targetRef.group|kind|name", "status.conditions.type|status|reason|observedGeneration|lastTransitionTime",
+		"status.hosts", "status.lastGood.targetRef.group|kind|name",
+		"status.conditions.type|status|reason|observedGeneration|lastTransitionTime",
 	)
 	scheme := root.below["spec"].below["authScheme"].below
 	ways := scheme["authentication"].below["*"].below
