@@ -80,7 +80,8 @@ func (r Rules) uses(o *Object) (all []domains.Use) {
 	}
 	for _, host := range o.borrowed() {
 		if servers := r.servers(o, host); servers != nil {
-			add(domains.Use{Host: host, Reason: "spec.tls would replace the certificate of " + slices.MinFunc(servers, OldestFirst).String()})
+			oldest := slices.MinFunc(servers, OldestFirst)
+			add(domains.Use{Host: host, Reason: "spec.tls would replace the certificate of " + oldest.String()})
 		}
 	}
 	names, hasOther := splitNames(strings.ReplaceAll(o.rare().dnsNames, " ", "")) // so external-dns reads it

@@ -10,7 +10,8 @@ import (
 
 // auditUpgrade gives those steps of the changelog that no stored object is at fault for, while an earlier release is installed.
 func (a auditor) auditUpgrade() {
-	if a.Cluster == nil || a.Cluster.Installed == nil || !slices.Contains([]string{"0.1.0", "0.2.0", "0.3.0"}, a.Cluster.Installed.Version) {
+	earlier := []string{"0.1.0", "0.2.0", "0.3.0"}
+	if a.Cluster == nil || a.Cluster.Installed == nil || !slices.Contains(earlier, a.Cluster.Installed.Version) {
 		return
 	}
 	step := func(obj report.Object, message string) { a.out.Add(report.Warning, "upgrade", obj, message) }
@@ -25,7 +26,8 @@ func (a auditor) auditUpgrade() {
 	}
 	for _, p := range a.Auth.Policies {
 		if bytes.Contains(p.Spec.AuthScheme, []byte("request.url_path")) {
-			step(a.Describe(offline.PolicyKind, &p.Meta), "its scheme reads request.url_path; if that opens a path, give the path a route of its own")
+			step(a.Describe(offline.PolicyKind, &p.Meta),
+				"its scheme reads request.url_path; if that opens a path, give the path a route of its own")
 		}
 	}
 }
