@@ -36,6 +36,6 @@ func TestCommandsLookAtEveryKind(t *testing.T) {
 	login, err := cluster.Holder("HTTPProxy", "default", "login", "login.shop.test").MarshalJSON()
 	e2e.Must(t, err)
 	run(string(login), "check --cluster - --host-kinds=HTTPProxy", 0)
-	run(string(login), "check --cluster -", 1, "is held by HTTPRoute "+b+"/login")
+	run(string(login), "check --cluster -", 0, "must remove it from HTTPRoute "+b+"/login")
 	run(strings.Replace(string(login), "default", b, 1), "check --cluster -", 1, ungranted)
 }
