@@ -228,7 +228,7 @@ func (o *Object) identify() (items []json.RawMessage, isList bool, problem *Erro
 	_ = utiljson.Unmarshal(o.JSON, &head)
 	_ = json.Unmarshal(head.APIVersion, &o.APIVersion)
 	_ = json.Unmarshal(head.Kind, &o.Kind)
-	if !strings.HasSuffix(o.Kind, "List") || head.Items == nil {
+	if !strings.HasSuffix(strings.ToLower(o.Kind), "list") || head.Items == nil {
 		return nil, false, nil
 	}
 	if utiljson.Unmarshal(head.Items, &items) != nil {

@@ -56,6 +56,7 @@ func readable() map[string]string {
 		"{\"kind\": \"A\"}{\"kind\":\"B\"}\n\n{\n\t\"kind\": \"C\"\n} # c":                                 "1:A 1:B 3:C",
 		"# c\n{\"kind\": \"A\"}\n---\nkind: B":                                                             "2:A 4:B",
 		"[\n{\"kind\": \"A\"},\n\n{\"kind\": \"B\"}]":                                                      "2:A 4:B",
+		"kind: list\nitems:\n- kind: A":                                                                    "3:A",
 		"- kind: A\n- kind: B":                                                                             "1:A 2:B",
 		"other:\n- x\nitems:\n- kind: A\n  list:\n  - x\n# c\n- kind: B\nkind: List":                       "4:A 8:B",
 		"kind: List\nitems:\n  - kind: List\n    items: [{kind: A}, {kind: B}]\n  - null\n  - kind: C":     "3:A 3:B 6:C",

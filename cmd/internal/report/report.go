@@ -230,7 +230,11 @@ func grouped(notes []Note) []string {
 	resources := map[string][]string{}
 	for _, note := range notes {
 		if !note.Resource.Empty() {
-			resources[note.Text] = append(resources[note.Text], note.Resource.String())
+			name := note.Resource.Resource
+			if slices.Contains(resources[note.Text], name) { // another project's namesake
+				name = note.Resource.String()
+			}
+			resources[note.Text] = append(resources[note.Text], name)
 		}
 	}
 	var lines []string
