@@ -54,14 +54,19 @@ func (c *checker) prepareAuth() *job {
 	}
 }
 
-func (a *authCheck) admit(_ context.Context, given, _ *index.AuthPolicy) (auth.Admission, error) {
+func (a *authCheck) admit(_ context.Context, given, old *index.AuthPolicy) (auth.Admission, error) {
 	policies, name := a.out.Checked[string(offline.PolicyKind)], given.NamespacedName()
 	if a.whole == nil && policies > 1 && policies*(policies+len(a.Auth.Routes)+len(a.live.Policies)) > maxOneByOne {
 		a.whole = a.Estate.World(&report.Header{}).Auth.Picture() // the check proper reports what is wrong with the files
 	}
 	before, after := a.live, a.whole
-	if after == nil || after.Policies[name] == nil {
-		before, after = a.Auth.Picture(), a.Auth.PictureWith(given)
+	retargeted := old != nil && old.Spec.TargetRef != given.Spec.TargetRef
+	if after == nil || after.Policies[name] == nil || retargeted {
+		next := *given
+		if retargeted { // on a target that it has not got yet, it is the youngest
+			next.Created = 0
+		}
+		before, after = a.Auth.Picture(), a.Auth.PictureWith(&next)
 	}
 	p, admission := after.Policies[name], after.AdmitPolicy(name, before.Cluster)
 	if admission.Refusal != nil {

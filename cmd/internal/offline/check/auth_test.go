@@ -69,3 +69,12 @@ func TestManyPoliciesAreJudgedTogether(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnOlderPolicyCannotTakeAnothersTarget(t *testing.T) {
+	src := offlinetest.Over(t, offlinetest.Files(t, offlinetest.Policy("old", "s")), offlinetest.Gateway,
+		offlinetest.Route("r", "x"), offlinetest.Route("s", "w"), offlinetest.Policy("old", "r"), offlinetest.Policy("young", "s"))
+	got := Run(t.Context(), src.Load(t.Context()), false).Findings
+	if len(got) != 1 || got[0].Object.Name != "old" || got[0].Rule != "auth-hosts" {
+		t.Errorf("got %+v", got)
+	}
+}
