@@ -63,7 +63,7 @@ func (a *authCheck) admit(_ context.Context, given, old *index.AuthPolicy) (auth
 	retargeted := old != nil && old.Spec.TargetRef != given.Spec.TargetRef
 	if after == nil || after.Policies[name] == nil || retargeted {
 		next := *given
-		if retargeted { // on a target that it has not got yet, it is the youngest
+		if old == nil || retargeted { // on a target that it has not got yet, it is the youngest
 			next.Created = 0
 		}
 		before, after = a.Auth.Picture(), a.Auth.PictureWith(&next)
