@@ -134,7 +134,7 @@ func (s *Scope) listChecked() {
 			rule.NotPorts = lists.Set(slices.Concat(rule.NotPorts, streams))
 		}
 		for _, part := range parts {
-			rule.Hosts, rule.NotHosts = part.Hosts, part.NotHosts
+			rule.Hosts, rule.NotHosts, rule.Ports = part.Hosts, part.NotHosts, part.Ports
 			s.Checked = append(s.Checked, rule)
 		}
 	}
@@ -148,6 +148,7 @@ func (s *Scope) hostRules(hosts index.Hosts) (rules []generated.Rule) {
 		var others index.Hosts
 		if s.Route != nil {
 			others = s.othersBeneath(host)
+			rules = append(rules, s.portRules(host, others)...)
 		}
 		switch {
 		case others.Covers(host):
@@ -159,6 +160,18 @@ func (s *Scope) hostRules(hosts index.Hosts) (rules []generated.Rule) {
 	}
 	if plain != nil {
 		rules = append(rules, generated.Rule{Hosts: plain})
+	}
+	return rules
+}
+
+// portRules takes back, on each port, the names that other routes have only on other ports. Where Envoy knows that port
+// by another number they stay out, which denies them here and costs the other routes nothing.
+func (s *Scope) portRules(host string, others index.Hosts) (rules []generated.Rule) {
+	for _, port := range s.Route.PortsOf(s.served.Narrowest(host)) {
+		here := index.Hosts(lists.Where(others, func(other string) bool { return slices.Contains(s.Gateway.Hosts[other].ports, port) }))
+		if len(here) < len(others) && !here.Covers(host) {
+			rules = append(rules, generated.Rule{Hosts: index.Hosts{host}, NotHosts: here, Ports: []int32{port}})
+		}
 	}
 	return rules
 }

@@ -39,6 +39,17 @@ type Reach struct {
 	Hosts index.Hosts
 	// Ports is sorted.
 	Ports []int32
+
+	// byHost has the ports of each host, and is nil if there is only one host or one port.
+	byHost map[string][]int32
+}
+
+// PortsOf returns, sorted, the ports on which it has one of its hosts.
+func (r *Reach) PortsOf(host string) []int32 {
+	if r.byHost == nil {
+		return r.Ports
+	}
+	return r.byHost[host]
 }
 
 // Gateways returns, sorted, the Gateways that are wanted.
@@ -84,11 +95,7 @@ func (g *Gateway) attach(route *index.Route) {
 	}
 	reach := g.reaches[likeness]
 	if reach == nil {
-		reach = &Reach{}
-		for b := range g.bindings(route) {
-			reach.Hosts, reach.Ports = append(reach.Hosts, b.host), append(reach.Ports, b.listener.Port)
-		}
-		reach.Hosts, reach.Ports = lists.Set(reach.Hosts), slices.Clone(lists.Set(reach.Ports))
+		reach = g.reachOf(route)
 	}
 	if likeness != "" {
 		g.reaches[likeness] = reach
@@ -96,6 +103,22 @@ func (g *Gateway) attach(route *index.Route) {
 	if len(reach.Hosts) > 0 {
 		g.Attachments = append(g.Attachments, &Attachment{route, reach})
 	}
+}
+
+func (g *Gateway) reachOf(route *index.Route) *Reach {
+	reach := &Reach{}
+	for b := range g.bindings(route) {
+		reach.Hosts, reach.Ports = append(reach.Hosts, b.host), append(reach.Ports, b.listener.Port)
+	}
+	hosts, ports := lists.Set(reach.Hosts), lists.Set(reach.Ports)
+	if len(hosts) > 1 && len(ports) > 1 {
+		reach.byHost = make(map[string][]int32, len(hosts))
+		for i, host := range reach.Hosts {
+			reach.byHost[host] = lists.Set(append(reach.byHost[host], reach.Ports[i]))
+		}
+	}
+	reach.Hosts, reach.Ports = hosts, slices.Clone(ports)
+	return reach
 }
 
 // binding is a host that a route has from one listener.

@@ -55,15 +55,10 @@ func (m Match) precedes(other Match) bool {
 	return m.Route.GRPC == other.Route.GRPC && (order > 0 || order == 0 && isOlder(&m.Route.Meta, &other.Route.Meta))
 }
 
-// surelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the
-// same hostname. Of such groups it puts first those whose oldest route is in the Gateway's namespace, and then goes by age.
+// surelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the same hostname,
+// and the order of such groups is not predicted.
 func (v *VirtualHost) surelyBefore(m, other Match) bool {
-	if !m.precedes(other) {
-		return false
-	}
-	oldest := v.Routes[0]
-	inFirstGroup := isOlder(&oldest.Meta, &other.Route.Meta) && v.sortedTogether(oldest, m.Route) && len(v.hostnames(oldest)) == 1
-	return v.sortedTogether(m.Route, other.Route) || inFirstGroup && !v.favoursYounger
+	return m.precedes(other) && v.sortedTogether(m.Route, other.Route)
 }
 
 func (v *VirtualHost) sortedTogether(a, b *index.Route) bool {

@@ -17,9 +17,6 @@ type VirtualHost struct {
 	Port int32
 	// Routes has the oldest first.
 	Routes []*index.Route
-
-	// favoursYounger says that some route is in the Gateway's namespace, and the oldest is not.
-	favoursYounger bool
 }
 
 // VirtualHostsFor returns, by port, where a request with a name in its Host header goes. On an HTTPS port the server
@@ -38,10 +35,8 @@ func (g *Gateway) VirtualHostsFor(name, serverName string) (found []*VirtualHost
 	maps.Copy(byPort, g.virtualHosts(name, func(b binding) bool {
 		return (!b.listener.HTTPS || b.listener.Host == picked[b.listener.Port]) && !b.isolated()
 	}))
-	own := func(route *index.Route) bool { return route.Namespace == g.Namespace }
 	for _, v := range byPort {
 		v.Routes = slices.Compact(v.Routes)
-		v.favoursYounger = !own(v.Routes[0]) && slices.ContainsFunc(v.Routes, own)
 		found = append(found, v)
 	}
 	slices.SortFunc(found, func(a, b *VirtualHost) int { return cmp.Compare(a.Port, b.Port) })

@@ -20,16 +20,18 @@ type Rule struct {
 	spec.Requests
 	// NotPorts are those of listeners. Envoy may know a listener by another port, which then makes a rule wider.
 	NotPorts []int32
+	// Ports, unless it is nil, is all that it is for. That may make a rule narrower, so no lock has any.
+	Ports []int32
 }
 
 // Has reports whether the rule selects a request for a plain host name, with a normalised path.
 func (r Rule) Has(name string, port int32, method, path string) bool {
 	forHost := (r.Hosts == nil || r.Hosts.Covers(name)) && !r.NotHosts.Covers(name)
-	return forHost && !slices.Contains(r.NotPorts, port) && r.Requests.Has(method, path)
+	return forHost && (r.Ports == nil || slices.Contains(r.Ports, port)) && !slices.Contains(r.NotPorts, port) && r.Requests.Has(method, path)
 }
 
-func (r Rule) lists() [7][]string {
-	return [...][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.NotPorts)}
+func (r Rule) lists() [8][]string {
+	return [...][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.NotPorts), portTexts(r.Ports)}
 }
 
 func portTexts(ports []int32) []string {
@@ -112,13 +114,12 @@ type operation struct {
 	Hosts    []string `json:"hosts,omitempty"`
 	NotHosts []string `json:"notHosts,omitempty"`
 	spec.Requests
-	// Ports is only in the objects of earlier releases.
 	Ports    []string `json:"ports,omitempty"`
 	NotPorts []string `json:"notPorts,omitempty"`
 }
 
 func (r Rule) forIstio() (rule istioRule) {
-	rule.To[0].Operation = operation{Hosts: r.Spellings(), NotHosts: r.NotHosts, Requests: r.Requests, NotPorts: portTexts(r.NotPorts)}
+	rule.To[0].Operation = operation{r.Spellings(), r.NotHosts, r.Requests, portTexts(r.Ports), portTexts(r.NotPorts)}
 	return rule
 }
 

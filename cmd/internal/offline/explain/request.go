@@ -158,7 +158,7 @@ func (w explainer) sender(s preview.Sender) report.Sender {
 		sender.Rule = fmt.Sprintf("spec.rules[%d]", s.Index)
 	}
 	for _, port := range s.Scope.Ports {
-		if s.NotPorts != nil && !slices.Contains(s.NotPorts, port) {
+		if slices.Contains(s.Ports, port) || s.Ports == nil && s.NotPorts != nil && !slices.Contains(s.NotPorts, port) {
 			sender.Ports = append(sender.Ports, strconv.Itoa(int(port)))
 		}
 	}
