@@ -31,7 +31,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "1230edbbe22fb90f842822ec70dcb61d"
+    hostwarden.io/digest: "2854ee8294f4fdc4c511bb8ba79b0d56"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "backoffice/admin"
     hostwarden.io/seal: "d671af08d2ebabf75a96f9f4ebf16960"
@@ -69,7 +69,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "9e38a6affd00600bc0a9f2a25b740724"
+    hostwarden.io/digest: "f273dbb4c338e0d41aba9c436caa04f7"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "orders/v1"
     hostwarden.io/seal: "19a69bf876b905d4e32a764f89804294"
@@ -107,7 +107,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "048461dbed4e7892d946b0a2ef30095d"
+    hostwarden.io/digest: "a1854a0be6fb1feee5e4e8cba8a8b3b8"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "c4e633e302c256d32c3b0ae8f6b96389"
@@ -143,7 +143,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "993ebebf1726d54ff33276dddac0e43a"
+    hostwarden.io/digest: "e8e3d323ad4f295923661ab9e24ce735"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "status/health"
     hostwarden.io/seal: "a5446a143f56e518c4089c897cbaa1ac"
@@ -216,7 +216,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "9f80abd7afbd4da639c68f652cf212ea"
+    hostwarden.io/digest: "f3f692f62df022b949ee075fe68445d5"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "b369bfdfed9556eac068f49a585d2bb7"
@@ -257,7 +257,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "5027ea0173a79e458ddf8e65cf30cf9a"
+    hostwarden.io/digest: "e351efacbdf4f1dc6a90a981e5065d67"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/seal: "00d6b36fe405d468c70a5744077f678a"
@@ -288,7 +288,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "0c88d6e7de6c74e981ac503a862844bf"
+    hostwarden.io/digest: "7586a293cc6a8ef66cfcae53087e328e"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "status/health"
@@ -334,7 +334,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "4a0456211d1e60687fd94e509610c546"
+    hostwarden.io/digest: "c7b5d4203cd8df829d5e4ececea3ab25"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "orders/v1"
@@ -380,7 +380,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "137585b6ee92e0a142f56bbb7c50ac7d"
+    hostwarden.io/digest: "c5bc1e952b9f903994a58b3fccfd3ce0"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "backoffice/admin"

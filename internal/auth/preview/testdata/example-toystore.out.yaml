@@ -41,7 +41,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "ab6477aa961dbd63c66be69d0ea9ec47"
+    hostwarden.io/digest: "fdaa4c7f5f04609755ef6ded2ffb2058"
     hostwarden.io/gateway: "public"
     hostwarden.io/policy: "toystore/toystore"
     hostwarden.io/seal: "c5ddcd246ca819d7b671baa4a4fec004"
@@ -114,7 +114,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "bec47da1b38d8dd041f7af98bfe32611"
+    hostwarden.io/digest: "4b3cdd8859682962434c7cb03b4b8c22"
     hostwarden.io/gateway: "public"
     hostwarden.io/host: "api.toystore.com"
     hostwarden.io/policy: "toystore/toystore"
