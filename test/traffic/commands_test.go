@@ -76,6 +76,10 @@ func isPlain(r stack.Request) bool {
 		!slices.ContainsFunc(r.Headers, func(header string) bool { return strings.HasPrefix(header, "Host: ") })
 }
 
+func isRefusal(a stack.Answer) bool {
+	return a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden
+}
+
 // routedHost is the name by which Envoy picks a virtual host.
 func routedHost(r stack.Request) string {
 	host := r.Host
@@ -96,9 +100,8 @@ func covers(pattern, host string) bool {
 // compare returns where the commands disagree with the answer to a request that had no credential.
 func (c *commands) compare(ctx context.Context, r stack.Request, answer stack.Answer) (faults []string) {
 	reached := answer.Backend != ""
-	refused := answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden
 	// An odd request may be refused for its oddness.
-	if !reached && (!refused || !isPlain(r) || c.othersRefuse) {
+	if !reached && (!isRefusal(answer) || !isPlain(r) || c.othersRefuse) {
 		return nil
 	}
 	// Envoy may cut a port off before it routes, so the host that counts is the one that the backend has seen.

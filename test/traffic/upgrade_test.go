@@ -31,7 +31,8 @@ func init() {
 }
 
 // TestUpgrade is `make upgrade-traffic`. A release gets the first step of a case in upgrades/, whose answers are those
-// that the checkout must give in the end. On the way, each request gets either that answer or the release's.
+// that the checkout must give in the end. On the way, each request gets either that answer or the release's,
+// where 401 and 403 count as one.
 func TestUpgrade(t *testing.T) {
 	for _, release := range slices.Backward(tools.Releases()) {
 		names := []string{"plain"}
@@ -139,7 +140,7 @@ func (u *upgrade) run(migrate func(*upgrade)) {
 	u.before, u.after = before, after
 	for i, r := range u.requests {
 		for answer := range seen[i] {
-			if answer != before[i] && answer != after[i] {
+			if !alike(answer, before[i]) && !alike(answer, after[i]) {
 				faults = append(faults, fmt.Sprintf("%s => %s on the way from %s to %s", r, answer, before[i], after[i]))
 			}
 		}
@@ -156,6 +157,9 @@ func (u *upgrade) run(migrate func(*upgrade)) {
 	}
 	report(t, faults)
 }
+
+// alike takes 401 and 403 for one refusal. Which of them comes depends only on whether a scheme or a denial is met first.
+func alike(a, b stack.Answer) bool { return a == b || isRefusal(a) && isRefusal(b) }
 
 // goBack installs the release again, and takes the changelog's step. Requests may be refused meanwhile, but none may get
 // further than under either version.

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -195,7 +194,7 @@ func (tr *trial) send(p probe, unguarded *route) stack.Answer {
 	}
 	tr.counts["requests"]++
 	switch {
-	case answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden:
+	case isRefusal(answer):
 		tr.counts[refused]++
 	case served != nil && p.Key == "":
 		tr.counts[withoutKey]++
