@@ -33,7 +33,8 @@ func (w *world) policyManifests() string {
 }
 
 func header(apiVersion, kind, namespace, name, more string) string {
-	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s%s}\nspec:\n", apiVersion, kind, name, namespace, more)
+	const format = "---\napiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s%s}\nspec:\n"
+	return fmt.Sprintf(format, apiVersion, kind, name, namespace, more)
 }
 
 const gatewayAPI = "gateway.networking.k8s.io/v1"

@@ -208,7 +208,8 @@ func (p *Protection) setting(request Protected) (lookup string, locked bool) {
 		for _, obj := range p.objects {
 			for _, patch := range obj.Spec.ConfigPatches {
 				host, filters := patch.Match.RouteConfiguration.Vhost, patch.Patch.Value.Filters
-				if key := filters.Check.Settings.Extensions.Host; key != "" && obj.isFor(request) && scope == [2]string{host.DomainName, host.Route.Name} {
+				applies := obj.isFor(request) && scope == [2]string{host.DomainName, host.Route.Name}
+				if key := filters.Check.Settings.Extensions.Host; key != "" && applies {
 					lookup, locked = key, filters.Lock.RBAC.Rules != nil
 				}
 			}
