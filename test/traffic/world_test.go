@@ -188,7 +188,9 @@ func (w *world) newRules(listeners []*listener, hosts []string) (rules []rule) {
 		if w.oneIn(4) {
 			r.hosts = []string{pick(w, hosts...)}
 		}
-		if l := pick(w, listeners...); w.oneIn(5) && l.set == "" {
+		l := pick(w, listeners...)
+		serves := slices.ContainsFunc(hosts, func(host string) bool { return covers(l.host, host) })
+		if w.oneIn(5) && l.set == "" && serves {
 			r.ports = []int{l.port}
 		}
 		rules = append(rules, r)
