@@ -5,8 +5,9 @@ import "strings"
 const (
 	// HandoverAnnotation names, as "[namespace/]name", the object that may hold this one's hosts with it.
 	HandoverAnnotation = "hostwarden.io/handover"
-	// DNSAnnotation lists names that external-dns publishes for an object. Older versions read AlphaDNSAnnotation.
-	DNSAnnotation      = "external-dns.kubernetes.io/hostname"
+	// DNSAnnotation lists names that external-dns publishes for an object.
+	DNSAnnotation = "external-dns.kubernetes.io/hostname"
+	// AlphaDNSAnnotation is what its older versions read.
 	AlphaDNSAnnotation = "external-dns.alpha.kubernetes.io/hostname"
 
 	// maxValue is longer than any class or "namespace/name".

@@ -48,17 +48,10 @@ func PathOf(m index.RouteMatch) string {
 	return m.Path
 }
 
-// precedes reports whether Gateway API gives a request that fits both to m. It has no order between routes
-// of two kinds.
-func (m Match) precedes(other Match) bool {
-	order := comparePrecedence(m.RouteMatch, other.RouteMatch)
-	return m.Route.GRPC == other.Route.GRPC && (order > 0 || order == 0 && isOlder(&m.Route.Meta, &other.Route.Meta))
-}
-
-// surelyBefore reports whether Istio does so too. It sorts only the matches of routes that come by the same hostname,
-// and the order of such groups is not predicted.
+// surelyBefore reports whether Istio gives a request that fits both to m. It sorts only the matches of routes of one kind
+// that come by the same hostname. Where their ages would decide, either may serve: a route can be created anew.
 func (v *VirtualHost) surelyBefore(m, other Match) bool {
-	return m.precedes(other) && v.sortedTogether(m.Route, other.Route)
+	return m.Route.GRPC == other.Route.GRPC && comparePrecedence(m.RouteMatch, other.RouteMatch) > 0 && v.sortedTogether(m.Route, other.Route)
 }
 
 func (v *VirtualHost) sortedTogether(a, b *index.Route) bool {
@@ -134,9 +127,4 @@ func fitsHeaders(c *index.MatchConditions, headers map[string]string) (fits, cou
 		fits = fits && given && wanted != "" // of a regular expression, only the name is kept
 	}
 	return fits, true
-}
-
-// isOlder is false where only their names decide, since Istio's versions differ on that.
-func isOlder(a, b *index.Meta) bool {
-	return a.Created != 0 && (b.Created == 0 || a.Created < b.Created)
 }

@@ -106,7 +106,7 @@ func (c *commands) compare(ctx context.Context, r stack.Request, answer stack.An
 	}
 	// Envoy may cut a port off before it routes, so the host that counts is the one that the backend has seen.
 	routed := r
-	if reached && strings.Contains(r.Host, ":") {
+	if reached && strings.Count(r.Host, ":") > 1 {
 		routed.Host = answer.Host
 	}
 	for _, check := range []func(context.Context, stack.Request, stack.Answer) error{c.compareHosts, c.compareExplain} {
@@ -159,6 +159,9 @@ func (c *commands) compareExplain(ctx context.Context, r stack.Request, answer s
 	}
 	scheme := map[bool]string{false: "http", true: "https"}[r.SNI != ""]
 	args := []string{"explain", "request", r.Method, fmt.Sprintf("%s://%s:%d%s", scheme, host, r.Port, r.Target)}
+	if strings.Contains(r.Host, ":") {
+		args = append(args, "-H", "Host: "+r.Host)
+	}
 	for _, header := range r.Headers {
 		args = append(args, "-H", header)
 	}

@@ -39,7 +39,7 @@ func (p *Plan) awaitsConfigs(g *gateway) *spec.Problem {
 		return s.stuck != nil || !s.coming && (stored.Loaded() || stored.Broken != "")
 	}
 	if !ready(g.Open) {
-		return waitsFor("Authorino has loaded " + g.Open.ID.String())
+		return waitsFor("Authorino has loaded " + g.Open.String())
 	}
 	for _, s := range g.Scopes {
 		if w := p.configs[s.Policy]; w != nil && p.formerChecks[w.Owner] && !ready(w) {

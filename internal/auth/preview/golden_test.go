@@ -77,7 +77,7 @@ func outcomeOf(all []json.RawMessage, whole bool) string {
 		if whole {
 			writeValue(&out, w.Manifest(), "\n")
 		} else {
-			out.WriteString("\n" + w.ID.String() + ":")
+			out.WriteString("\n" + w.String() + ":")
 			writeValue(&out, essence(w), "\n  ")
 		}
 		out.WriteString("\n")

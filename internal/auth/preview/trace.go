@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -119,7 +120,8 @@ func (p *Picture) pass(g *auth.Gateway, v *routing.VirtualHost, m routing.Match,
 func senders(g *auth.Gateway, port int32, req Request) (found []Sender) {
 	name := req.name()
 	hostPort := strings.TrimPrefix(strings.ToLower(req.Host), name)
-	oddPort := hostPort == ":" || strings.Trim(hostPort, ":0123456789") != ""
+	_, err := strconv.ParseUint(strings.TrimPrefix(hostPort, ":"), 10, 32)
+	oddPort := hostPort != "" && err != nil
 	for _, s := range g.Scopes {
 		i := slices.IndexFunc(s.Checked, func(rule auth.CheckRule) bool {
 			return rule.Has(name, port, req.Method, req.Path) && (!oddPort || rule.Hosts.Has(name) || rule.Hosts.Has(index.AnyHost))

@@ -68,6 +68,8 @@ func TestOneRule(t *testing.T) {
 		{"Istio does not sort routes that come by different hostnames",
 			[]string{gateway(listener("HTTP", 80, "a.sub.test")), floor(keys), route("a/x", "'*.test'", prefix("/docs")), annotatedRoute("a/y", public, "'*.sub.test'", "")},
 			map[string]string{"GET http://a.sub.test/docs": "edge/floor open"}},
+		{"either of two routes with one match may serve",
+			[]string{floor(keys), route("a/x", "x.test", ""), annotatedRoute("a/y", public, "x.test", "")}, map[string]string{"GET http://x.test/": "edge/floor open"}},
 		{"free routes",
 			[]string{floor(keys), route("a/r", "r.test", redirect), annotatedRoute("a/p", public, "p.test", ""), route("a/s", "s.test", solver),
 				route("a/wide", "w.test", strings.Replace(solver, "Exact", "PathPrefix", 1)), annotatedRoute("a/own", public, "o.test", ""), policy("a/own", keys)},

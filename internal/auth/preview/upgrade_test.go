@@ -19,13 +19,13 @@ import (
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// formerly returns a policy's AuthConfig and check as 0.3.0 stored them, for one host and for some paths on port 443.
-func formerly(id, host, paths string) string {
+// formerly returns a policy's AuthConfig and check as 0.3.0 stored them, for one host on port 443.
+func formerly(id, host string) string {
 	wanted := picture(edge, route(id, "x.test", ""), policy(id, keys)).Wanted()
 	metadata := "labels: {app.kubernetes.io/managed-by: hostwarden}, resourceVersion: '1', generation: 1, annotations: {hostwarden.io/policy: " + id
 	return manifest("AuthConfig", wanted[0].NamespacedName.String(), metadata+"}", "hosts: ['"+host+"']") + "\n---\n" +
 		manifest("AuthorizationPolicy", wanted[1].NamespacedName.String(), metadata+", hostwarden.io/gateway: public}",
-			"action: CUSTOM, rules: [{to: [{operation: {hosts: ['"+host+"'], ports: ['443'], paths: ["+paths+"]}}]}]")
+			"action: CUSTOM, rules: [{to: [{operation: {hosts: ['"+host+"'], ports: ['443']}}]}]")
 }
 
 func formerFilter(exemptHost, exemptRule string) string {
@@ -78,7 +78,7 @@ func storeAndLoad(step plan.Step, version int) *generated.Object {
 }
 
 func TestTheOrderOfAnUpgrade(t *testing.T) {
-	rounds, last := upgrade(edge, route("a/web", "x.test", ""), policy("a/web", keys), formerly("a/web", "x.test", ""), formerFilter("y.test", "b.y.0"))
+	rounds, last := upgrade(edge, route("a/web", "x.test", ""), policy("a/web", keys), formerly("a/web", "x.test"), formerFilter("y.test", "b.y.0"))
 	want := []string{"AuthConfig", "EnvoyFilter", "EnvoyFilter", "AuthorizationPolicy later", "AuthConfig later, delete EnvoyFilter later"}
 	if diff := cmp.Diff(want, rounds); diff != "" {
 		t.Errorf("rounds (-want +got):\n%s", diff)
@@ -89,7 +89,7 @@ func TestTheOrderOfAnUpgrade(t *testing.T) {
 }
 
 func TestAnUpgradeOpensNothingBeneathAWildcard(t *testing.T) {
-	wildcard := []string{edge, route("a/all", "'*.test'", ""), policy("a/all", keys), formerly("a/all", "*.test", "")}
+	wildcard := []string{edge, route("a/all", "'*.test'", ""), policy("a/all", keys), formerly("a/all", "*.test")}
 	blog := route("b/blog", "blog.test", "")
 	for name, tc := range map[string]struct {
 		more []string
@@ -111,7 +111,7 @@ func TestAnUpgradeOpensNothingBeneathAWildcard(t *testing.T) {
 }
 
 func TestAnOrphanHoldsItsGatewaysUpgrade(t *testing.T) {
-	_, last := upgrade(edge, route("a/web", "x.test", ""), policy("a/web", anonymous), formerly("a/web", "x.test", ""), formerly("b/gone", "y.test", ""))
+	_, last := upgrade(edge, route("a/web", "x.test", ""), policy("a/web", anonymous), formerly("a/web", "x.test"), formerly("b/gone", "y.test"))
 	if pending := last.Pending(last.Sorted[0]); pending == nil || !strings.Contains(pending.Message, "AuthPolicy b/gone, which went with its CRD") {
 		t.Errorf("got %v", pending)
 	}
@@ -122,11 +122,11 @@ func TestUpgradeNamesTheRoutesWhoseAnswersChange(t *testing.T) {
 		return strings.Replace(manifest, "name: public", "name: public, port: 443", 1)
 	}
 	objects, stored := worldOf(documents(edge,
-		onHTTPS(route("a/web", "x.test", "")), policy("a/web", keys), formerly("a/web", "x.test", ""),
+		onHTTPS(route("a/web", "x.test", "")), policy("a/web", keys), formerly("a/web", "x.test"),
 		strings.Replace(route("a/plain", "x.test", ""), "name: public", "name: public, port: 80", 1),
 		route("a/redirect", "x.test", redirect),
-		route("b/all", "'*.b.test'", ""), policy("b/all", keys), formerly("b/all", "*.b.test", ""), route("b/beneath", "x.b.test", ""),
-		route("c/bad", "c.test", ""), policy("c/bad", "authScheme: {}"), formerly("c/bad", "c.test", ""),
+		route("b/all", "'*.b.test'", ""), policy("b/all", keys), formerly("b/all", "*.b.test"), route("b/beneath", "x.b.test", ""),
+		route("c/bad", "c.test", ""), policy("c/bad", "authScheme: {}"), formerly("c/bad", "c.test"),
 		route("d/open", "d.test", ""),
 	))
 	got := map[string]string{}

@@ -26,9 +26,9 @@ func (s site) team() site {
 }
 
 // path stores a route for one path prefix of api.corp.test.
-func (s site) path(name, prefix string) *unstructured.Unstructured {
+func (s site) path(name, prefix string) {
 	s.t.Helper()
-	return s.route(name, "hostnames: [api.corp.test], rules: [{matches: [{path: {value: "+prefix+"}}]}]")
+	s.route(name, "hostnames: [api.corp.test], rules: [{matches: [{path: {value: "+prefix+"}}]}]")
 }
 
 // platform returns a site whose Gateway has a wildcard listener and a policy.

@@ -81,9 +81,9 @@ func (c *comparison) mayServe(s *side, of *entry, anywhere bool) (found []*entry
 			overlaps := e.Covers(of.Match) || isPattern || !comesFirst && (e.CoversPaths(of.Match) || of.CoversPaths(e.Match))
 			return overlaps && (anywhere || e.row.Via() == of.row.Via())
 		})
-		slices.SortStableFunc(candidates, func(a, b *entry) int { return a.Rule.Compare(b.Rule) })
+		slices.SortStableFunc(candidates, func(a, b *entry) int { return a.Compare(b.Rule) })
 		sure := slices.IndexFunc(candidates, func(e *entry) bool { return e.Covers(of.Match) })
-		isReached := func(e *entry) bool { return sure < 0 || e.Rule.Compare(candidates[sure].Rule) <= 0 }
+		isReached := func(e *entry) bool { return sure < 0 || e.Compare(candidates[sure].Rule) <= 0 }
 		found = append(found, lists.Where(candidates, isReached)...)
 		if sure >= 0 || anywhere {
 			return found, sure >= 0
@@ -118,7 +118,7 @@ func (c *comparison) judgeNew(now *entry, twins []*entry) {
 		return
 	}
 	isNew := !hadHost && c.was.Objects[now.Object.Identity] == nil
-	change := now.change(report.Review, now)
+	change := now.review(now)
 	switch {
 	case now.row.Public != "" && isNew:
 		return
@@ -141,7 +141,7 @@ func (c *comparison) judgeGone(was *entry) {
 		case was.level != closed:
 			c.judgePair(was, now, was)
 		case now.level != guarded && now.place != was.place: // a redirect to HTTPS has the very place of the route that it is for
-			change := now.change(report.Review, was)
+			change := now.review(was)
 			change.Before = was.auth()
 			c.flag(now, change)
 		}
@@ -157,16 +157,16 @@ func (c *comparison) judgeNeighbours(gone, entries []*entry) {
 	}
 	for _, now := range entries {
 		if now.level == doubtful && len(now.row.Policies) > 0 && now.isProvedOpen() && !c.reviewed.Has(now.row) {
-			change := now.change(report.Review, now)
+			change := now.review(now)
 			change.After += ", and other requests of its host are checked than before"
 			c.flag(now, change)
 		}
 	}
 }
 
-// change is about the entry, for the requests of another or its own.
-func (e *entry) change(kind report.ChangeKind, requests *entry) report.Change {
-	return report.Change{Kind: kind, Host: requests.row.Host, Request: cmp.Or(requests.Path, "/"), Object: &e.row.Object, After: e.auth()}
+// review returns a change that is about the entry, for the requests of another or its own.
+func (e *entry) review(requests *entry) report.Change {
+	return report.Change{Kind: report.Review, Host: requests.row.Host, Request: cmp.Or(requests.Path, "/"), Object: &e.row.Object, After: e.auth()}
 }
 
 // flag adds a change that fails, once for each row, object and kind.
@@ -187,7 +187,7 @@ type flagged struct {
 
 // judgePair compares how two entries treat the requests of one of them, and reports whether those are proved to open.
 func (c *comparison) judgePair(was, now, requests *entry) bool {
-	change := now.change(report.Review, requests)
+	change := now.review(requests)
 	change.Before = was.auth()
 	moved := was.row.Via() != now.row.Via()
 	if moved {
@@ -285,7 +285,7 @@ func (c *comparison) judgeServices(now *entry, backends map[string]*backend) {
 		}
 		sameGuard := now.level == guarded && was.guards.Has(now.guard())
 		said := c.reviewed.Has(now.row) && was.hosts.Has(now.row.Host)
-		switch change := now.change(report.Review, now); {
+		switch change := now.review(now); {
 		case sameGuard || said:
 		case now.isProvedOpen():
 			change.Kind, change.After = report.Opens, change.After+", to Service "+service+", which needed a credential"
