@@ -168,7 +168,7 @@ func (s *Scope) hostRules(hosts index.Hosts) (rules []generated.Rule) {
 // by another number they stay out, which denies them here and costs the other routes nothing.
 func (s *Scope) portRules(host string, others index.Hosts) (rules []generated.Rule) {
 	for _, port := range s.Route.PortsOf(s.served.Narrowest(host)) {
-		here := index.Hosts(lists.Where(others, func(other string) bool { return slices.Contains(s.Gateway.Hosts[other].ports, port) }))
+		here := lists.Where(others, func(other string) bool { return slices.Contains(s.Gateway.Hosts[other].ports, port) })
 		if len(here) < len(others) && !here.Covers(host) {
 			rules = append(rules, generated.Rule{Hosts: index.Hosts{host}, NotHosts: here, Ports: []int32{port}})
 		}
