@@ -138,7 +138,7 @@ func TestLedgerFormatFollowsTheKinds(t *testing.T) {
 	restart("--host-kinds=HTTPProxy")
 	a.create("proxy", "p").Admitted(t)
 	eventually(t, 1, format)
-	unchecked := a.take("Ingress", "unchecked", a.host("y")).Admitted(t, "has no rule here")
+	unchecked := a.take("Ingress", "unchecked", a.host("y")).Admitted(t)
 
 	restart()
 	eventually(t, unchecked.GetResourceVersion(), func() string { return awaitLedger(t, 0).Floors["Ingress"] })
