@@ -114,7 +114,6 @@ func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 			"ClusterRole authpolicies/status[] [update]",
 			"ClusterRole authpolicies[] [get list watch]",
 			"ClusterRole customresourcedefinitions[authpolicies.hostwarden.io] [get list watch]",
-			"ClusterRole domaingrants[] [get list watch]",
 			"ClusterRole envoyfilters[] [get list watch create update delete]",
 			"ClusterRole events[] [create]",
 			"ClusterRole gatewayclasses[] [get list watch]",

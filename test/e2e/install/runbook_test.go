@@ -16,7 +16,7 @@ func TestRunbook(t *testing.T) {
 	in := installWithHelm(t)
 	in.MustApply(t, "%s", cluster.Gateway+cluster.Route("api", "api.example.com")+cluster.Policy("api"))
 	generated := func() string { return in.MustKubectl(t, "", "get", "authorizationpolicies,authconfigs", "-o", "name") }
-	e2e.Eventually(t, func() error { return errorUnless(strings.Count(generated(), "\n") == 2, "the policy has no objects") })
+	e2e.Eventually(t, func() error { return errorUnless(strings.Count(generated(), "\n") == 3, "the policy has no objects") })
 	typed := 0
 	block := func(heading string, i int) string {
 		typed++
@@ -61,7 +61,7 @@ func TestRunbook(t *testing.T) {
 	enforces(t, in.Suite)
 
 	in.MustApply(t, "%s", cluster.Policy("api"))
-	e2e.Eventually(t, func() error { return errorUnless(strings.Count(generated(), "\n") == 2, "the policy has no objects") })
+	e2e.Eventually(t, func() error { return errorUnless(strings.Count(generated(), "\n") == 3, "the policy has no objects") })
 	in.MustShell(t, block("Uninstalling", 0))
 	in.deployment.Replicas[0].Stop()
 	in.MustKubectl(t, "", "apply", "-f", "manifests/install.yaml")
