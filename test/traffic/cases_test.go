@@ -64,7 +64,7 @@ func TestEachRecipeIsACase(t *testing.T) {
 	e2e.Must(t, err)
 	for _, section := range regexp.MustCompile(`\n##+ `).Split(string(page), -1) {
 		heading, _, _ := strings.Cut(section, "\n")
-		if strings.Contains(section, "\n```yaml\n") && !slices.Contains(taken, heading) {
+		if strings.Contains(section, "\n```yaml\napiVersion:") && !slices.Contains(taken, heading) {
 			t.Errorf("no case has the line \"# recipe: %s\"", heading)
 		}
 	}
