@@ -9,6 +9,7 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/spec"
 	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
@@ -122,9 +123,10 @@ func senders(g *auth.Gateway, port int32, req Request) (found []Sender) {
 	hostPort := strings.TrimPrefix(strings.ToLower(req.Host), name)
 	_, err := strconv.ParseUint(strings.TrimPrefix(hostPort, ":"), 10, 32)
 	oddPort := hostPort != "" && err != nil
+	matchesRaw := func(pattern string) bool { return spec.MatchValue(pattern, name+hostPort) }
 	for _, s := range g.Scopes {
 		i := slices.IndexFunc(s.Checked, func(rule auth.CheckRule) bool {
-			return rule.Has(name, port, req.Method, req.Path) && (!oddPort || rule.Hosts.Has(name) || rule.Hosts.Has(index.AnyHost))
+			return rule.Has(name, port, req.Method, req.Path) && (!oddPort || slices.ContainsFunc(rule.Spellings(), matchesRaw))
 		})
 		if i >= 0 {
 			found = append(found, Sender{s, s.Checked[i]})
