@@ -47,9 +47,9 @@ type Route struct {
 	// Free says that it needs no credential unless it has a policy of its own.
 	Free bool
 
-	// scopes are those of its policies. alone and underFloor are its judgements, filled on demand.
-	scopes            []*Scope
-	alone, underFloor *Judgement
+	// scopes are those of its policies. own is its judgement if it has any, filled on demand.
+	scopes []*Scope
+	own    *Judgement
 	// groups are those that it is in.
 	groups []*RouteGroup
 	// charged says that its namespace has been asked for room for its patches, and noRoom that it had none.

@@ -23,16 +23,11 @@ type Judgement struct {
 // Judgement returns that of one of the group's routes.
 func (group *RouteGroup) Judgement(route *Route) *Judgement {
 	switch g := group.gateway; {
-	case len(route.scopes) > 0 && group.floored:
-		if route.underFloor == nil {
-			route.underFloor = g.judgeOwn(route, g.floors)
-		}
-		return route.underFloor
 	case len(route.scopes) > 0:
-		if route.alone == nil {
-			route.alone = g.judgeOwn(route, nil)
+		if route.own == nil {
+			route.own = g.judgeOwn(route)
 		}
-		return route.alone
+		return route.own
 	case route.Free:
 		return g.free
 	case group.floored:
@@ -96,9 +91,17 @@ func first(scopes []*Scope) *Scope {
 	return scopes[0]
 }
 
-// judgeOwn judges a route that has a policy, under some policies of the Gateway's.
-func (g *Gateway) judgeOwn(route *Route, floors []*Scope) *Judgement {
-	own := route.scopes[0]
+// floorsOver returns the Gateway's own policies if they are meant for any of a route's hosts.
+func (g *Gateway) floorsOver(route *Route) []*Scope {
+	if slices.ContainsFunc(route.groups, func(group *RouteGroup) bool { return group.floored }) {
+		return g.floors
+	}
+	return nil
+}
+
+// judgeOwn judges a route that has a policy. It has one judge on all its hosts, which is the one that its status names.
+func (g *Gateway) judgeOwn(route *Route) *Judgement {
+	own, floors := route.scopes[0], g.floorsOver(route)
 	p, lock := own.Policy, generated.Lock{Covers: coveredBy(slices.Concat(route.scopes, floors))}
 	if len(floors) > 0 {
 		if problem := g.barsOverride(p); problem != nil {

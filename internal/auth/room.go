@@ -112,16 +112,11 @@ func (g *Gateway) patchBytes(route *Route) (total, largest int) {
 
 // deny has the judgements of the scope's target deny every request.
 func (s *Scope) deny() {
-	judgements := []*Judgement{s.Gateway.byFloor}
-	if s.Route != nil && s.Route.scopes[0] == s {
-		judgements, s.Route.noRoom = []*Judgement{s.Route.alone, s.Route.underFloor}, true
-	} else if s.Route != nil || s.Gateway.floors[0] != s {
-		return
-	}
-	for _, j := range judgements {
-		if j != nil {
-			j.Setting = s.Gateway.denial()
-		}
+	switch g, route := s.Gateway, s.Route; {
+	case route == nil && g.floors[0] == s:
+		g.byFloor.Setting = g.denial()
+	case route != nil && route.scopes[0] == s:
+		route.own.Setting, route.noRoom = g.denial(), true
 	}
 }
 

@@ -95,7 +95,7 @@ func warnOfPreflights(s *Scope) string {
 
 // warnOfVoidExceptions is for a route's policy whose exceptions the Gateway's sends to Authorino all the same.
 func warnOfVoidExceptions(s *Scope) string {
-	if s.Route == nil || s.Route.underFloor == nil || s.Policy.lenient() {
+	if s.Route == nil || s.Gateway.floorsOver(s.Route) == nil || s.Policy.lenient() {
 		return ""
 	}
 	sent := lists.Map(coveredBy(s.Gateway.floors), func(rule generated.Rule) spec.Requests { return rule.Requests })
