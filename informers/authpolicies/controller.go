@@ -42,6 +42,8 @@ type controller struct {
 	begun bool
 	// attempts has an entry for each task of the latest plan.
 	attempts map[generated.ID]*attempt
+	// possibleSince has an entry for each delayed step of this term.
+	possibleSince map[generated.ID]time.Time
 	// outdated is that of the latest plan.
 	outdated map[types.NamespacedName]bool
 	// schemes maps the name of a policy to the schemeVerdict on its scheme, if a write has failed for that.

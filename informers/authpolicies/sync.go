@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/klog/v2"
 
@@ -57,7 +58,7 @@ func (p *pass) tasks() (tasks []task) {
 			t.owner = step.Want.Owner
 		}
 		if step.Delayed {
-			t.delay = istioDelay
+			t.delay = p.delayLeft(step.ID)
 		}
 		t.run = func(ctx context.Context) error {
 			if err := p.confirm(ctx, step); err != nil {
@@ -68,6 +69,18 @@ func (p *pass) tasks() (tasks []task) {
 		tasks = append(tasks, t)
 	}
 	return slices.Concat(tasks, p.schemeTasks(), p.statusTasks())
+}
+
+// delayLeft counts from when a step of an upgrade was first possible. Each new host holds it up for a moment, and a team
+// that keeps adding hosts must not keep it waiting.
+func (c *controller) delayLeft(id generated.ID) time.Duration {
+	if c.possibleSince == nil {
+		c.possibleSince = map[generated.ID]time.Time{}
+	}
+	if _, known := c.possibleSince[id]; !known {
+		c.possibleSince[id] = c.now()
+	}
+	return istioDelay - c.now().Sub(c.possibleSince[id])
 }
 
 // afterWrites is the priority of what protects nothing.
