@@ -97,7 +97,7 @@ func rollForwardAndBack(t *testing.T, release tools.Built, version string) {
 	r.DeleteCheckoutsObjects(t)
 	r.goingBack = false
 	r.works("the release again")
-	r.awaitTokens(false)
+	r.awaitTokens(version >= "0.3.0") // the first release that writes tokens itself
 
 	r.load.finish()
 	wantOneLeaderAtATime(t, r.deployment.Log())
