@@ -36,9 +36,9 @@ func showAuth(s *show) {
 		route = ".match.routeConfiguration.vhost.route.name"
 		key   = `.patch.value.typed_per_filter_config.envoy\.filters\.http\.ext_authz.check_settings.context_extensions.host`
 	)
-	s.kubectl("condition met", "wait", "-n", "platform", "envoyfilters", "-l", "app.kubernetes.io/managed-by=hostwarden", "--for=create")
-	s.kubectl("condition met", "wait", "-n", "platform", "envoyfilters", "--all", "--for=jsonpath={.spec.configPatches[4].applyTo}=HTTP_ROUTE")
+	const ofOrders = "envoyfilters/hostwarden-shared-orders-v1-api-corp-example-h-3ad659559a9929e2"
+	s.kubectl("condition met", "wait", "-n", "platform", ofOrders, "--for=create")
 	s.kubectl("orders.v1.0 policy/orders/v1-", "get", "-n", "platform", "envoyfilters", "-o",
-		`jsonpath={range .items[0].spec.configPatches[2:]}{`+route+`} {`+key+`}{"\n"}{end}`)
+		`jsonpath={range .items[*].spec.configPatches[?(@.applyTo=="HTTP_ROUTE")]}{`+route+`} {`+key+`}{"\n"}{end}`)
 	s.kubectl("policy/orders/v1-", "get", "-A", "authconfigs", "-o", "custom-columns=NAMESPACE:.metadata.namespace,HOSTS:.spec.hosts")
 }
