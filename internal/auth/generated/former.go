@@ -2,7 +2,6 @@ package generated
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,23 +23,12 @@ const (
 type Former struct {
 	// Denies marks a DENY policy, and Rules are those of either kind of AuthorizationPolicy.
 	Denies bool
-	Rules  []FormerRule
+	Rules  []Rule
 	// Exempt has the rules for which a filter turns the check off.
 	Exempt []ExemptRule
 
 	// guard is what a config passes.
 	guard pattern
-}
-
-// FormerRule is a rule that may name ports.
-type FormerRule struct {
-	Rule
-	ports []string
-}
-
-// OnAnyOf reports whether the rule is for one of some ports.
-func (r FormerRule) OnAnyOf(ports []int32) bool {
-	return len(r.ports) == 0 || slices.ContainsFunc(ports, func(port int32) bool { return slices.Contains(r.ports, strconv.Itoa(int(port))) })
 }
 
 // ExemptRule names an Envoy route.
@@ -83,9 +71,13 @@ func readFormerCheck(raw json.RawMessage) *Former {
 	withoutPorts := func(hosts []string) index.Hosts {
 		return lists.Set(lists.Without(hosts, func(host string) bool { return strings.Contains(host, ":") }))
 	}
-	return &Former{Denies: s.Action != custom, Rules: lists.Map(s.Rules, func(rule istioRule) FormerRule {
+	number := func(port string) int32 {
+		n, _ := strconv.ParseUint(port, 10, 16) // those releases wrote only listeners' numbers
+		return int32(n)
+	}
+	return &Former{Denies: s.Action != custom, Rules: lists.Map(s.Rules, func(rule istioRule) Rule {
 		op := rule.To[0].Operation
-		return FormerRule{Rule{Hosts: withoutPorts(op.Hosts), NotHosts: withoutPorts(op.NotHosts), Requests: op.Requests}, op.Ports}
+		return Rule{Hosts: withoutPorts(op.Hosts), NotHosts: withoutPorts(op.NotHosts), Requests: op.Requests, Ports: lists.Map(op.Ports, number)}
 	})}
 }
 
