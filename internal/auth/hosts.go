@@ -7,7 +7,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
-	"github.com/hostwarden/hostwarden/internal/lists"
 	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
@@ -16,8 +15,6 @@ type Host struct {
 	Name string
 	// Beneath is sorted, and has the Gateway's other hosts under this wildcard.
 	Beneath index.Hosts
-	// ports is sorted.
-	ports []int32
 	*RouteGroup
 }
 
@@ -65,11 +62,6 @@ func (g *Gateway) findHosts() {
 				floored := slices.ContainsFunc(g.floors, func(s *Scope) bool { return s.everyHost || s.Hosts.Overlaps(name) })
 				h = &Host{Name: name, RouteGroup: empty[floored]}
 				g.Hosts[name] = h
-			}
-			if ports := reach.PortsOf(name); h.ports == nil {
-				h.ports = ports
-			} else if !slices.Equal(h.ports, ports) {
-				h.ports = lists.Set(slices.Concat(h.ports, ports))
 			}
 			if next[h.RouteGroup] == nil {
 				next[h.RouteGroup] = &RouteGroup{Routes: alike[reach], gateway: g, floored: h.floored, extends: h.RouteGroup}

@@ -103,6 +103,10 @@ func (g *Gateway) floorsOver(route *Route) []*Scope {
 func (g *Gateway) judgeOwn(route *Route) *Judgement {
 	own, floors := route.scopes[0], g.floorsOver(route)
 	p, lock := own.Policy, generated.Lock{Covers: coveredBy(slices.Concat(route.scopes, floors))}
+	// No check can tell which requests a wildcard route gets of the names that other routes have beneath it.
+	if len(lock.Covers) > 0 && slices.ContainsFunc(route.Hosts, index.IsWildcard) {
+		lock.SendsTo = g.cluster.Options.Provider
+	}
 	if len(floors) > 0 {
 		if problem := g.barsOverride(p); problem != nil {
 			p.Rival = floors[0].Policy
@@ -157,7 +161,7 @@ func (s *Scope) exceeds(rules []generated.Rule) bool {
 // Selected returns what some rules select for some of the names of a host on some of the ports, and for all on all.
 func Selected(rules []generated.Rule, host string, ports []int32) (some, all []spec.Requests) {
 	for _, rule := range rules {
-		left := lists.Without(ports, func(port int32) bool { return slices.Contains(rule.NotPorts, port) })
+		left := lists.Where(ports, rule.HasPort)
 		if len(left) == 0 || rule.Hosts != nil && !rule.Hosts.Overlaps(host) || rule.NotHosts.Covers(host) {
 			continue
 		}

@@ -68,8 +68,8 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 	// Teams write the ListenerSets, and none may make a Gateway's policy too large. Its AuthConfig and its status then do
 	// without their hosts, and its check is for any host: every request there is that policy's.
 	const mostHostBytes = 64 << 10
-	s.anyHost = route == nil && s.everyHost && len(s.named)*generated.CheckSize([]generated.Rule{{Hosts: s.served}}) > mostHostBytes
-	if s.anyHost {
+	if size, _ := generated.CheckSize([]generated.Rule{{Hosts: s.served}}); route == nil && s.everyHost && len(s.named)*size > mostHostBytes {
+		s.anyHost = true
 		s.Hosts, _ = routing.Listening(g.Gateway.Gateway)
 	}
 	g.Scopes = append(g.Scopes, s)
@@ -78,18 +78,10 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 
 // addRule leaves out what the target is not served on, so that no policy reaches another route's hosts.
 func (s *Scope) addRule(position int, rule index.Rule) {
-	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule)}
 	isNamed := func(port int32) bool { return slices.Contains(rule.Ports, port) }
-	if len(rule.Hosts) > 0 && r.Hosts == nil || len(rule.Ports) > 0 && !slices.ContainsFunc(s.Ports, isNamed) {
+	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule), Ports: lists.Where(s.Ports, isNamed)}
+	if len(rule.Hosts) > 0 && r.Hosts == nil || len(rule.Ports) > 0 && r.Ports == nil {
 		return
-	}
-	if len(rule.Ports) > 0 {
-		// Another team's ListenerSet must not add to these: its port may be the one that Envoy binds for a named one.
-		_, others := routing.Listening(s.Gateway.Gateway.Gateway)
-		if s.Route != nil {
-			others = append(others, s.Ports...)
-		}
-		r.NotPorts = lists.Set(lists.Without(others, isNamed))
 	}
 	s.Hosts, s.everyHost = append(s.Hosts, r.Hosts...), s.everyHost || len(rule.Hosts) == 0
 	s.named = append(s.named, CheckRule{r, position})
@@ -130,27 +122,19 @@ func (s *Scope) listChecked() {
 		if rule.Hosts != nil {
 			parts = s.hostRules(rule.Hosts)
 		}
-		if streams != nil {
-			rule.NotPorts = lists.Set(slices.Concat(rule.NotPorts, streams))
-		}
 		for _, part := range parts {
-			rule.Hosts, rule.NotHosts, rule.Ports = part.Hosts, part.NotHosts, part.Ports
+			rule.Hosts, rule.NotHosts, rule.Streams = part.Hosts, part.NotHosts, streams
 			s.Checked = append(s.Checked, rule)
 		}
 	}
 }
 
 // hostRules returns rules for some hosts. A route's policy leaves out the names that other routes have beneath its
-// wildcard, which are not its to judge. If one reaches its route all the same, the lock denies it.
+// wildcard, which are not its to judge. If one reaches its route all the same, the route sends it.
 func (s *Scope) hostRules(hosts index.Hosts) (rules []generated.Rule) {
 	var plain index.Hosts
 	for _, host := range hosts {
-		var others index.Hosts
-		if s.Route != nil {
-			others = s.othersBeneath(host)
-			rules = append(rules, s.portRules(host, others)...)
-		}
-		switch {
+		switch others := s.othersBeneath(host); {
 		case others.Covers(host):
 		case others != nil:
 			rules = append(rules, generated.Rule{Hosts: index.Hosts{host}, NotHosts: others})
@@ -164,20 +148,11 @@ func (s *Scope) hostRules(hosts index.Hosts) (rules []generated.Rule) {
 	return rules
 }
 
-// portRules takes back, on each port, the names that other routes have only on other ports. Where Envoy knows that port
-// by another number they stay out, which denies them here and costs the other routes nothing.
-func (s *Scope) portRules(host string, others index.Hosts) (rules []generated.Rule) {
-	for _, port := range s.Route.PortsOf(s.served.Narrowest(host)) {
-		here := lists.Where(others, func(other string) bool { return slices.Contains(s.Gateway.Hosts[other].ports, port) })
-		if len(here) < len(others) && !here.Covers(host) {
-			rules = append(rules, generated.Rule{Hosts: index.Hosts{host}, NotHosts: here, Ports: []int32{port}})
-		}
-	}
-	return rules
-}
-
 // othersBeneath returns the other routes' hosts that take some of the names of a host from the route.
 func (s *Scope) othersBeneath(host string) index.Hosts {
+	if s.Route == nil {
+		return nil
+	}
 	return lists.Where(s.Gateway.Hosts[s.served.Narrowest(host)].Beneath, func(other string) bool {
 		return index.HostsOverlap(host, other) && !s.served.Has(other)
 	})

@@ -39,17 +39,6 @@ type Reach struct {
 	Hosts index.Hosts
 	// Ports is sorted.
 	Ports []int32
-
-	// byHost has the ports of each host, and is nil if there is only one host or one port.
-	byHost map[string][]int32
-}
-
-// PortsOf returns, sorted, the ports on which it has one of its hosts.
-func (r *Reach) PortsOf(host string) []int32 {
-	if r.byHost == nil {
-		return r.Ports
-	}
-	return r.byHost[host]
 }
 
 // Gateways returns, sorted, the Gateways that are wanted.
@@ -110,15 +99,7 @@ func (g *Gateway) reachOf(route *index.Route) *Reach {
 	for b := range g.bindings(route) {
 		reach.Hosts, reach.Ports = append(reach.Hosts, b.host), append(reach.Ports, b.listener.Port)
 	}
-	hosts, ports := lists.Set(reach.Hosts), lists.Set(reach.Ports)
-	if len(hosts) > 1 && len(ports) > 1 {
-		reach.byHost = make(map[string][]int32, len(hosts))
-		for i, host := range reach.Hosts {
-			reach.byHost[host] = lists.Set(append(reach.byHost[host], reach.Ports[i]))
-		}
-	}
-	reach.Hosts, reach.Ports = hosts, slices.Clone(ports)
-	return reach
+	return &Reach{lists.Set(reach.Hosts), slices.Clone(lists.Set(reach.Ports))}
 }
 
 // binding is a host that a route has from one listener.

@@ -2,6 +2,7 @@ package generated
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ const GatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
 
 const (
 	extAuthzFilter = "envoy.filters.http.ext_authz"
+	rbacFilter     = "envoy.filters.http.rbac"
 	lockFilter     = "hostwarden.lock"
 	envoyType      = "type.googleapis.com/envoy.extensions.filters."
 	// fromIstio127 matches the versions of the proxies that may get a patch. Older ones would get it on every host, or on
@@ -47,7 +49,7 @@ func FilterSize(patches int, s *Setting) int { return overhead + patches*s.Size 
 
 func (s *Setting) fingerprint() string {
 	if l := s.Lock; s.digest == "" {
-		s.digest = digestOf([][]Rule{l.Covers, l.Only}, s.Key, l.Stamp, strconv.FormatBool(l.AnyCheck), strconv.FormatBool(l.Only == nil))
+		s.digest = digestOf([][]Rule{l.Covers, l.Only}, s.Key, l.Stamp, l.SendsTo, strconv.FormatBool(l.AnyCheck), strconv.FormatBool(l.Only == nil))
 	}
 	return s.digest
 }
@@ -60,17 +62,19 @@ type RulePatch struct {
 	OnlyRedirect bool
 }
 
-// BaseFilter returns what a Gateway needs once: the lock itself, and the filter that keeps unreadable paths from
-// Authorino. With stripPort the Host header loses its port, which no check for a wildcard would match.
-func BaseFilter(gateway types.NamespacedName, stripPort bool) *Wanted {
-	return newFilter(Place{Gateway: gateway}, []string{"base"}, digestOf(nil, strconv.FormatBool(stripPort)), func() []patch {
+// BaseFilter returns what a Gateway needs once: the lock itself, the filter that keeps unreadable paths from Authorino,
+// and the marks. For a wildcard the Host header loses its port, which no check for one would match.
+func BaseFilter(gateway types.NamespacedName, hasWildcard bool, namedPorts []int32) *Wanted {
+	digest := digestOf(nil, append(portTexts(namedPorts), strconv.FormatBool(hasWildcard))...)
+	return newFilter(Place{Gateway: gateway}, []string{"base"}, digest, func() []patch {
 		patches := []patch{
-			insertBefore("envoy.filters.http.router", lockFilter, nil),
-			insertBefore(extAuthzFilter, "hostwarden.paths", unreadablePathRules()),
+			insertBefore("envoy.filters.http.router", lockFilter, typedConfig{}),
+			insertBefore(extAuthzFilter, "hostwarden.paths", typedConfig{Rules: unreadablePathRules()}),
 		}
-		if stripPort {
+		patches = append(patches, slices.Concat(lists.Map(namedPorts, markPort)...)...)
+		if hasWildcard {
 			manager := typedConfig{Type: envoyType + "network.http_connection_manager.v3.HttpConnectionManager", StripPort: true}
-			patches = append(patches, newPatch("NETWORK_FILTER", "MERGE", patchValue{Config: &manager}).onListener(""))
+			patches = append(patches, checkMark.insert(), newPatch("NETWORK_FILTER", "MERGE", patchValue{Config: &manager}).onListener(""))
 		}
 		return patches
 	})
@@ -131,10 +135,11 @@ type patch struct {
 		} `json:"proxy"`
 		Listener listenerMatch `json:"listener,omitzero"`
 		Table    struct {
+			Port        int32 `json:"portNumber,omitempty"`
 			VirtualHost struct {
 				Domain string      `json:"domainName"`
 				Route  *routeMatch `json:"route,omitempty"`
-			} `json:"vhost"`
+			} `json:"vhost,omitzero"`
 		} `json:"routeConfiguration,omitzero"`
 	} `json:"match"`
 	Patch struct {
@@ -167,17 +172,29 @@ type patchValue struct {
 
 // typedConfig has the fields of each type that we write.
 type typedConfig struct {
-	Type      string `json:"@type"`
-	StripPort bool   `json:"strip_any_host_port,omitempty"`
-	Rules     *rbac  `json:"rules,omitempty"`
-	PerRoute  struct {
-		Rules *rbac `json:"rules"`
-	} `json:"rbac,omitzero"`
-	Settings struct {
+	Type         string   `json:"@type"`
+	StripPort    bool     `json:"strip_any_host_port,omitempty"`
+	Rules        *rbac    `json:"rules,omitempty"`
+	ShadowPrefix mark     `json:"shadow_rules_stat_prefix,omitempty"`
+	PerRoute     ruleSets `json:"rbac,omitzero"`
+	Settings     struct {
 		Extensions struct {
 			Host string `json:"host"`
 		} `json:"context_extensions"`
 	} `json:"check_settings,omitzero"`
+}
+
+type ruleSets struct {
+	Enforced *rbac `json:"rules,omitempty"`
+	Shadow   *rbac `json:"shadow_rules,omitempty"`
+}
+
+func perRoute(rules ruleSets) typedConfig {
+	return typedConfig{Type: envoyType + "http.rbac.v3.RBACPerRoute", PerRoute: rules}
+}
+
+func merge(applyTo string, configs map[string]typedConfig) patch {
+	return newPatch(applyTo, "MERGE", patchValue{PerFilter: configs})
 }
 
 func newPatch(applyTo, operation string, value patchValue) (p patch) {
@@ -197,20 +214,21 @@ func (p patch) onHost(host string, route *routeMatch) patch {
 	return p
 }
 
-func insertBefore(next, name string, rules *rbac) patch {
-	config := &typedConfig{Type: envoyType + "http.rbac.v3.RBAC", Rules: rules}
-	return newPatch("HTTP_FILTER", "INSERT_BEFORE", patchValue{Name: name, Config: config}).onListener(next)
+func insertBefore(next, name string, config typedConfig) patch {
+	config.Type = envoyType + "http.rbac.v3.RBAC"
+	return newPatch("HTTP_FILTER", "INSERT_BEFORE", patchValue{Name: name, Config: &config}).onListener(next)
 }
 
 // patch never disables ext_authz, which would turn off other people's filters of that name too.
 func (s *Setting) patch(applyTo string) patch {
-	lock := typedConfig{Type: envoyType + "http.rbac.v3.RBACPerRoute"}
-	lock.PerRoute.Rules = s.Lock.rules()
-	configs := map[string]typedConfig{lockFilter: lock}
+	configs := map[string]typedConfig{lockFilter: perRoute(ruleSets{Enforced: s.Lock.rules()})}
 	if s.Key != "" {
 		key := typedConfig{Type: envoyType + "http.ext_authz.v3.ExtAuthzPerRoute"}
 		key.Settings.Extensions.Host = s.Key
 		configs[extAuthzFilter] = key
 	}
-	return newPatch(applyTo, "MERGE", patchValue{PerFilter: configs})
+	if l := s.Lock; l.SendsTo != "" {
+		configs[checkMark.filter()] = checkMark.set(checked+"-"+l.SendsTo+"-hostwarden", lists.Map(l.Covers, Rule.permission))
+	}
+	return merge(applyTo, configs)
 }

@@ -19,6 +19,8 @@ type Lock struct {
 	AnyCheck bool
 	// Only, unless it is nil, is all that may pass of what it covers.
 	Only []Rule
+	// SendsTo, unless it is empty, is the provider to which the route itself sends all that the lock covers.
+	SendsTo string
 }
 
 // Everything is the rules that select every request.
@@ -32,13 +34,19 @@ func (l Lock) Size() int {
 			for _, list := range rule.lists() {
 				size += sizeOf(list) + 2*perEntry*len(list)
 			}
+			size += len(rule.Ports) * markBytes
 		}
 		return size
 	}
+	covers := size(l.Covers)
+	total := covers
 	if l.Only != nil {
-		return 2*size(l.Covers) + size(l.Only)
+		total += covers + size(l.Only)
 	}
-	return size(l.Covers)
+	if l.SendsTo != "" {
+		total += covers + markBytes
+	}
+	return total
 }
 
 // The rest of this file is Envoy's RBAC configuration. Each matcher is the one that Istio makes for a check, so that a
@@ -62,7 +70,7 @@ type permission struct {
 	Header   *headerMatcher `json:"header,omitempty"`
 	Path     *pathMatcher   `json:"url_path,omitempty"`
 	Template *pathTemplate  `json:"uri_template,omitempty"`
-	Port     int32          `json:"destination_port,omitempty"`
+	Metadata metadata       `json:"sourced_metadata,omitzero"`
 }
 
 type permissions struct {
@@ -115,15 +123,13 @@ type metadata struct {
 	} `json:"metadata_matcher"`
 }
 
-func hasMetadata(filter, key string, value stringMatcher) (p principal) {
-	m := &p.Metadata.Matcher
-	m.Filter, m.Path[0].Key, m.Value.Match = filter, key, value
-	return p
+func hasMetadata(filter, key string, value stringMatcher) (m metadata) {
+	m.Matcher.Filter, m.Matcher.Path[0].Key, m.Matcher.Value.Match = filter, key, value
+	return m
 }
 
-// wasChecked matches the metadata by which Istio itself turns its ext_authz filter on for a request.
 func wasChecked() principal {
-	return hasMetadata("envoy.filters.http.rbac", "istio_ext_authz_shadow_effective_policy_id", stringMatcher{Prefix: "istio-ext-authz"})
+	return principal{Metadata: hasMetadata(rbacFilter, checkMark.key(), stringMatcher{Prefix: checked})}
 }
 
 func deny(policies map[string]rbacPolicy) *rbac { return &rbac{"DENY", policies} }
@@ -137,7 +143,7 @@ func (l Lock) rules() *rbac {
 	if l.AnyCheck {
 		unproven = principal{Not: new(wasChecked())}
 	} else if l.Stamp != "" {
-		unproven = principal{Not: new(hasMetadata(extAuthzFilter, spec.StampName, stringMatcher{Exact: l.Stamp}))}
+		unproven = principal{Not: &principal{Metadata: hasMetadata(extAuthzFilter, spec.StampName, stringMatcher{Exact: l.Stamp})}}
 	}
 	policies := map[string]rbacPolicy{"unstamped": {covered, []principal{unproven}}}
 	if l.Only != nil {
@@ -160,7 +166,7 @@ func (r Rule) permission() permission {
 	add(lists.Map(r.Hosts, hostIs), nil)
 	add(lists.Map(r.Methods, methodIs), lists.Map(r.NotMethods, methodIs))
 	add(lists.Map(r.Paths, pathIs), lists.Map(r.NotPaths, pathIs))
-	add(nil, lists.Map(r.NotPorts, func(port int32) permission { return permission{Port: port} }))
+	add(lists.Map(r.Ports, portIs), nil)
 	return allOf(all)
 }
 
@@ -191,6 +197,10 @@ func hostIs(host string) permission {
 		form = ".*" + form
 	}
 	return permission{Header: &headerMatcher{":authority", stringMatcher{Expression: expression{"(?i)" + form + "(:.*)?"}}}}
+}
+
+func portIs(port int32) permission {
+	return permission{Not: &permission{Metadata: hasMetadata(rbacFilter, portMark(port).key(), stringMatcher{Exact: elsewhere})}}
 }
 
 func methodIs(method string) permission {

@@ -99,8 +99,7 @@ func FormerlySent(h *auth.Host, route *auth.Route, rule int, checks, former []*g
 	var sent []spec.Requests
 	for _, check := range checks {
 		for _, r := range check.Former.Rules {
-			onPort := len(r.Ports) == 0 || slices.ContainsFunc(route.Ports, func(port int32) bool { return slices.Contains(r.Ports, port) })
-			if onPort && (r.Hosts == nil || r.Hosts.Overlaps(h.Name)) && !r.NotHosts.Covers(h.Name) {
+			if slices.ContainsFunc(route.Ports, r.HasPort) && (r.Hosts == nil || r.Hosts.Overlaps(h.Name)) && !r.NotHosts.Covers(h.Name) {
 				sent = append(sent, r.Requests)
 			}
 		}

@@ -97,7 +97,8 @@ func (p *Picture) pass(g *auth.Gateway, v *routing.VirtualHost, m routing.Match,
 	passage.Senders = senders(g, v.Port, req)
 	setting := cmp.Or(h.SettingOf(route, m.Rule), &generated.Setting{})
 	has := func(rule generated.Rule) bool { return rule.Has(req.name(), v.Port, req.Method, req.Path) }
-	judge, sent, locked := p.byKey[setting.Key], len(passage.Senders) > 0, slices.ContainsFunc(setting.Lock.Covers, has)
+	judge, locked := p.byKey[setting.Key], slices.ContainsFunc(setting.Lock.Covers, has)
+	sent := len(passage.Senders) > 0 || locked && setting.Lock.SendsTo != ""
 	switch meant := h.Judgement(route).Judge; {
 	case sent && !generated.IsReadablePath(req.Path):
 		passage.Denied = "its path starts with // or has a broken % escape, which Authorino would misread"

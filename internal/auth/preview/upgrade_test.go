@@ -144,16 +144,19 @@ func TestUpgradeNamesTheRoutesWhoseAnswersChange(t *testing.T) {
 
 // BenchmarkPlan measures what each change costs the leader, once all is stored.
 func BenchmarkPlan(b *testing.B) {
-	for _, policies := range []int{100, 1000, 10000} {
+	for _, size := range []struct{ policies, hosts int }{{100, 1}, {1000, 1}, {10000, 1}, {1400, 16}} {
 		world := []string{edge}
-		for i := range policies {
-			id := fmt.Sprintf("team%d/r%d", i%50, i)
-			world = append(world, route(id, fmt.Sprintf("h%d.test", i), ""), policy(id, keys))
+		for i := range size.policies {
+			id, hosts := fmt.Sprintf("team%d/r%d", i%50, i), ""
+			for j := range size.hosts {
+				hosts += fmt.Sprintf("h%d-%d.test, ", i, j)
+			}
+			world = append(world, route(id, hosts, ""), policy(id, keys))
 		}
 		_, last := upgrade(world...)
 		builder := auth.Builder{Options: options, Verdicts: &auth.Verdicts{}}
 		builder.Build(last.Objects)
-		b.Run(strconv.Itoa(policies), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%dx%d", size.policies, size.hosts), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				plan.Next(builder.Build(last.Objects), last.Stored, nil)

@@ -216,7 +216,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "f3f692f62df022b949ee075fe68445d5"
+    hostwarden.io/digest: "3decd79cbf9c3c8afab9205f5af24b4a"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "b369bfdfed9556eac068f49a585d2bb7"
@@ -257,7 +257,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "e351efacbdf4f1dc6a90a981e5065d67"
+    hostwarden.io/digest: "7484f16b4f0cef6e2fdbef1bfeb4ab39"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/seal: "00d6b36fe405d468c70a5744077f678a"
@@ -288,7 +288,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "7586a293cc6a8ef66cfcae53087e328e"
+    hostwarden.io/digest: "2862fbde08dae4b0615d6c765455e5b7"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "status/health"
@@ -334,7 +334,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "c7b5d4203cd8df829d5e4ececea3ab25"
+    hostwarden.io/digest: "51de0027255557999db8d627ae214296"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "orders/v1"
@@ -380,7 +380,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "c5bc1e952b9f903994a58b3fccfd3ce0"
+    hostwarden.io/digest: "c5b66efb4367806a2cb0f8fb442e97b3"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "backoffice/admin"

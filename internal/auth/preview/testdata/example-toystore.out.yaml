@@ -114,7 +114,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "4b3cdd8859682962434c7cb03b4b8c22"
+    hostwarden.io/digest: "dfa1ad887ffa200607dbc30a30cfdb16"
     hostwarden.io/gateway: "public"
     hostwarden.io/host: "api.toystore.com"
     hostwarden.io/policy: "toystore/toystore"
