@@ -121,10 +121,10 @@ func (c *caches) objects() auth.Objects {
 	return o
 }
 
-func (c *caches) stored() *plan.Stored {
+func (c *caches) stored(keep func(*generated.Object) bool) *plan.Stored {
 	s := plan.NewStored()
 	for _, objects := range c.generated {
-		each(objects.list(), s.Put)
+		each(lists.Where(objects.list(), keep), s.Put)
 	}
 	s.Definition, s.NoFilters = c.definitions.lister.Get("", definitionName()), c.generated[generated.Filter].lister.Err()
 	return s

@@ -44,8 +44,10 @@ type controller struct {
 	attempts map[generated.ID]*attempt
 	// possibleSince has an entry for each delayed step of this term.
 	possibleSince map[generated.ID]time.Time
-	// outdated is that of the latest plan.
-	outdated map[types.NamespacedName]bool
+	// overview is that of the latest plan, or nil.
+	overview atomic.Pointer[overview]
+	// crowd is the number of generated objects from which a namespace gains by going ahead.
+	crowd int
 	// schemes maps the name of a policy to the schemeVerdict on its scheme, if a write has failed for that.
 	schemes sync.Map
 }

@@ -32,6 +32,8 @@ func (q *Queue) Retries() uint64 { return q.failures.Load() }
 // Job is the auth job. It reviews policies, and keeps their objects and status while this replica leads.
 type Job struct {
 	Queue *Queue
+	// ahead has the namespaces in which a policy or a route has changed.
+	ahead *informers.Queue[string]
 
 	caches    *caches
 	builder   auth.Builder
@@ -42,8 +44,8 @@ type Job struct {
 
 	// term is nil unless this replica leads.
 	term atomic.Pointer[term]
-	// syncing is held by each sync, so that a term can wait for the last.
-	syncing sync.Mutex
+	// syncing is read-locked by each sync, so that a term can wait for the last.
+	syncing sync.RWMutex
 }
 
 // term ends with its context.
@@ -56,15 +58,18 @@ type term struct {
 func NewJob(client *informers.Client, namespace string, opts auth.Options, warn func(informers.Warning)) *Job {
 	j := &Job{
 		Queue: &Queue{Queue: informers.NewQueue[everything]("authpolicies")}, caches: newCaches(client),
+		ahead:   informers.NewQueue[string]("authpolicies-ahead"),
 		builder: auth.Builder{Options: opts, Verdicts: &auth.Verdicts{}}, client: client, namespace: namespace, warn: warn,
 	}
 	c := j.caches
 	follow(j, c.policies, nil)
+	followAhead(j, c.policies, func(a, b *index.AuthPolicy) bool { return a.SpecDigest == b.SpecDigest })
 	follow(j, c.classes, nil)
 	follow(j, c.definitions, nil)
 	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
 	for _, routes := range c.routes {
 		follow(j, routes, sameRoute)
+		followAhead(j, routes, sameRoute)
 	}
 	for _, parents := range c.parents {
 		follow(j, parents, nil)
@@ -85,6 +90,14 @@ func follow[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
 	})
 }
 
+func followAhead[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
+	r.lister.OnChange(func(before, after *T) {
+		if j.Leading() && after != nil && (before == nil || !same(before, after)) {
+			j.ahead.Add(nameOf(after).Namespace)
+		}
+	})
+}
+
 // Caches returns the informers that the job needs, and those that it does without if it must.
 func (j *Job) Caches() (required, optional []Cache) { return j.caches.required, j.caches.optional }
 
@@ -101,6 +114,7 @@ func (j *Job) Run(ctx context.Context) {
 	var queue sync.WaitGroup
 	defer queue.Wait()
 	queue.Go(func() { j.Queue.Run(ctx, 1, j.sync) })
+	queue.Go(func() { j.ahead.Run(ctx, workers, j.goAhead) })
 	if j.caches.waitWarm(ctx) {
 		informers.Lead(ctx, j.client, j.namespace, j.lead)
 	}
@@ -108,7 +122,7 @@ func (j *Job) Run(ctx context.Context) {
 
 func (j *Job) lead(ctx context.Context) {
 	j.term.Store(&term{ctx, &controller{
-		caches: j.caches, builder: j.builder, warn: j.warn, now: time.Now, failures: &j.Queue.failures,
+		caches: j.caches, builder: j.builder, warn: j.warn, now: time.Now, failures: &j.Queue.failures, crowd: 300,
 		statuses: informers.NewResource[statusUpdate](j.client, index.AuthPolicyResource()),
 	}})
 	j.Queue.Add(everything{})
@@ -120,8 +134,8 @@ func (j *Job) lead(ctx context.Context) {
 }
 
 func (j *Job) sync(context.Context, everything) error {
-	j.syncing.Lock()
-	defer j.syncing.Unlock()
+	j.syncing.RLock()
+	defer j.syncing.RUnlock()
 	t := j.term.Load()
 	if t == nil || t.ctx.Err() != nil {
 		return nil
@@ -136,5 +150,14 @@ func (j *Job) sync(context.Context, everything) error {
 		j.Queue.AddAfter(everything{}, after)
 	}
 	j.Queue.tasks.Store(int64(len(t.controller.attempts)))
+	return nil
+}
+
+func (j *Job) goAhead(_ context.Context, namespace string) error {
+	j.syncing.RLock()
+	defer j.syncing.RUnlock()
+	if t := j.term.Load(); t != nil && t.ctx.Err() == nil && j.caches.err() == nil {
+		t.controller.goAhead(t.ctx, namespace)
+	}
 	return nil
 }

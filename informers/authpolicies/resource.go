@@ -63,9 +63,9 @@ func metaOf[T any](obj *T) metav1.Object {
 	return any(obj).(metav1.ObjectMetaAccessor).GetObjectMeta() // informers.NewResource allows no other T
 }
 
+// nameOf is for the kinds that embed index.Meta. It runs for every object in every plan, where metaOf would allocate.
 func nameOf[T any](obj *T) types.NamespacedName {
-	meta := metaOf(obj)
-	return types.NamespacedName{Namespace: meta.GetNamespace(), Name: meta.GetName()}
+	return any(obj).(interface{ NamespacedName() types.NamespacedName }).NamespacedName()
 }
 
 // list returns the cached objects, and in their place what is more recent.

@@ -54,17 +54,22 @@ type schemeVerdict struct {
 
 // applySchemeVerdicts puts what this term has learnt in place of what the policies' statuses say.
 func (c *controller) applySchemeVerdicts(objects auth.Objects) {
-	c.schemes.Range(func(name, value any) bool {
-		p, verdict := objects.Policies[name.(types.NamespacedName)], value.(schemeVerdict)
-		if p == nil || p.SchemeDigest != verdict.schemeDigest {
-			c.schemes.Delete(name)
-			return true
+	for name, value := range c.schemes.Range {
+		if p, verdict := objects.Policies[name.(types.NamespacedName)], value.(schemeVerdict); p != nil && p.SchemeDigest == verdict.schemeDigest {
+			checked := *p
+			checked.SchemeProblem = verdict.problem
+			objects.PutPolicy(&checked)
 		}
-		checked := *p
-		checked.SchemeProblem = verdict.problem
-		objects.PutPolicy(&checked)
-		return true
-	})
+	}
+}
+
+// forgetSchemeVerdicts drops those whose policy has gone.
+func (c *controller) forgetSchemeVerdicts(all auth.Objects) {
+	for name := range c.schemes.Range {
+		if all.Policies[name.(types.NamespacedName)] == nil {
+			c.schemes.Delete(name)
+		}
+	}
 }
 
 // schemeTasks try again the schemes that were refused.
@@ -75,7 +80,7 @@ func (p *pass) schemeTasks() (tasks []task) {
 		}
 		name := policy.NamespacedName()
 		t := task{id: generated.ID{Kind: "authScheme", NamespacedName: name}, payer: name.Namespace, priority: afterWrites}
-		if last, known := p.schemes.Load(name); known {
+		if last, known := p.schemes.Load(name); known && last.(schemeVerdict).schemeDigest == policy.SchemeDigest {
 			t.delay = schemeRetrial - p.now().Sub(last.(schemeVerdict).at)
 		}
 		t.run = func(ctx context.Context) error {

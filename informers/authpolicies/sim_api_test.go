@@ -174,7 +174,7 @@ type simStatuses struct {
 
 func (s simStatuses) Update(_ context.Context, u *statusUpdate, _ informers.WriteOptions) (*statusUpdate, error) {
 	answer := &statusUpdate{}
-	err := s.policies.write("update the status of", nameOf(u), u.ResourceVersion, func() {
+	err := s.policies.write("update the status of", types.NamespacedName{Namespace: u.Namespace, Name: u.Name}, u.ResourceVersion, func() {
 		answer.stored = s.policies.store(must(json.Marshal(u)))
 	})
 	return answer, err

@@ -1,6 +1,7 @@
 package authpolicies
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -21,6 +22,7 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
 )
 
 var seeds = flag.Int("seeds", 60, "how many seeds the simulation runs")
@@ -29,14 +31,20 @@ var seeds = flag.Int("seeds", 60, "how many seeds the simulation runs")
 // leaders. After each write:
 //
 //   - what was protected, and has been meant to be ever since, is not open, and is judged by no other policy;
-//   - a request of a route that nobody has touched gets the answer that it got before.
+//   - a request of a route that nobody has touched gets the answer that it got before;
+//   - what a namespace writes ahead, the whole plan would write too.
 //
 // Once all is quiet, each request gets what the one rule says, and each status says so.
 func TestSimulation(t *testing.T) {
+	ahead := 0
 	for seed := range uint64(*seeds) {
-		if s := simulate(seed, false); s.fault != nil {
+		s := simulate(seed, false)
+		if ahead += s.ahead; s.fault != nil {
 			t.Fatalf("seed %d: %v, after:\n%s", seed, s.fault, strings.Join(s.log[max(0, len(s.log)-40):], "\n"))
 		}
+	}
+	if ahead == 0 {
+		t.Error("no namespace has gone ahead")
 	}
 }
 
@@ -80,7 +88,9 @@ type sim struct {
 
 	controller *controller
 	trusting   bool
-	now        time.Time
+	// ahead counts the writes that namespaces have made ahead of the whole plan.
+	ahead int
+	now   time.Time
 	// quiet has the length of each kind's history when all was last quiet. allowed has the outcomes that each request
 	// may have had since, and lacks the requests that may have any.
 	quiet   []int
@@ -306,9 +316,36 @@ func (s *sim) step() int {
 	due, _ := s.controller.schedule(s.controller.plan().tasks())
 	s.random.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
 	for _, t := range due[:min(len(due), 1+s.random.IntN(8))] {
+		s.goAhead()
 		s.controller.run(klog.NewContext(context.Background(), klog.Logger{}), t)
 	}
 	return len(s.controller.attempts)
+}
+
+// goAhead now and then lets a namespace write between a whole plan and its writes, from newer caches.
+func (s *sim) goAhead() {
+	if !s.faulty || s.random.IntN(4) > 0 {
+		return
+	}
+	for _, kind := range s.kinds {
+		kind.advance(s.random.IntN(3))
+	}
+	p, steps := s.controller.planAhead([]string{"a", "b", "edge"}[s.random.IntN(3)])
+	if len(steps) == 0 {
+		return
+	}
+	whole := s.controller.plan().next.Steps
+	for _, step := range steps {
+		alike := func(other plan.Step) bool {
+			return other.Want != nil && bytes.Equal(other.Want.Manifest(), step.Want.Manifest())
+		}
+		if !slices.ContainsFunc(whole, alike) && s.fault == nil {
+			s.fault = fmt.Errorf("only the plan of one namespace writes %s", step.Want.Manifest())
+		}
+		s.ahead++
+		s.log = append(s.log, "AHEAD")
+		_ = p.taskFor(step).run(klog.NewContext(context.Background(), klog.Logger{})) // the whole plan tries again
+	}
 }
 
 func (s *sim) settle() {

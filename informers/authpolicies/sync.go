@@ -1,6 +1,7 @@
 package authpolicies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/plan"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 var errUnsettled = errors.New("it is not stored as it was written; exempt the generated objects from mutating webhooks")
@@ -29,9 +31,10 @@ type pass struct {
 
 func (c *controller) plan() *pass {
 	// The stored objects are read first, so that a policy is no older than the objects that were made from it.
-	stored, objects := c.caches.stored(), c.caches.objects()
+	stored, objects := c.caches.stored(func(*generated.Object) bool { return true }), c.caches.objects()
+	c.forgetSchemeVerdicts(objects)
 	c.applySchemeVerdicts(objects)
-	stored.Inform(&objects, c.outdated)
+	stored.Inform(&objects, cmp.Or(c.overview.Load(), &overview{}).outdated)
 	failed := map[generated.ID]string{}
 	for id, a := range c.attempts {
 		if a.failures < persistent {
@@ -43,32 +46,34 @@ func (c *controller) plan() *pass {
 			objects.Outdated[a.owner] = true
 		}
 	}
-	c.outdated = objects.Outdated
 	cluster := c.builder.Build(objects)
-	return &pass{controller: c, stored: stored, cluster: cluster, next: plan.Next(cluster, stored, failed)}
+	next := plan.Next(cluster, stored, failed)
+	c.overview.Store(&overview{cluster.Used, objects.Outdated, len(stored.Objects) >= c.crowd && next.Ordinary()})
+	return &pass{controller: c, stored: stored, cluster: cluster, next: next}
 }
 
-func (p *pass) tasks() (tasks []task) {
-	for _, step := range p.next.Steps {
-		// What finishes a policy's protection goes before what begins another's, and deletions come last.
-		t := task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
-		if step.Want == nil {
-			t.priority = afterWrites
-		} else {
-			t.owner = step.Want.Owner
-		}
-		if step.Delayed {
-			t.delay = p.delayLeft(step.ID)
-		}
-		t.run = func(ctx context.Context) error {
-			if err := p.confirm(ctx, step); err != nil {
-				return err
-			}
-			return p.write(ctx, step)
-		}
-		tasks = append(tasks, t)
+func (p *pass) tasks() []task {
+	return slices.Concat(lists.Map(p.next.Steps, p.taskFor), p.schemeTasks(), p.statusTasks())
+}
+
+func (p *pass) taskFor(step plan.Step) task {
+	// What finishes a policy's protection goes before what begins another's, and deletions come last.
+	t := task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
+	if step.Want == nil {
+		t.priority = afterWrites
+	} else {
+		t.owner = step.Want.Owner
 	}
-	return slices.Concat(tasks, p.schemeTasks(), p.statusTasks())
+	if step.Delayed {
+		t.delay = p.delayLeft(step.ID)
+	}
+	t.run = func(ctx context.Context) error {
+		if err := p.confirm(ctx, step); err != nil {
+			return err
+		}
+		return p.write(ctx, step)
+	}
+	return t
 }
 
 // delayLeft counts from when a step of an upgrade was first possible. Each new host holds it up for a moment, and a team

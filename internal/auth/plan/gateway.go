@@ -74,6 +74,16 @@ func (p *Plan) survey() {
 	}
 }
 
+// Ordinary reports whether no Gateway has an orphan, or an object of an earlier release.
+func (p *Plan) Ordinary() bool {
+	for _, g := range p.gateways {
+		if g.hasOrphans || len(g.former) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // isBase reports whether an object is one of the two that a Gateway has for all its policies.
 func isBase(o *generated.Object) bool {
 	return o.Gateway.Name != "" && o.Owner.Name == "" && o.Host == "" && o.Former == nil

@@ -176,7 +176,7 @@ func (p *Plan) putChecks(g *gateway) {
 		if s.Check == nil {
 			continue
 		}
-		opts := putOptions{waits: p.awaits(p.configs[s.Policy]) || p.coming(g.Base) || slices.ContainsFunc(s.Filters, p.coming)}
+		opts := putOptions{waits: p.awaits(p.configs[s.Policy]) || p.awaits(g.Base) || slices.ContainsFunc(s.Filters, p.coming)}
 		if stored := p.stored.Objects[s.Check.ID]; stored != nil && stored.Former != nil {
 			opts.delayed, opts.waits = true, opts.waits || g.filtersMissing
 			opts.stuck = cmp.Or(p.hold(g, s, stored), p.states[g.Base.ID].stuck)
