@@ -38,8 +38,8 @@ const (
 	byForeign   = "auth-foreign"
 )
 
-// caches holds the informers of the auth job. It does without GRPCRoutes, ListenerSets, GatewayClasses, EnvoyFilters and
-// the CRD while their API or the permission for it is missing.
+// caches holds the informers of the auth job. It does without GRPCRoutes, ListenerSets, GatewayClasses, Services,
+// EnvoyFilters and the CRD while their API or the permission for it is missing.
 type caches struct {
 	policies *resource[index.AuthPolicy]
 	// routes and parents are by kind.
@@ -47,6 +47,7 @@ type caches struct {
 	parents    map[string]*resource[index.Gateway]
 	namespaces *resource[index.Namespace]
 	classes    *resource[index.GatewayClass]
+	services   *resource[index.Service]
 	// generated holds foreign objects as well, which may have one of our names.
 	generated map[generated.Kind]*resource[generated.Object]
 	// definitions has the CRD of the policies alone.
@@ -81,6 +82,7 @@ func newCaches(client *informers.Client) *caches {
 	}
 	c.namespaces = watch(&c.required, informers.NewResource[index.Namespace](client, index.NamespaceResource()).MetadataOnly(), nil)
 	c.classes = watch(&c.optional, informers.NewResource[index.GatewayClass](client, index.GatewayClassResource()), nil)
+	c.services = watch(&c.optional, informers.NewResource[index.Service](client, index.ServiceResource()), nil)
 	api := func(kind generated.Kind) informers.Resource[generated.Object] {
 		return informers.NewResource[generated.Object](client, kind.Resource())
 	}
@@ -118,6 +120,7 @@ func (c *caches) objects() auth.Objects {
 	}
 	each(c.namespaces.list(), o.PutNamespace)
 	each(c.classes.list(), o.PutClass)
+	each(c.services.list(), o.PutService)
 	return o
 }
 

@@ -66,6 +66,11 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	followAhead(j, c.policies, func(a, b *index.AuthPolicy) bool { return a.SpecDigest == b.SpecDigest })
 	follow(j, c.classes, nil)
 	follow(j, c.definitions, nil)
+	c.services.lister.OnChange(func(before, after *index.Service) {
+		if j.Leading() && (before != nil && before.Targets != nil || after != nil && after.Targets != nil) {
+			j.Queue.Add(everything{})
+		}
+	})
 	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
 	for _, routes := range c.routes {
 		follow(j, routes, sameRoute)

@@ -81,6 +81,7 @@ type sim struct {
 	sets        *simKind[index.Gateway]
 	namespaces  *simKind[index.Namespace]
 	classes     *simKind[index.GatewayClass]
+	services    *simKind[index.Service]
 	definitions *simKind[generated.Definition]
 	generated   map[generated.Kind]*simKind[generated.Object]
 	kinds       []laggard
@@ -123,6 +124,7 @@ func (s *sim) install() {
 	s.sets = newSimKind[index.Gateway](s.simAPI, "listenersets", &s.kinds)
 	s.namespaces = newSimKind[index.Namespace](s.simAPI, "namespaces", &s.kinds)
 	s.classes = newSimKind[index.GatewayClass](s.simAPI, "gatewayclasses", &s.kinds)
+	s.services = newSimKind[index.Service](s.simAPI, "services", &s.kinds)
 	s.definitions = newSimKind[generated.Definition](s.simAPI, "customresourcedefinitions", &s.kinds)
 	s.generated = map[generated.Kind]*simKind[generated.Object]{}
 	for _, kind := range []generated.Kind{generated.Config, generated.Check, generated.Filter} {
@@ -277,7 +279,7 @@ func (s *sim) lead() {
 	c := &caches{
 		policies: s.policies.resource(), routes: map[string]*resource[index.Route]{index.RouteKind: s.httpRoutes.resource()},
 		parents:    map[string]*resource[index.Gateway]{index.GatewayKind: s.gateways.resource(), index.ListenerSetKind: s.sets.resource()},
-		namespaces: s.namespaces.resource(), classes: s.classes.resource(), definitions: s.definitions.resource(),
+		namespaces: s.namespaces.resource(), classes: s.classes.resource(), services: s.services.resource(), definitions: s.definitions.resource(),
 		generated: map[generated.Kind]*resource[generated.Object]{},
 	}
 	for kind, objects := range s.generated {

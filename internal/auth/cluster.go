@@ -23,6 +23,8 @@ type Objects struct {
 	routing.Objects
 	Policies map[types.NamespacedName]*index.AuthPolicy
 	Classes  map[string]*index.GatewayClass
+	// Services are those that lead a port of some Gateway to another number.
+	Services map[types.NamespacedName]*index.Service
 	// ForeignChecks are the CUSTOM policies that are not ours.
 	ForeignChecks []*generated.Object
 	// Outdated has the policies whose earlier scheme Authorino may be judging by, for want of the present one.
@@ -33,7 +35,8 @@ type Objects struct {
 func NewObjects() Objects {
 	return Objects{
 		Objects: routing.NewObjects(), Policies: map[types.NamespacedName]*index.AuthPolicy{},
-		Classes: map[string]*index.GatewayClass{}, Outdated: map[types.NamespacedName]bool{},
+		Classes: map[string]*index.GatewayClass{}, Services: map[types.NamespacedName]*index.Service{},
+		Outdated: map[types.NamespacedName]bool{},
 	}
 }
 
@@ -42,6 +45,13 @@ func (o Objects) PutPolicy(p *index.AuthPolicy) { o.Policies[p.NamespacedName()]
 
 // PutClass stores a GatewayClass.
 func (o Objects) PutClass(class *index.GatewayClass) { o.Classes[class.Name] = class }
+
+// PutService stores a Service, if it maps a port.
+func (o Objects) PutService(service *index.Service) {
+	if service.Targets != nil {
+		o.Services[service.NamespacedName()] = service
+	}
+}
 
 // Cluster is what some objects come to. The reconciler, the webhook and the commands all read this one value, and
 // change nothing in it.

@@ -21,7 +21,7 @@ func (g *Gateway) writeFilters() {
 	hasWildcard := slices.ContainsFunc(g.Scopes, func(s *Scope) bool {
 		return slices.ContainsFunc(s.Checked, func(rule CheckRule) bool { return slices.ContainsFunc(rule.Hosts, index.IsWildcard) })
 	})
-	g.Base = generated.BaseFilter(g.NamespacedName(), hasWildcard, g.namedPorts())
+	g.Base = generated.BaseFilter(g.NamespacedName(), hasWildcard)
 	g.Open = generated.OpenConfig(g.NamespacedName(), g.cluster.Options.ConfigLabels)
 	table := g.writeTable()
 	for _, group := range g.groups {
@@ -31,28 +31,6 @@ func (g *Gateway) writeFilters() {
 			group.writeFilters(table)
 		}
 	}
-}
-
-// namedPorts returns the ports that rules name, in the order of their listeners. Each takes a filter in every request's
-// path, so there is a limit, and a rule for a later one is for every port.
-func (g *Gateway) namedPorts() (ports []int32) {
-	const most = 64
-	named := map[int32]bool{}
-	for _, s := range g.Scopes {
-		for _, rule := range s.Checked {
-			for _, port := range rule.Ports {
-				named[port] = true
-			}
-		}
-	}
-	for _, parent := range g.Parents() {
-		for _, l := range parent.Listeners {
-			if named[l.Port] && len(ports) < most {
-				ports, named[l.Port] = append(ports, l.Port), false
-			}
-		}
-	}
-	return ports
 }
 
 func (g *Gateway) place(owner *Policy, host string, route routing.Ref) generated.Place {

@@ -34,6 +34,7 @@ type Gateway struct {
 	// ownStreams are the ports of its own TCP and TLS listeners, and allStreams those of its ListenerSets too.
 	ownStreams, allStreams []int32
 	foreignChecks          []*generated.Object
+	services               []*index.Service
 	groups                 []*RouteGroup
 	// floors are the scopes of the Gateway's own policies. The first is the one that judges.
 	floors []*Scope
@@ -61,6 +62,11 @@ func (c *Cluster) newGateway(parent *routing.Gateway) *Gateway {
 	g.Unprotected = c.unprotected(g)
 	g.listenerHosts, g.ports = routing.Listening(g.Parents()...)
 	g.foreignChecks = lists.Where(c.Objects.ForeignChecks, func(o *generated.Object) bool { return o.MayApplyTo(parent.Gateway) })
+	for _, service := range c.Objects.Services {
+		if service.Namespace == g.Namespace && service.Gateway == g.Name {
+			g.services = append(g.services, service)
+		}
+	}
 	g.findStreams()
 	g.Routes = lists.Map(parent.Attachments, func(a *routing.Attachment) *Route { return &Route{Attachment: a} })
 	return g
@@ -91,7 +97,7 @@ func (c *Cluster) unprotected(g *Gateway) string {
 			"use one of Istio's classes", g.ID(), g.Class)
 	case g.SelfDeployed && !g.PodsLabelled:
 		return fmt.Sprintf("Istio does not deploy Gateway %s, and checks its requests only if its pods have the label %s=%s; "+
-			"once they have, annotate the Gateway with %s=true", g.ID(), generated.GatewayNameLabel, g.Name, index.PodsLabelledAnnotation)
+			"once they have, annotate the Gateway with %s=true", g.ID(), index.GatewayNameLabel, g.Name, index.PodsLabelledAnnotation)
 	}
 	return ""
 }
@@ -127,6 +133,27 @@ func (g *Gateway) streamPorts(ofRoute bool) []int32 {
 		return g.allStreams
 	}
 	return g.ownStreams
+}
+
+// notPorts returns the numbers by which Envoy may know some ports, but for the ports that it cannot tell from a named one.
+// It goes by a Service's target, or behind the PROXY protocol by the port itself.
+func (g *Gateway) notPorts(ports, named []int32) (others []int32) {
+	numbers := func(port int32) []int32 {
+		all := []int32{port}
+		for _, service := range g.services {
+			if target := service.Targets[port]; target != 0 {
+				all = append(all, target)
+			}
+		}
+		return all
+	}
+	checked := slices.Concat(lists.Map(named, numbers)...)
+	for _, all := range lists.Map(ports, numbers) {
+		if !slices.ContainsFunc(all, func(number int32) bool { return slices.Contains(checked, number) }) {
+			others = append(others, all...)
+		}
+	}
+	return lists.Set(others)
 }
 
 // SecondProvider says which policy of someone else's has Istio deny the requests of ours here, or is empty.

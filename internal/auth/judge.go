@@ -161,7 +161,7 @@ func (s *Scope) exceeds(rules []generated.Rule) bool {
 // Selected returns what some rules select for some of the names of a host on some of the ports, and for all on all.
 func Selected(rules []generated.Rule, host string, ports []int32) (some, all []spec.Requests) {
 	for _, rule := range rules {
-		left := lists.Where(ports, rule.HasPort)
+		left := lists.Without(ports, func(port int32) bool { return slices.Contains(rule.NotPorts, port) })
 		if len(left) == 0 || rule.Hosts != nil && !rule.Hosts.Overlaps(host) || rule.NotHosts.Covers(host) {
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
-	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 const (
@@ -38,18 +37,15 @@ func (c *Cluster) charge(p *Policy) {
 	total, fits := p.Config.Size(), true
 	// A policy with no target generates nothing yet, but every replica keeps its spec.
 	if len(p.Scopes) == 0 {
-		size, _ := generated.CheckSize(lists.Map(p.Spec.Rules, func(rule index.Rule) generated.Rule {
-			return generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}
-		}))
-		total += size
+		total += generated.CheckSize(plainRules(specRules(p.Spec.Rules)))
 	}
 	for _, s := range p.Scopes {
 		if c.Used[p.Namespace] <= RoomBytes {
 			s.listChecked()
 		}
-		check, rules := generated.CheckSize(plainRules(s.Checked))
+		check := generated.CheckSize(plainRules(s.Checked))
 		patches, largest := s.patchBytes()
-		total, fits = total+check+patches, fits && max(check, largest) <= maxObjectBytes && rules <= generated.MaxCheckRules
+		total, fits = total+check+patches, fits && max(check, largest) <= maxObjectBytes && len(s.Checked) <= generated.MaxCheckRules
 	}
 	switch {
 	case !fits:
@@ -73,6 +69,13 @@ func (c *Cluster) charge(p *Policy) {
 		s.Checked = nil
 		s.deny()
 	}
+}
+
+func specRules(rules []index.Rule) (all []CheckRule) {
+	for i, rule := range rules {
+		all = append(all, CheckRule{generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}, i})
+	}
+	return all
 }
 
 // patchBytes returns what the filters for the scope's target take, and the largest of them.

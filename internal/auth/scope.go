@@ -68,8 +68,8 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 	// Teams write the ListenerSets, and none may make a Gateway's policy too large. Its AuthConfig and its status then do
 	// without their hosts, and its check is for any host: every request there is that policy's.
 	const mostHostBytes = 64 << 10
-	if size, _ := generated.CheckSize([]generated.Rule{{Hosts: s.served}}); route == nil && s.everyHost && len(s.named)*size > mostHostBytes {
-		s.anyHost = true
+	s.anyHost = route == nil && s.everyHost && len(s.named)*generated.CheckSize([]generated.Rule{{Hosts: s.served}}) > mostHostBytes
+	if s.anyHost {
 		s.Hosts, _ = routing.Listening(g.Gateway.Gateway)
 	}
 	g.Scopes = append(g.Scopes, s)
@@ -78,10 +78,18 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 
 // addRule leaves out what the target is not served on, so that no policy reaches another route's hosts.
 func (s *Scope) addRule(position int, rule index.Rule) {
+	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule)}
 	isNamed := func(port int32) bool { return slices.Contains(rule.Ports, port) }
-	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule), Ports: lists.Where(s.Ports, isNamed)}
-	if len(rule.Hosts) > 0 && r.Hosts == nil || len(rule.Ports) > 0 && r.Ports == nil {
+	if len(rule.Hosts) > 0 && r.Hosts == nil || len(rule.Ports) > 0 && !slices.ContainsFunc(s.Ports, isNamed) {
 		return
+	}
+	if len(rule.Ports) > 0 {
+		// Another team's ListenerSet must not add to these: its port may be the one that Envoy binds for a named one.
+		_, others := routing.Listening(s.Gateway.Gateway.Gateway)
+		if s.Route != nil {
+			others = append(others, s.Ports...)
+		}
+		r.NotPorts = s.Gateway.notPorts(others, rule.Ports)
 	}
 	s.Hosts, s.everyHost = append(s.Hosts, r.Hosts...), s.everyHost || len(rule.Hosts) == 0
 	s.named = append(s.named, CheckRule{r, position})
@@ -122,8 +130,11 @@ func (s *Scope) listChecked() {
 		if rule.Hosts != nil {
 			parts = s.hostRules(rule.Hosts)
 		}
+		if streams != nil {
+			rule.NotPorts = lists.Set(slices.Concat(rule.NotPorts, streams))
+		}
 		for _, part := range parts {
-			rule.Hosts, rule.NotHosts, rule.Streams = part.Hosts, part.NotHosts, streams
+			rule.Hosts, rule.NotHosts = part.Hosts, part.NotHosts
 			s.Checked = append(s.Checked, rule)
 		}
 	}

@@ -33,6 +33,15 @@ func (o *Object) HasOurLabel() bool {
 	return o.Metadata.Labels[generated.ManagedByLabel] == "hostwarden"
 }
 
+// namesPorts reports whether the object is a policy whose generated objects rest on its Gateway's Service.
+func (o *Object) namesPorts() bool {
+	var spec struct{ Rules []index.Rule }
+	if o.Kind == PolicyKind {
+		o.ReadSpec(&spec)
+	}
+	return slices.ContainsFunc(spec.Rules, func(rule index.Rule) bool { return rule.Ports != nil })
+}
+
 // authSet holds the auth job's objects.
 type authSet struct {
 	auth.Objects
@@ -52,7 +61,7 @@ func newAuthSet(e *Estate) *authSet {
 	s := &authSet{Objects: auth.NewObjects(), Stored: plan.NewStored(), options: e.Rules.AuthOptions(), verdicts: &auth.Verdicts{}}
 	s.Partial = e.Unread.HasAny(GatewayKind, PolicyKind, RouteKind)
 	s.asItStands = e.Cluster != nil && e.Base == nil && len(e.Files.Objects)+len(e.Earlier.Objects) == 0
-	s.Comparable = s.asItStands && !s.Partial && !e.Cluster.Guessed && !e.Unread.HasAny(AuthConfigKind, IstioPolicyKind, EnvoyFilterKind)
+	s.Comparable = s.asItStands && !s.Partial && !e.Cluster.Guessed && !e.Unread.HasAny(AuthConfigKind, IstioPolicyKind, EnvoyFilterKind, serviceKind)
 	return s
 }
 
@@ -70,6 +79,8 @@ func (s *authSet) put(k Kind, data []byte) error {
 		return decodeInto(data, s.PutParent)
 	case index.GatewayClassKind:
 		return decodeInto(data, s.PutClass)
+	case serviceKind:
+		return decodeInto(data, s.PutService)
 	case NamespaceKind:
 		return decodeInto(data, s.PutNamespace)
 	}

@@ -101,7 +101,7 @@ func (l *loader) loadKinds(ctx context.Context, need Need) {
 		forAuth := hasPolicies && slices.Contains([]Kind{RouteKind, GatewayKind, NamespaceKind}, a.Kind)
 		forJob := need.Hosts && a.hosts || need.Auth && a.auth || need.External && a.external && a.readUnder(l.Rules)
 		wanted := forJob || need.OwnSecrets && a.Kind == NamespaceKind
-		if wanted && a.Kind != PolicyKind {
+		if wanted && a.Kind != PolicyKind && (a.Kind != serviceKind || slices.ContainsFunc(l.Live, (*Object).namesPorts)) {
 			l.list(ctx, a, (forHosts || forAuth) && insists(a.Kind))
 		}
 	}

@@ -26,6 +26,7 @@ const (
 	NamespaceKind    Kind = "Namespace"
 	IngressClassKind Kind = "IngressClass"
 	SecretKind       Kind = "Secret"
+	serviceKind      Kind = "Service"
 
 	AuthConfigKind     Kind = "AuthConfig"
 	EnvoyFilterKind    Kind = "EnvoyFilter"
@@ -62,6 +63,7 @@ var apis = sync.OnceValue(func() []api {
 		api{Kind: IngressClassKind, resource: resource("ingressclasses.v1.networking.k8s.io"), clusterScoped: true, hosts: true},
 		api{Kind: index.GatewayClassKind, resource: index.GatewayClassResource(), clusterScoped: true, auth: true},
 		api{Kind: PolicyKind, resource: index.AuthPolicyResource(), auth: true},
+		api{Kind: serviceKind, resource: index.ServiceResource(), auth: true, generated: true},
 		api{Kind: AuthConfigKind, resource: authConfigResource, auth: true, generated: true},
 		api{Kind: EnvoyFilterKind, resource: envoyFilterResource, auth: true, generated: true},
 		api{Kind: IstioPolicyKind, resource: istioPolicyResource, older: []string{"v1beta1"}, auth: true, external: true},

@@ -18,23 +18,18 @@ type Rule struct {
 	// Hosts have no port.
 	Hosts, NotHosts index.Hosts
 	spec.Requests
-	// Ports are those of listeners, and nil for all. Envoy may bind others, so a rule goes by their marks.
-	Ports []int32
-	// Streams are the ports of TCP and TLS listeners that a check leaves out.
-	Streams []int32
+	// NotPorts are those of listeners, and their targets. A number that is missing here makes the rule wider.
+	NotPorts []int32
 }
 
 // Has reports whether the rule selects a request for a plain host name, with a normalised path.
 func (r Rule) Has(name string, port int32, method, path string) bool {
 	forHost := (r.Hosts == nil || r.Hosts.Covers(name)) && !r.NotHosts.Covers(name)
-	return forHost && r.HasPort(port) && r.Requests.Has(method, path)
+	return forHost && !slices.Contains(r.NotPorts, port) && r.Requests.Has(method, path)
 }
 
-// HasPort reports whether the rule is for a listener's port.
-func (r Rule) HasPort(port int32) bool { return r.Ports == nil || slices.Contains(r.Ports, port) }
-
-func (r Rule) lists() [8][]string {
-	return [...][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.Ports), portTexts(r.Streams)}
+func (r Rule) lists() [7][]string {
+	return [...][]string{r.Hosts, r.NotHosts, r.Methods, r.NotMethods, r.Paths, r.NotPaths, portTexts(r.NotPorts)}
 }
 
 func portTexts(ports []int32) []string {
@@ -65,17 +60,16 @@ func sizeOf(texts []string) (size int) {
 // MaxCheckRules is the most that Istio takes in one AuthorizationPolicy.
 const MaxCheckRules = 512
 
-// CheckSize returns about the bytes of a check with some rules, and how many rules Istio gets for them.
-func CheckSize(rules []Rule) (size, count int) {
-	size = overhead
+// CheckSize returns about the bytes of a check with some rules.
+func CheckSize(rules []Rule) int {
+	size := overhead
 	for _, rule := range rules {
-		each, copies := len(`{"to":[{"operation":{"hosts":[],"paths":[]}}]},`)+sizeOf(rule.Hosts), max(len(rule.Ports), 1)
+		size += len(`{"to":[{"operation":{"hosts":[],"paths":[]}}]},`) + sizeOf(rule.Hosts)
 		for _, list := range rule.lists() {
-			each += sizeOf(list)
+			size += sizeOf(list)
 		}
-		size, count = size+copies*each+len(rule.Ports)*markBytes, count+copies
 	}
-	return size, count
+	return size
 }
 
 func checkID(policy, gateway types.NamespacedName) ID {
@@ -88,7 +82,7 @@ func NewCheck(policy, gateway types.NamespacedName, provider string, rules []Rul
 		ID: checkID(policy, gateway), Place: Place{Owner: policy, Gateway: gateway},
 		digest: digestOf([][]Rule{rules}, provider),
 		spec: func(string) json.RawMessage {
-			s := checkSpec{TargetRefs: targetRefs(gateway), Action: custom, Rules: slices.Concat(lists.Map(rules, Rule.forIstio)...)}
+			s := checkSpec{TargetRefs: targetRefs(gateway), Action: custom, Rules: lists.Map(rules, Rule.forIstio)}
 			s.Provider.Name = provider
 			return encode(s)
 		},
@@ -112,34 +106,20 @@ type istioRule struct {
 	To [1]struct {
 		Operation operation `json:"operation"`
 	} `json:"to"`
-	When []condition `json:"when,omitempty"`
-}
-
-type condition struct {
-	Key       string   `json:"key"`
-	NotValues []string `json:"notValues"`
 }
 
 type operation struct {
-	Hosts    []string `json:"hosts,omitempty"`
-	NotHosts []string `json:"notHosts,omitempty"`
+	Hosts    index.Hosts `json:"hosts,omitempty"`
+	NotHosts index.Hosts `json:"notHosts,omitempty"`
 	spec.Requests
 	// Only the releases before 0.4.0 wrote Ports.
 	Ports    []string `json:"ports,omitempty"`
 	NotPorts []string `json:"notPorts,omitempty"`
 }
 
-// forIstio returns one rule for each port, since all of a rule's conditions must hold.
-func (r Rule) forIstio() []istioRule {
-	var rule istioRule
-	rule.To[0].Operation = operation{Hosts: r.Spellings(), NotHosts: r.NotHosts, Requests: r.Requests, NotPorts: portTexts(r.Streams)}
-	if r.Ports == nil {
-		return []istioRule{rule}
-	}
-	return lists.Map(r.Ports, func(port int32) istioRule {
-		rule.When = []condition{{"experimental." + rbacFilter + "[" + portMark(port).key() + "]", []string{elsewhere}}}
-		return rule
-	})
+func (r Rule) forIstio() (rule istioRule) {
+	rule.To[0].Operation = operation{Hosts: r.Spellings(), NotHosts: r.NotHosts, Requests: r.Requests, NotPorts: portTexts(r.NotPorts)}
+	return rule
 }
 
 // Spellings returns the hosts as a check has them. Istio matches the raw Host header, so a name has its form with a

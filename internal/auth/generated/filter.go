@@ -2,7 +2,6 @@ package generated
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,14 +11,14 @@ import (
 	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
-// GatewayNameLabel is on the pods that Istio applies a Gateway's checks and filters to.
-const GatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
-
 const (
 	extAuthzFilter = "envoy.filters.http.ext_authz"
 	rbacFilter     = "envoy.filters.http.rbac"
 	lockFilter     = "hostwarden.lock"
-	envoyType      = "type.googleapis.com/envoy.extensions.filters."
+	// sendFilter lets a route send requests to Authorino, by leaving the metadata that a check would. It comes before
+	// Istio's filter for the checks, so one that matches writes over it, and none is turned off.
+	sendFilter = "hostwarden.send"
+	envoyType  = "type.googleapis.com/envoy.extensions.filters."
 	// fromIstio127 matches the versions of the proxies that may get a patch. Older ones would get it on every host, or on
 	// every Gateway of the namespace.
 	fromIstio127 = `^(1\.(2[7-9]|[3-9][0-9])|[2-9])`
@@ -62,19 +61,18 @@ type RulePatch struct {
 	OnlyRedirect bool
 }
 
-// BaseFilter returns what a Gateway needs once: the lock itself, the filter that keeps unreadable paths from Authorino,
-// and the marks. For a wildcard the Host header loses its port, which no check for one would match.
-func BaseFilter(gateway types.NamespacedName, hasWildcard bool, namedPorts []int32) *Wanted {
-	digest := digestOf(nil, append(portTexts(namedPorts), strconv.FormatBool(hasWildcard))...)
-	return newFilter(Place{Gateway: gateway}, []string{"base"}, digest, func() []patch {
+// BaseFilter returns what a Gateway needs once: the lock itself, and the filter that keeps unreadable paths from
+// Authorino. For a wildcard routes may send, and the Host header loses its port, which no check for one would match.
+func BaseFilter(gateway types.NamespacedName, hasWildcard bool) *Wanted {
+	return newFilter(Place{Gateway: gateway}, []string{"base"}, digestOf(nil, strconv.FormatBool(hasWildcard)), func() []patch {
 		patches := []patch{
 			insertBefore("envoy.filters.http.router", lockFilter, typedConfig{}),
 			insertBefore(extAuthzFilter, "hostwarden.paths", typedConfig{Rules: unreadablePathRules()}),
 		}
-		patches = append(patches, slices.Concat(lists.Map(namedPorts, markPort)...)...)
 		if hasWildcard {
 			manager := typedConfig{Type: envoyType + "network.http_connection_manager.v3.HttpConnectionManager", StripPort: true}
-			patches = append(patches, checkMark.insert(), newPatch("NETWORK_FILTER", "MERGE", patchValue{Config: &manager}).onListener(""))
+			patches = append(patches, newPatch("NETWORK_FILTER", "MERGE", patchValue{Config: &manager}).onListener(""),
+				insertBefore(rbacFilter, sendFilter, typedConfig{ShadowPrefix: checkedPrefix}))
 		}
 		return patches
 	})
@@ -135,11 +133,10 @@ type patch struct {
 		} `json:"proxy"`
 		Listener listenerMatch `json:"listener,omitzero"`
 		Table    struct {
-			Port        int32 `json:"portNumber,omitempty"`
 			VirtualHost struct {
 				Domain string      `json:"domainName"`
 				Route  *routeMatch `json:"route,omitempty"`
-			} `json:"vhost,omitzero"`
+			} `json:"vhost"`
 		} `json:"routeConfiguration,omitzero"`
 	} `json:"match"`
 	Patch struct {
@@ -172,29 +169,19 @@ type patchValue struct {
 
 // typedConfig has the fields of each type that we write.
 type typedConfig struct {
-	Type         string   `json:"@type"`
-	StripPort    bool     `json:"strip_any_host_port,omitempty"`
-	Rules        *rbac    `json:"rules,omitempty"`
-	ShadowPrefix mark     `json:"shadow_rules_stat_prefix,omitempty"`
-	PerRoute     ruleSets `json:"rbac,omitzero"`
-	Settings     struct {
+	Type         string `json:"@type"`
+	StripPort    bool   `json:"strip_any_host_port,omitempty"`
+	Rules        *rbac  `json:"rules,omitempty"`
+	ShadowPrefix string `json:"shadow_rules_stat_prefix,omitempty"`
+	PerRoute     struct {
+		Rules  *rbac `json:"rules,omitempty"`
+		Shadow *rbac `json:"shadow_rules,omitempty"`
+	} `json:"rbac,omitzero"`
+	Settings struct {
 		Extensions struct {
 			Host string `json:"host"`
 		} `json:"context_extensions"`
 	} `json:"check_settings,omitzero"`
-}
-
-type ruleSets struct {
-	Enforced *rbac `json:"rules,omitempty"`
-	Shadow   *rbac `json:"shadow_rules,omitempty"`
-}
-
-func perRoute(rules ruleSets) typedConfig {
-	return typedConfig{Type: envoyType + "http.rbac.v3.RBACPerRoute", PerRoute: rules}
-}
-
-func merge(applyTo string, configs map[string]typedConfig) patch {
-	return newPatch(applyTo, "MERGE", patchValue{PerFilter: configs})
 }
 
 func newPatch(applyTo, operation string, value patchValue) (p patch) {
@@ -221,14 +208,17 @@ func insertBefore(next, name string, config typedConfig) patch {
 
 // patch never disables ext_authz, which would turn off other people's filters of that name too.
 func (s *Setting) patch(applyTo string) patch {
-	configs := map[string]typedConfig{lockFilter: perRoute(ruleSets{Enforced: s.Lock.rules()})}
+	lock := typedConfig{Type: envoyType + "http.rbac.v3.RBACPerRoute"}
+	send := lock
+	lock.PerRoute.Rules, send.PerRoute.Shadow = s.Lock.rules(), s.Lock.sendRules()
+	configs := map[string]typedConfig{lockFilter: lock}
+	if send.PerRoute.Shadow != nil {
+		configs[sendFilter] = send
+	}
 	if s.Key != "" {
 		key := typedConfig{Type: envoyType + "http.ext_authz.v3.ExtAuthzPerRoute"}
 		key.Settings.Extensions.Host = s.Key
 		configs[extAuthzFilter] = key
 	}
-	if l := s.Lock; l.SendsTo != "" {
-		configs[checkMark.filter()] = checkMark.set(checked+"-"+l.SendsTo+"-hostwarden", lists.Map(l.Covers, Rule.permission))
-	}
-	return merge(applyTo, configs)
+	return newPatch(applyTo, "MERGE", patchValue{PerFilter: configs})
 }

@@ -2,7 +2,7 @@ package generated
 
 import (
 	"encoding/json"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/hostwarden/hostwarden/index"
@@ -21,9 +21,9 @@ const (
 
 // Former is the content of an object that an earlier release wrote.
 type Former struct {
-	// Denies marks a DENY policy, and Rules are those of either kind of AuthorizationPolicy.
+	// Denies marks a DENY policy, and rules are those of either kind of AuthorizationPolicy.
 	Denies bool
-	Rules  []Rule
+	rules  []operation
 	// Exempt has the rules for which a filter turns the check off.
 	Exempt []ExemptRule
 
@@ -68,17 +68,25 @@ func readGuard(raw json.RawMessage, upgrading bool) pattern {
 func readFormerCheck(raw json.RawMessage) *Former {
 	var s checkSpec
 	_ = json.Unmarshal(raw, &s) // Istio's CRD has checked the types
-	withoutPorts := func(hosts []string) index.Hosts {
+	withoutPorts := func(hosts index.Hosts) index.Hosts {
 		return lists.Set(lists.Without(hosts, func(host string) bool { return strings.Contains(host, ":") }))
 	}
-	number := func(port string) int32 {
-		n, _ := strconv.ParseUint(port, 10, 16) // those releases wrote only listeners' numbers
-		return int32(n)
-	}
-	return &Former{Denies: s.Action != custom, Rules: lists.Map(s.Rules, func(rule istioRule) Rule {
+	return &Former{Denies: s.Action != custom, rules: lists.Map(s.Rules, func(rule istioRule) operation {
 		op := rule.To[0].Operation
-		return Rule{Hosts: withoutPorts(op.Hosts), NotHosts: withoutPorts(op.NotHosts), Requests: op.Requests, Ports: lists.Map(op.Ports, number)}
+		op.Hosts, op.NotHosts = withoutPorts(op.Hosts), withoutPorts(op.NotHosts)
+		return op
 	})}
+}
+
+// Selected returns the requests that an AuthorizationPolicy has for a host on some ports.
+func (f *Former) Selected(host string, ports []int32) (requests []spec.Requests) {
+	for _, op := range f.rules {
+		onPort := op.Ports == nil || slices.ContainsFunc(portTexts(ports), func(port string) bool { return slices.Contains(op.Ports, port) })
+		if onPort && (op.Hosts == nil || op.Hosts.Overlaps(host)) && !op.NotHosts.Covers(host) {
+			requests = append(requests, op.Requests)
+		}
+	}
+	return requests
 }
 
 func readExemptions(raw json.RawMessage) (exempt []ExemptRule) {

@@ -34,19 +34,17 @@ func (l Lock) Size() int {
 			for _, list := range rule.lists() {
 				size += sizeOf(list) + 2*perEntry*len(list)
 			}
-			size += len(rule.Ports) * markBytes
 		}
 		return size
 	}
-	covers := size(l.Covers)
-	total := covers
+	copies := 1
 	if l.Only != nil {
-		total += covers + size(l.Only)
+		copies++
 	}
 	if l.SendsTo != "" {
-		total += covers + markBytes
+		copies++
 	}
-	return total
+	return copies*size(l.Covers) + size(l.Only)
 }
 
 // The rest of this file is Envoy's RBAC configuration. Each matcher is the one that Istio makes for a check, so that a
@@ -70,7 +68,7 @@ type permission struct {
 	Header   *headerMatcher `json:"header,omitempty"`
 	Path     *pathMatcher   `json:"url_path,omitempty"`
 	Template *pathTemplate  `json:"uri_template,omitempty"`
-	Metadata metadata       `json:"sourced_metadata,omitzero"`
+	Port     int32          `json:"destination_port,omitempty"`
 }
 
 type permissions struct {
@@ -123,13 +121,17 @@ type metadata struct {
 	} `json:"metadata_matcher"`
 }
 
-func hasMetadata(filter, key string, value stringMatcher) (m metadata) {
-	m.Matcher.Filter, m.Matcher.Path[0].Key, m.Matcher.Value.Match = filter, key, value
-	return m
+func hasMetadata(filter, key string, value stringMatcher) (p principal) {
+	m := &p.Metadata.Matcher
+	m.Filter, m.Path[0].Key, m.Value.Match = filter, key, value
+	return p
 }
 
+// Istio turns its ext_authz filter on for a request if a shadow rule with these beginnings has matched.
+const checkedPrefix, checkedName = "istio_ext_authz_", "istio-ext-authz"
+
 func wasChecked() principal {
-	return principal{Metadata: hasMetadata(rbacFilter, checkMark.key(), stringMatcher{Prefix: checked})}
+	return hasMetadata(rbacFilter, checkedPrefix+"shadow_effective_policy_id", stringMatcher{Prefix: checkedName})
 }
 
 func deny(policies map[string]rbacPolicy) *rbac { return &rbac{"DENY", policies} }
@@ -143,7 +145,7 @@ func (l Lock) rules() *rbac {
 	if l.AnyCheck {
 		unproven = principal{Not: new(wasChecked())}
 	} else if l.Stamp != "" {
-		unproven = principal{Not: &principal{Metadata: hasMetadata(extAuthzFilter, spec.StampName, stringMatcher{Exact: l.Stamp})}}
+		unproven = principal{Not: new(hasMetadata(extAuthzFilter, spec.StampName, stringMatcher{Exact: l.Stamp}))}
 	}
 	policies := map[string]rbacPolicy{"unstamped": {covered, []principal{unproven}}}
 	if l.Only != nil {
@@ -151,6 +153,14 @@ func (l Lock) rules() *rbac {
 		policies["excess"] = rbacPolicy{[]permission{excess}, []principal{{Any: true}}}
 	}
 	return deny(policies)
+}
+
+// sendRules returns shadow rules, which deny nothing, or nil.
+func (l Lock) sendRules() *rbac {
+	if l.SendsTo == "" {
+		return nil
+	}
+	return deny(map[string]rbacPolicy{checkedName + "-" + l.SendsTo + "-route": {lists.Map(l.Covers, Rule.permission), []principal{{Any: true}}}})
 }
 
 func (r Rule) permission() permission {
@@ -166,7 +176,7 @@ func (r Rule) permission() permission {
 	add(lists.Map(r.Hosts, hostIs), nil)
 	add(lists.Map(r.Methods, methodIs), lists.Map(r.NotMethods, methodIs))
 	add(lists.Map(r.Paths, pathIs), lists.Map(r.NotPaths, pathIs))
-	add(lists.Map(r.Ports, portIs), nil)
+	add(nil, lists.Map(r.NotPorts, func(port int32) permission { return permission{Port: port} }))
 	return allOf(all)
 }
 
@@ -197,10 +207,6 @@ func hostIs(host string) permission {
 		form = ".*" + form
 	}
 	return permission{Header: &headerMatcher{":authority", stringMatcher{Expression: expression{"(?i)" + form + "(:.*)?"}}}}
-}
-
-func portIs(port int32) permission {
-	return permission{Not: &permission{Metadata: hasMetadata(rbacFilter, portMark(port).key(), stringMatcher{Exact: elsewhere})}}
 }
 
 func methodIs(method string) permission {

@@ -98,11 +98,7 @@ func FormerlySent(h *auth.Host, route *auth.Route, rule int, checks, former []*g
 	}
 	var sent []spec.Requests
 	for _, check := range checks {
-		for _, r := range check.Former.Rules {
-			if slices.ContainsFunc(route.Ports, r.HasPort) && (r.Hosts == nil || r.Hosts.Overlaps(h.Name)) && !r.NotHosts.Covers(h.Name) {
-				sent = append(sent, r.Requests)
-			}
-		}
+		sent = append(sent, check.Former.Selected(h.Name, route.Ports)...)
 	}
 	return spec.Intersections(route.Matched(rule), sent)
 }

@@ -34,6 +34,9 @@ func TestOneRule(t *testing.T) {
 		foreign = "{kind: AuthorizationPolicy, metadata: {namespace: edge, name: own}, spec: {action: CUSTOM, provider: {name: authorino}}}"
 		named   = "rules: [{name: main, matches: [{path: {value: /%}}]}]"
 	)
+	service := func(ports string) string {
+		return manifest("Service", "edge/public-istio", "", "selector: {gateway.networking.k8s.io/gateway-name: public}, ports: ["+ports+"]")
+	}
 	sso := func(more string) string {
 		return "authScheme: {authentication: {sso: {jwt: {issuerUrl: 'https://sso.test'" + more + "}}}"
 	}
@@ -100,6 +103,12 @@ func TestOneRule(t *testing.T) {
 		{"ports and methods",
 			[]string{route("a/web", "x.test", ""), policy("a/web", "rules: [{ports: [443], notMethods: [OPTIONS]}], "+keys)},
 			map[string]string{"GET https://x.test/": "a/web", "GET http://x.test/": "open", "OPTIONS https://x.test/": "open"}},
+		{"a port that the Service leads to the number of another listener",
+			[]string{service("{port: 443, targetPort: 80}"), route("a/web", "x.test", ""), policy("a/web", "rules: [{ports: [443]}], "+keys)},
+			map[string]string{"GET https://x.test/": "a/web", "GET http://x.test/": "a/web"}},
+		{"ports that the Service keeps apart",
+			[]string{service("{port: 443, targetPort: 8443}, {port: 80, targetPort: 8080}"), route("a/web", "x.test", ""), policy("a/web", "rules: [{ports: [443]}], "+keys)},
+			map[string]string{"GET https://x.test/": "a/web", "GET http://x.test/": "open"}},
 		{"odd paths",
 			[]string{route("a/web", "x.test", ""), policy("a/web", "rules: [{paths: ['/u/{*}/s', '*/health']}], "+keys)},
 			map[string]string{"GET http://x.test/u/1/s": "a/web", "GET http://x.test/u/1*/s": "a/web", "GET http://x.test/u/1/t": "open", "GET http://x.test//a/health": "denied"}},

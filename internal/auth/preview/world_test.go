@@ -60,6 +60,8 @@ func worldOf(all []json.RawMessage) (auth.Objects, *plan.Stored) {
 			o.PutParent(parent)
 		case "GatewayClass":
 			o.PutClass(must(index.Decode[index.GatewayClass](raw)))
+		case "Service":
+			o.PutService(must(index.Decode[index.Service](raw)))
 		case "Namespace":
 			o.PutNamespace(must(index.Decode[index.Namespace](raw)))
 		case "AuthConfig", "AuthorizationPolicy", "EnvoyFilter":

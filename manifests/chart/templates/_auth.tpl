@@ -34,6 +34,10 @@
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
+# A rule names a listener's port, and Envoy goes by the one that the Gateway's Service leads it to.
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list, watch]
 - apiGroups: [authorino.kuadrant.io]
   resources: [authconfigs]
   verbs: [get, list, watch, create, update, delete]

@@ -20,7 +20,7 @@ spec:
   - name: basePatches
     expression: >-
       [['NETWORK_FILTER', 'MERGE', ''], ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.router'],
-      ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.ext_authz']].map(form, {
+      ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.ext_authz'], ['HTTP_FILTER', 'INSERT_BEFORE', 'envoy.filters.http.rbac']].map(form, {
       'applyTo': dyn(form[0]),
       'match': dyn({'context': dyn('GATEWAY'), 'proxy': dyn(variables.proxy), 'listener': dyn({'filterChain': {'filter': form[2] == '' ?
       {'name': dyn('envoy.filters.network.http_connection_manager')} :
@@ -31,6 +31,9 @@ spec:
       '@type': dyn(variables.filters + 'network.http_connection_manager.v3.HttpConnectionManager')})} :
       form[2] == 'envoy.filters.http.router' ?
       {'name': dyn('hostwarden.lock'), 'typed_config': dyn({'@type': variables.filters + 'http.rbac.v3.RBAC'})} :
+      form[2] == 'envoy.filters.http.rbac' ?
+      {'name': dyn('hostwarden.send'),
+      'typed_config': dyn({'@type': dyn(variables.filters + 'http.rbac.v3.RBAC'), 'shadow_rules_stat_prefix': dyn('istio_ext_authz_')})} :
       {'name': dyn('hostwarden.paths'), 'typed_config': dyn({'@type': dyn(variables.filters + 'http.rbac.v3.RBAC'),
       'rules': dyn({'action': dyn('DENY'), 'policies': dyn({'unreadable-path': {
       'permissions': dyn([{'not_rule': {'url_path': {'path': {'safe_regex': {
@@ -38,16 +41,9 @@ spec:
       'principals': dyn([{'sourced_metadata': {'metadata_matcher': {'filter': dyn('envoy.filters.http.rbac'),
       'path': dyn([{'key': 'istio_ext_authz_shadow_effective_policy_id'}]),
       'value': dyn({'string_match': {'prefix': 'istio-ext-authz'}})}}}])}})})})})})})
-  - name: others
-    expression: "object == null ? [] : object.spec.configPatches.filter(p, !(p in variables.basePatches))"
-  # A mark is a filter that notes something of a request, and can neither pass nor deny it.
-  - name: marks
-    expression: variables.others.filter(p, p.applyTo == 'HTTP_FILTER')
-  # A setting is a lookup key, a lock or what a mark notes, for a route table, a virtual host or a route.
+  # A setting is a lookup key and a lock, for a route table, a virtual host or a route.
   - name: settings
-    expression: variables.others.filter(p, p.applyTo != 'HTTP_FILTER')
-  - name: configs
-    expression: variables.settings.map(p, dyn(p.patch.value).typed_per_filter_config)
+    expression: "object == null ? [] : object.spec.configPatches.filter(p, !(p in variables.basePatches))"
   validations:
   - message: hostwarden may touch only EnvoyFilters of its own
     expression: >-
@@ -57,29 +53,24 @@ spec:
     expression: >-
       object == null || dyn(object.spec).size() == 2 && has(object.spec.configPatches) && has(object.spec.targetRefs) &&
       object.spec.targetRefs.map(t, t.kind) == ['Gateway']
-  - message: hostwarden may write only its three fixed patches, its marks, and settings for its own filters and the check
+  - message: hostwarden may write only its four fixed patches, and those that set a lookup key and a lock
     expression: >-
       variables.settings.all(p, p.applyTo in ['ROUTE_CONFIGURATION', 'VIRTUAL_HOST', 'HTTP_ROUTE'] &&
       p.match.context == 'GATEWAY' && dyn(p.match.proxy) == variables.proxy && dyn(p.patch).size() == 2 && p.patch.operation == 'MERGE' &&
-      dyn(p.patch.value).all(field, field == 'typed_per_filter_config')) &&
-      variables.configs.all(configs, configs.all(name, name == 'hostwarden.lock' || name.startsWith('hostwarden.mark.') ||
-      name == 'envoy.filters.http.ext_authz' && 'hostwarden.lock' in configs)) &&
-      variables.marks.all(p, dyn(p.match) == {'context': dyn('GATEWAY'), 'proxy': dyn(variables.proxy), 'listener': dyn({'filterChain':
-      {'filter': {'name': dyn('envoy.filters.network.http_connection_manager'), 'subFilter': dyn({'name': 'envoy.filters.http.rbac'})}}})} &&
-      [dyn(p.patch.value).?typed_config.?shadow_rules_stat_prefix.orValue('')].all(mark, dyn(p.patch) == {'operation': dyn('INSERT_BEFORE'),
-      'value': dyn({'name': dyn('hostwarden.mark.' + mark),
-      'typed_config': dyn({'@type': dyn(variables.filters + 'http.rbac.v3.RBAC'), 'shadow_rules_stat_prefix': dyn(mark)})})}))
-  - message: a mark of hostwarden's may have only shadow rules
-    expression: >-
-      variables.configs.all(configs, configs.all(name, !name.startsWith('hostwarden.mark.') ||
-      configs[name]['@type'] == variables.filters + 'http.rbac.v3.RBACPerRoute' &&
-      configs[name].all(field, field == '@type' || field == 'rbac' && configs[name].rbac.all(part, part == 'shadow_rules'))))
+      dyn(p.patch.value).all(field, field == 'typed_per_filter_config') &&
+      'hostwarden.lock' in dyn(p.patch.value).typed_per_filter_config &&
+      dyn(p.patch.value).typed_per_filter_config.all(name, name in ['hostwarden.lock', 'hostwarden.send', 'envoy.filters.http.ext_authz']))
   - message: a lock of hostwarden's may only deny
     expression: >-
-      variables.configs.map(configs, 'hostwarden.lock' in configs, configs['hostwarden.lock']).all(lock,
+      variables.settings.map(p, dyn(p.patch.value).typed_per_filter_config['hostwarden.lock']).all(lock,
       lock['@type'] == variables.filters + 'http.rbac.v3.RBACPerRoute' && (lock.size() == 1 ||
       lock.size() == 2 && lock.rbac.size() == 1 && lock.rbac.rules.size() == 2 && lock.rbac.rules.action == 'DENY' &&
       lock.rbac.rules.policies.all(name, name in ['unstamped', 'excess'])))
+  - message: a route may send requests to be checked by shadow rules alone
+    expression: >-
+      variables.settings.map(p, dyn(p.patch.value).typed_per_filter_config).all(configs, !('hostwarden.send' in configs) ||
+      [configs['hostwarden.send']].all(send, send.size() == 2 && send['@type'] == variables.filters + 'http.rbac.v3.RBACPerRoute' &&
+      send.rbac.all(field, field == 'shadow_rules')))
   - message: hostwarden may set nothing of a check but one of its own lookup keys, and the open one on a whole host only with a lock
     expression: >-
       variables.settings.all(p, [dyn(p.patch.value).typed_per_filter_config].all(configs, !('envoy.filters.http.ext_authz' in configs) ||

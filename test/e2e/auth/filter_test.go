@@ -127,21 +127,17 @@ func TestTheRightToWriteEnvoyFiltersIsNoControlOfTheGateways(t *testing.T) {
 		lock    = setting + "/hostwarden.lock"
 		lua     = `{"applyTo": "HTTP_FILTER", "match": {"context": "GATEWAY"}, "patch": {"operation": "INSERT_FIRST", "value": {"name": "lua",
 			"typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua", "inlineCode": "--"}}}}`
-		// The third patch of the base inserts a port's mark, and the fourth gives it its rules.
-		markFilter, markRules      = "/spec/configPatches/2", "/spec/configPatches/3/patch/value/typed_per_filter_config/hostwarden.mark.port_80_"
-		only, onlyKeys, onlyDenies = "only its three fixed patches", "one of its own lookup keys", "may only deny"
+		only, onlyKeys, onlyDenies = "only its four fixed patches", "one of its own lookup keys", "may only deny"
 	)
 	serve(t)
 	s, _ := platform(t)
-	s.guard("shop", "shop.corp.test")
-	s.route("apps", `hostnames: ["*.apps.corp.test"]`)
-	suite.Create(t, s.policy("apps", "apps", "rules: [{ports: [80]}], "+keys)).Admitted(t)
-	s.wantSettings(settings{"table": "all", "shop.corp.test": "shop", "*.apps.corp.test": "apps"})
+	s.guard("shop", `"*.shop.corp.test"`)
+	s.wantSettings(settings{"table": "all", "*.shop.corp.test": "shop"})
 	var base, host *unstructured.Unstructured
 	for _, filter := range s.filters() {
 		if strings.Contains(filter.GetName(), "-base-") {
 			base = &filter
-		} else if strings.Contains(filter.GetName(), "-shop-corp-test-host-") {
+		} else if strings.Contains(filter.GetName(), "-host-") {
 			host = &filter
 		}
 	}
@@ -177,11 +173,7 @@ func TestTheRightToWriteEnvoyFiltersIsNoControlOfTheGateways(t *testing.T) {
 	want(base, "", add("/metadata/labels/a", `"b"`))
 	want(base, only, add("/spec/configPatches/0/patch/value/typed_config/rules", `{"action": "DENY"}`))
 	want(base, only, remove("/spec/configPatches/1/match/proxy"))
-	want(base, only, add(markFilter+"/patch/value/typed_config/rules", `{"action": "DENY"}`))
-	want(base, only, add(markFilter+"/patch/value/name", `"envoy.filters.http.rbac"`))
-	want(base, only, add(markFilter+"/patch/operation", `"REPLACE"`))
-	want(base, only, add(markFilter+"/match/listener/filterChain/filter/subFilter/name", `"envoy.filters.http.ext_authz"`))
-	want(base, "only shadow rules", add(markRules+"/rbac/rules", `{"action": "DENY"}`))
+	want(base, only, add("/spec/configPatches/3/patch/value/typed_config/rules", `{"action": "DENY"}`))
 	want(base, "for one Gateway", add("/spec", `{"configPatches": []}`))
 	want(host, only, add("/spec/configPatches/0/patch/value/routes", "[]"))
 	want(host, only, add(setting+"/lua", "{}"))
@@ -192,6 +184,7 @@ func TestTheRightToWriteEnvoyFiltersIsNoControlOfTheGateways(t *testing.T) {
 	want(host, "", open)
 	want(host, onlyDenies, add(lock+"/rbac/rules/action", `"LOG"`))
 	want(host, onlyDenies, add(lock+"/rbac/shadow_rules", "{}"))
+	want(host, "shadow rules alone", add(setting+"/hostwarden.send/rbac/rules", "{}"))
 	want(host, "")
 	want(foreign, "of its own")
 	want(foreign, "of its own", add("/metadata/labels", `{"app.kubernetes.io/managed-by": "hostwarden"}`))

@@ -122,6 +122,7 @@ func TestRolesHoldOnlyWhatTheJobsNeed(t *testing.T) {
 			"ClusterRole httproutes[] [get list watch]",
 			"ClusterRole listenersets[] [get list watch]",
 			"ClusterRole namespaces[] [get list watch]",
+			"ClusterRole services[] [list watch]",
 			"Role leases[] [create]",
 			"Role leases[hostwarden-leader] [get update]",
 		},

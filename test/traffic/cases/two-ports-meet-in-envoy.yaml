@@ -1,4 +1,5 @@
-# The Service leads two ports to one of Envoy's, as behind a load balancer that ends TLS. A rule for either is checked.
+# The Service leads two ports to one of Envoy's, as behind a load balancer that ends TLS. Istio then drops the
+# second listener, and its requests come by the first one's routes. A rule for either port is checked.
 apiVersion: v1
 kind: Service
 metadata: {name: shared-istio, namespace: platform}

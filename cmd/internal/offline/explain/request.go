@@ -157,8 +157,10 @@ func (w explainer) sender(s preview.Sender) report.Sender {
 	if s.Index >= 0 {
 		sender.Rule = fmt.Sprintf("spec.rules[%d]", s.Index)
 	}
-	for _, port := range s.Ports {
-		sender.Ports = append(sender.Ports, strconv.Itoa(int(port)))
+	for _, port := range s.Scope.Ports {
+		if s.NotPorts != nil && !slices.Contains(s.NotPorts, port) {
+			sender.Ports = append(sender.Ports, strconv.Itoa(int(port)))
+		}
 	}
 	return sender
 }

@@ -31,7 +31,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "2854ee8294f4fdc4c511bb8ba79b0d56"
+    hostwarden.io/digest: "1230edbbe22fb90f842822ec70dcb61d"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "backoffice/admin"
     hostwarden.io/seal: "d671af08d2ebabf75a96f9f4ebf16960"
@@ -69,7 +69,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "f273dbb4c338e0d41aba9c436caa04f7"
+    hostwarden.io/digest: "9e38a6affd00600bc0a9f2a25b740724"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "orders/v1"
     hostwarden.io/seal: "19a69bf876b905d4e32a764f89804294"
@@ -107,7 +107,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "a1854a0be6fb1feee5e4e8cba8a8b3b8"
+    hostwarden.io/digest: "048461dbed4e7892d946b0a2ef30095d"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "c4e633e302c256d32c3b0ae8f6b96389"
@@ -143,7 +143,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "e8e3d323ad4f295923661ab9e24ce735"
+    hostwarden.io/digest: "993ebebf1726d54ff33276dddac0e43a"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "status/health"
     hostwarden.io/seal: "a5446a143f56e518c4089c897cbaa1ac"
@@ -216,7 +216,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "3decd79cbf9c3c8afab9205f5af24b4a"
+    hostwarden.io/digest: "a653a870f6c5b2a6a7e21e07e62ec44a"
     hostwarden.io/gateway: "shared"
     hostwarden.io/policy: "platform/floor"
     hostwarden.io/seal: "b369bfdfed9556eac068f49a585d2bb7"
@@ -257,7 +257,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "7484f16b4f0cef6e2fdbef1bfeb4ab39"
+    hostwarden.io/digest: "5a8b2ce30eca0bc204dafe1c8a89a7c5"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/seal: "00d6b36fe405d468c70a5744077f678a"
@@ -288,7 +288,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "2862fbde08dae4b0615d6c765455e5b7"
+    hostwarden.io/digest: "5d7375af02755e3693372eb7df0b19de"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "status/health"
@@ -334,7 +334,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "51de0027255557999db8d627ae214296"
+    hostwarden.io/digest: "25cd658b7b4d154f317e39e72dc526b9"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "orders/v1"
@@ -380,7 +380,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "c5b66efb4367806a2cb0f8fb442e97b3"
+    hostwarden.io/digest: "12c09f816351141d889c2baf5d600278"
     hostwarden.io/gateway: "shared"
     hostwarden.io/host: "api.corp.example"
     hostwarden.io/policy: "backoffice/admin"

@@ -41,7 +41,7 @@ apiVersion: "security.istio.io/v1"
 kind: "AuthorizationPolicy"
 metadata:
   annotations:
-    hostwarden.io/digest: "fdaa4c7f5f04609755ef6ded2ffb2058"
+    hostwarden.io/digest: "ab6477aa961dbd63c66be69d0ea9ec47"
     hostwarden.io/gateway: "public"
     hostwarden.io/policy: "toystore/toystore"
     hostwarden.io/seal: "c5ddcd246ca819d7b671baa4a4fec004"
@@ -114,7 +114,7 @@ apiVersion: "networking.istio.io/v1alpha3"
 kind: "EnvoyFilter"
 metadata:
   annotations:
-    hostwarden.io/digest: "dfa1ad887ffa200607dbc30a30cfdb16"
+    hostwarden.io/digest: "79bcba3dee082b1a294a24c7e5cd7b2e"
     hostwarden.io/gateway: "public"
     hostwarden.io/host: "api.toystore.com"
     hostwarden.io/policy: "toystore/toystore"
