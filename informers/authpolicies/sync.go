@@ -98,11 +98,14 @@ func (p *pass) write(ctx context.Context, step plan.Step) (err error) {
 	} else {
 		err = p.put(ctx, objects, step)
 	}
+	// A write whose answer was lost may have been stored, and the order of the next ones rests on that.
+	if err != nil {
+		if failure := objects.refresh(ctx, step.ID.NamespacedName, step.Stored); failure != nil {
+			return fmt.Errorf("writing %s: %w", step.ID, errors.Join(err, failure))
+		}
+	}
 	switch logger := klog.FromContext(ctx).V(2).WithValues("kind", step.ID.Kind, "object", step.ID.NamespacedName); {
 	case lostRace(err, step.ID.Name):
-		if err := objects.refresh(ctx, step.ID.NamespacedName, step.Stored); err != nil {
-			return err
-		}
 		return errStale
 	case err != nil:
 		return fmt.Errorf("writing %s: %w", step.ID, err)

@@ -155,11 +155,14 @@ func (b *bench) besides(r *cluster.Replica, work func() error) (u burden, err er
 		failure = work()
 		b.awaitIdle(r, patience)
 	})
-	for busy.Err() == nil && err == nil {
+	for began := time.Now(); busy.Err() == nil && err == nil; {
 		objects, host := load.Bystander(int(b.created.Add(1)))
 		protected, routeErr := b.untilGenerated(host, func() error { return b.storeAll(objects) })
 		_, answered, proxyErr := timed(1, 1, func(int) error { return b.CreateProxy(b.ctx, b.proxy("other")) })
 		u.seconds, err = max(u.seconds, protected, answered), errors.Join(routeErr, proxyErr)
+		if max(protected, answered) > 1 {
+			progress("    after %.0f s, a route is protected in %.2f s and a create answered in %.2f", time.Since(began).Seconds(), protected, answered)
+		}
 		time.Sleep(pause)
 	}
 	working.Wait()

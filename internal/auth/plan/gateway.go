@@ -89,13 +89,6 @@ func isBase(o *generated.Object) bool {
 	return o.Gateway.Name != "" && o.Owner.Name == "" && o.Host == "" && o.Former == nil
 }
 
-func (g *gateway) table() *generated.Wanted {
-	if g.Gateway == nil {
-		return nil
-	}
-	return g.Table
-}
-
 // orphanOn returns an orphaned filter that a host may rely on, or nil.
 func (g *gateway) orphanOn(host string) *generated.Object {
 	return cmp.Or(g.orphans[host], g.orphans[""])

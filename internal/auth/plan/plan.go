@@ -128,6 +128,13 @@ func (p *Plan) awaits(w *generated.Wanted) bool {
 	return w != nil && p.states[w.ID].coming && p.stored.Objects[w.ID] == nil
 }
 
+// awaitsScheme reports whether the scheme of a policy, which may be nil, is about to be stored. Nothing waits for the
+// rest of an AuthConfig, which other teams' routes can keep changing.
+func (p *Plan) awaitsScheme(policy *auth.Policy) bool {
+	config := p.configs[policy]
+	return p.awaits(config) || p.coming(config) && p.stored.Objects[config.ID].SchemeDigest != policy.SchemeDigest
+}
+
 func (p *Plan) coming(w *generated.Wanted) bool { return w != nil && p.states[w.ID].coming }
 
 func (p *Plan) putFilters(g *gateway) {
@@ -143,7 +150,7 @@ func (p *Plan) putFilters(g *gateway) {
 	}
 	own := g.ownFilters()
 	put := func(w *generated.Wanted, waits bool) {
-		waits = waits || p.awaits(g.Base) || p.awaits(g.Open) || p.awaits(p.configs[p.cluster.Policies[w.Owner]])
+		waits = waits || p.awaits(g.Base) || p.awaits(g.Open) || p.awaitsScheme(p.cluster.Policies[w.Owner])
 		s := p.put(w, putOptions{waits: waits, stuck: cmp.Or(stuck, p.keptForOrphan(g, w, own))})
 		if s.coming && w.ForRoute() {
 			g.routesComing[w.Host] = true
@@ -176,7 +183,7 @@ func (p *Plan) putChecks(g *gateway) {
 		if s.Check == nil {
 			continue
 		}
-		opts := putOptions{waits: p.awaits(p.configs[s.Policy]) || p.awaits(g.Base) || slices.ContainsFunc(s.Filters, p.coming)}
+		opts := putOptions{waits: p.awaitsScheme(s.Policy) || p.awaits(g.Base) || slices.ContainsFunc(s.Filters, p.coming)}
 		if stored := p.stored.Objects[s.Check.ID]; stored != nil && stored.Former != nil {
 			opts.delayed, opts.waits = true, opts.waits || g.filtersMissing
 			opts.stuck = cmp.Or(p.hold(g, s, stored), p.states[g.Base.ID].stuck)
@@ -223,10 +230,15 @@ func (p *Plan) removeOthers() {
 			waits = p.formerStays(g, o)
 		case isBase(o):
 			waits = g.objects > 0
+		case kind == generated.Filter && g.Gateway != nil && g.Hosts[o.Host] != nil && p.awaitsScheme(g.Hosts[o.Host].Owner):
+			continue // its requests would go to that policy's earlier scheme
 		case kind == generated.Filter && o.ForRoute():
 			waits = g.orphanOn(o.Host) != nil || g.hostsComing[o.Host] || g.hostsComing[""]
+		case kind == generated.Filter && o.Host == "":
+			// It protects the routes whose own filters are on their way.
+			waits = g.orphanOn("") != nil || g.Gateway != nil && slices.ContainsFunc(g.Filters, p.coming)
 		case kind == generated.Filter:
-			waits = g.orphanOn(o.Host) != nil || g.routesComing[o.Host] || o.Host != "" && p.coming(g.table())
+			waits = g.orphanOn(o.Host) != nil || g.routesComing[o.Host] || g.Gateway != nil && p.coming(g.Table)
 		case kind == generated.Check:
 			waits = p.checkStays(g, o, policy)
 		case policy != nil && policy.HasObjects():

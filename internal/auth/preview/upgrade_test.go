@@ -174,3 +174,25 @@ func TestATighterFloorCountsOnceEveryRouteHasFollowed(t *testing.T) {
 		t.Errorf("while a route is still free, the Gateway's policy waits for %v", pending)
 	}
 }
+
+func TestARouteThatChangesHandsIsNeverLeftToNobody(t *testing.T) {
+	web, otherKeys := route("a/web", "x.test", ""), strings.Replace(keys, "{keys:", "{other:", 1)
+	for name, tc := range map[string]struct {
+		before, after []string
+		first         string
+	}{
+		"from the Gateway's policy to its own": {[]string{floor(keys)}, []string{policy("a/web", keys)}, "AuthConfig, EnvoyFilter"},
+		"to a scheme that is being edited":     {[]string{floor(keys), policy("a/web", keys)}, []string{floor(otherKeys)}, "AuthConfig"},
+	} {
+		_, before := upgrade(append(tc.before, edge, web)...)
+		objects, _ := worldOf(documents(append(tc.after, edge, web)...))
+		before.Stored.Definition = &generated.Definition{}
+		var writes []string
+		for _, step := range New(objects, options, nil, before.Stored).plan.Steps {
+			writes = append(writes, map[bool]string{true: "delete "}[step.Want == nil]+string(step.ID.Kind))
+		}
+		if got := strings.Join(lists.Set(writes), ", "); got != tc.first {
+			t.Errorf("%s: the first writes are %s, want %s", name, got, tc.first)
+		}
+	}
+}
