@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
@@ -18,26 +19,50 @@ import (
 )
 
 // A plan for the whole cluster takes longer with each team's objects, and a new route is open meanwhile. So a small
-// namespace goes ahead: the same planner runs on the few objects that bear on its hosts, and we write those of its
-// route policies. The whole plan has each of these writes too, and it alone deletes, retries and reports.
+// change goes ahead: the same planner runs on the few objects that bear on a route's hosts, and we write those of its
+// policy. The whole plan has each of these writes too, and it alone deletes, retries and reports.
 
-// A small namespace has so many bytes generated at most, and so many routes on or around its hosts.
-const smallBytes, smallRoutes = auth.RoomBytes / 8, 512
+// A small change has so many routes at most, so many around their hosts, and so many bytes generated.
+const smallChange, smallSurroundings, smallBytes = 8, 512, 128 << 10
 
 // overview is what only a whole plan knows. Nothing in it may be changed.
 type overview struct {
 	used     map[string]int
 	outdated map[types.NamespacedName]bool
-	// shortcuts says that namespaces may go ahead.
-	shortcuts bool
+	// allowsAhead is false in a small cluster, during an upgrade, and beside orphans.
+	allowsAhead bool
 }
 
-// goAhead stops at a write that fails.
-func (c *controller) goAhead(ctx context.Context, namespace string) {
+// changes has the routes that wait to go ahead, by namespace. The zero value is ready for use.
+type changes struct {
+	mu     sync.Mutex
+	routes map[string][]routing.Ref
+}
+
+func (c *changes) add(route routing.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.routes == nil {
+		c.routes = map[string][]routing.Ref{}
+	}
+	if known := c.routes[route.Namespace]; len(known) < smallChange && !slices.Contains(known, route) {
+		c.routes[route.Namespace] = append(known, route)
+	}
+}
+
+func (c *changes) take(namespace string) []routing.Ref {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer delete(c.routes, namespace)
+	return c.routes[namespace]
+}
+
+// goAhead takes routes of one namespace, and stops at a write that fails.
+func (c *controller) goAhead(ctx context.Context, routes []routing.Ref) {
 	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithValues("ahead", true))
-	// A policy takes three rounds, and a race that is lost to the whole plan one more.
+	// A policy takes three rounds, and each race that is lost to the whole plan one more.
 	for range 6 {
-		p, steps := c.planAhead(namespace)
+		p, steps := c.planAhead(routes)
 		for _, step := range steps {
 			if err := p.taskFor(step).run(ctx); err != nil && !errors.Is(err, errStale) {
 				return
@@ -49,54 +74,54 @@ func (c *controller) goAhead(ctx context.Context, namespace string) {
 	}
 }
 
-func (c *controller) planAhead(namespace string) (*pass, []plan.Step) {
+func (c *controller) planAhead(routes []routing.Ref) (*pass, []plan.Step) {
 	last := c.overview.Load()
-	if last == nil || !last.shortcuts || last.used[namespace] > smallBytes {
+	if last == nil || !last.allowsAhead || len(routes) == 0 || last.used[routes[0].Namespace] > auth.RoomBytes-smallBytes {
 		return nil, nil
+	}
+	all := c.caches.listGenerated()
+	objects, complete := c.caches.around(routes)
+	if !complete {
+		return nil, nil
+	}
+	changed := func(name types.NamespacedName) bool {
+		return objects.Policies[name] != nil && slices.Contains(routes, auth.Targets(objects.Policies[name])[0])
 	}
 	// A write over an object that is left out here would be a create, and fail.
-	stored := c.caches.stored(func(o *generated.Object) bool {
-		return o.Owner.Namespace == namespace || o.Owner.Name == "" && o.Host == ""
-	})
-	objects := c.caches.objects()
-	if !narrow(objects, namespace) {
-		return nil, nil
-	}
+	stored := c.caches.stored(lists.Where(all, func(o *generated.Object) bool { return changed(o.Owner) || o.Owner.Name == "" && o.Host == "" }))
 	c.applySchemeVerdicts(objects)
 	maps.Copy(objects.Outdated, last.outdated)
 	stored.Inform(&objects, nil)
-	cluster := c.builder.Build(objects)
-	if cluster.Used[namespace] > smallBytes {
+	p := &pass{controller: c, stored: stored, cluster: c.builder.Build(objects)}
+	if p.cluster.Used[routes[0].Namespace] > smallBytes {
 		return nil, nil
 	}
-	p := &pass{controller: c, stored: stored, cluster: cluster}
-	return p, lists.Where(plan.Next(cluster, stored, nil).Steps, func(step plan.Step) bool {
-		return step.Want != nil && !step.Delayed && step.Want.Owner.Namespace == namespace && !cluster.Policies[step.Want.Owner].OnGateway()
+	return p, lists.Where(plan.Next(p.cluster, stored, nil).Steps, func(step plan.Step) bool {
+		return step.Want != nil && !step.Delayed && changed(step.Want.Owner)
 	})
 }
 
-// narrow keeps the routes that may share a host with one that a namespace protects, and the policies of those routes
-// and of the Gateways. It reports whether they are few, and all that the namespace's objects rest on.
-func narrow(o auth.Objects, namespace string) bool {
-	var own [][]string
-	for name, p := range o.Policies {
-		if name.Namespace != namespace {
-			continue
-		}
-		if route := o.Routes[auth.Targets(p)[0]]; route != nil {
-			own = append(own, route.Hosts)
+// around returns the routes that may share a host with some, and the policies of those and of the Gateways. It reports
+// whether they are few, and all that the objects for the given routes rest on.
+func (c *caches) around(given []routing.Ref) (o auth.Objects, complete bool) {
+	refOf := func(route *index.Route) routing.Ref { return routing.RefTo(route.Kind(), route.NamespacedName()) }
+	policies, routes, hosts := c.policies.list(), c.listRoutes(), index.Hosts(nil)
+	for _, route := range routes {
+		if slices.Contains(given, refOf(route)) {
+			hosts = index.HostsOf(hosts, route.Hosts)
 		}
 	}
-	hosts := index.HostsOf(own...)
-	maps.DeleteFunc(o.Routes, func(_ routing.Ref, route *index.Route) bool { return !slices.ContainsFunc(route.Hosts, hosts.Overlaps) })
+	routes = lists.Where(routes, func(route *index.Route) bool { return slices.ContainsFunc(route.Hosts, hosts.Overlaps) })
+	o = c.objects(routes, nil)
 	kept := func(target routing.Ref) bool { return target.Kind == index.GatewayKind || o.Routes[target] != nil }
-	for name, p := range o.Policies {
+	for _, p := range policies {
 		switch targets := auth.Targets(p); {
-		case name.Namespace != namespace && !slices.ContainsFunc(targets, kept):
-			delete(o.Policies, name)
+		case !slices.ContainsFunc(targets, kept):
 		case len(targets) > 1:
-			return false // which of the two it guards rests on a route that may have been left out
+			return o, false // which of the two it guards rests on a route that may have been left out
+		default:
+			o.PutPolicy(p)
 		}
 	}
-	return len(o.Routes) <= smallRoutes
+	return o, len(routes) <= smallSurroundings
 }

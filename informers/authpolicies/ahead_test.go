@@ -10,7 +10,7 @@ import (
 )
 
 // The simulation has only plain hosts. Here wildcards and listeners make routes meet that name no host in common, and
-// all that is asked is that a namespace writes nothing ahead that the whole plan would not.
+// all that is asked is that nothing is written ahead that the whole plan would not write.
 func TestGoingAheadAmongWildcards(t *testing.T) {
 	hosts := []string{"", "'*.test'", "'*.sub.test'", "x.test", "y.test", "a.sub.test", "x.test, a.sub.test", "other.example"}
 	const listener = "{name: l%d, protocol: HTTP, port: 80, hostname: %q, allowedRoutes: {namespaces: {from: All}}}, "
@@ -40,6 +40,6 @@ func TestGoingAheadAmongWildcards(t *testing.T) {
 		}
 	}
 	if ahead == 0 {
-		t.Error("no namespace has gone ahead")
+		t.Error("no change has gone ahead")
 	}
 }

@@ -108,13 +108,25 @@ func foreignMark(o *generated.Object) []string {
 	return []string{byForeign}
 }
 
-// objects returns all that is cached, but for the facts that come from the stored objects.
-func (c *caches) objects() auth.Objects {
-	o := auth.NewObjects()
-	each(c.policies.list(), o.PutPolicy)
+func (c *caches) listRoutes() (all []*index.Route) {
 	for _, routes := range c.routes {
-		each(routes.list(), o.PutRoute)
+		all = append(all, routes.list()...)
 	}
+	return all
+}
+
+func (c *caches) listGenerated() (all []*generated.Object) {
+	for _, objects := range c.generated {
+		all = append(all, objects.list()...)
+	}
+	return all
+}
+
+// objects returns some routes and policies with all else that is cached, but for the facts that come from the stored objects.
+func (c *caches) objects(routes []*index.Route, policies []*index.AuthPolicy) auth.Objects {
+	o := auth.NewObjects()
+	each(policies, o.PutPolicy)
+	each(routes, o.PutRoute)
 	for _, parents := range c.parents {
 		each(parents.list(), o.PutParent)
 	}
@@ -124,22 +136,11 @@ func (c *caches) objects() auth.Objects {
 	return o
 }
 
-func (c *caches) stored(keep func(*generated.Object) bool) *plan.Stored {
+func (c *caches) stored(objects []*generated.Object) *plan.Stored {
 	s := plan.NewStored()
-	for _, objects := range c.generated {
-		each(lists.Where(objects.list(), keep), s.Put)
-	}
+	each(objects, s.Put)
 	s.Definition, s.NoFilters = c.definitions.lister.Get("", definitionName()), c.generated[generated.Filter].lister.Err()
 	return s
-}
-
-func (c *caches) hasGenerated() bool {
-	for _, objects := range c.generated {
-		if slices.ContainsFunc(objects.list(), (*generated.Object).Ours) {
-			return true
-		}
-	}
-	return false
 }
 
 // each passes over nil.

@@ -46,7 +46,7 @@ type controller struct {
 	possibleSince map[generated.ID]time.Time
 	// overview is that of the latest plan, or nil.
 	overview atomic.Pointer[overview]
-	// crowd is the number of generated objects from which a namespace gains by going ahead.
+	// crowd is the number of generated objects from which a change gains by going ahead.
 	crowd int
 	// schemes maps the name of a policy to the schemeVerdict on its scheme, if a write has failed for that.
 	schemes sync.Map
@@ -96,7 +96,7 @@ func (c *controller) begin(ctx context.Context) error {
 // sync returns how soon it is due again, or false if only after a change.
 func (c *controller) sync(ctx context.Context) (after time.Duration, again bool) {
 	// Most clusters with many routes have no policy, and must not pay for a plan at each change.
-	if len(c.caches.policies.list()) == 0 && !c.caches.hasGenerated() {
+	if len(c.caches.policies.list()) == 0 && !slices.ContainsFunc(c.caches.listGenerated(), (*generated.Object).Ours) {
 		c.attempts = nil
 		return 0, false
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hostwarden/hostwarden/informers"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // everything is the one key of the queue.
@@ -32,8 +33,9 @@ func (q *Queue) Retries() uint64 { return q.failures.Load() }
 // Job is the auth job. It reviews policies, and keeps their objects and status while this replica leads.
 type Job struct {
 	Queue *Queue
-	// ahead has the namespaces in which a policy or a route has changed.
-	ahead *informers.Queue[string]
+	// ahead has the namespaces that have changes.
+	ahead   *informers.Queue[string]
+	changes changes
 
 	caches    *caches
 	builder   auth.Builder
@@ -63,7 +65,11 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	}
 	c := j.caches
 	follow(j, c.policies, nil)
-	followAhead(j, c.policies, func(a, b *index.AuthPolicy) bool { return a.SpecDigest == b.SpecDigest })
+	c.policies.lister.OnChange(func(before, after *index.AuthPolicy) {
+		if after != nil && (before == nil || before.SpecDigest != after.SpecDigest) {
+			j.hurry(auth.Targets(after)[0])
+		}
+	})
 	follow(j, c.classes, nil)
 	follow(j, c.definitions, nil)
 	c.services.lister.OnChange(func(before, after *index.Service) {
@@ -74,7 +80,11 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
 	for _, routes := range c.routes {
 		follow(j, routes, sameRoute)
-		followAhead(j, routes, sameRoute)
+		routes.lister.OnChange(func(before, after *index.Route) {
+			if after != nil && (before == nil || !sameRoute(before, after)) {
+				j.hurry(routing.RefTo(after.Kind(), after.NamespacedName()))
+			}
+		})
 	}
 	for _, parents := range c.parents {
 		follow(j, parents, nil)
@@ -95,12 +105,12 @@ func follow[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
 	})
 }
 
-func followAhead[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
-	r.lister.OnChange(func(before, after *T) {
-		if j.Leading() && after != nil && (before == nil || !same(before, after)) {
-			j.ahead.Add(nameOf(after).Namespace)
-		}
-	})
+// hurry has a route go ahead, if it has a policy.
+func (j *Job) hurry(target routing.Ref) {
+	if j.Leading() && target.Kind != index.GatewayKind && len(j.caches.policies.lister.ByIndex(byTarget, target.String())) > 0 {
+		j.changes.add(target)
+		j.ahead.Add(target.Namespace)
+	}
 }
 
 // Caches returns the informers that the job needs, and those that it does without if it must.
@@ -119,7 +129,7 @@ func (j *Job) Run(ctx context.Context) {
 	var queue sync.WaitGroup
 	defer queue.Wait()
 	queue.Go(func() { j.Queue.Run(ctx, 1, j.sync) })
-	queue.Go(func() { j.ahead.Run(ctx, workers, j.goAhead) })
+	queue.Go(func() { j.ahead.Run(ctx, 2*workers, j.goAhead) })
 	if j.caches.waitWarm(ctx) {
 		informers.Lead(ctx, j.client, j.namespace, j.lead)
 	}
@@ -161,8 +171,8 @@ func (j *Job) sync(context.Context, everything) error {
 func (j *Job) goAhead(_ context.Context, namespace string) error {
 	j.syncing.RLock()
 	defer j.syncing.RUnlock()
-	if t := j.term.Load(); t != nil && t.ctx.Err() == nil && j.caches.err() == nil {
-		t.controller.goAhead(t.ctx, namespace)
+	if t, routes := j.term.Load(), j.changes.take(namespace); t != nil && t.ctx.Err() == nil && j.caches.err() == nil {
+		t.controller.goAhead(t.ctx, routes)
 	}
 	return nil
 }

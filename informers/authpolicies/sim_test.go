@@ -23,6 +23,7 @@ import (
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/plan"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 var seeds = flag.Int("seeds", 60, "how many seeds the simulation runs")
@@ -32,7 +33,7 @@ var seeds = flag.Int("seeds", 60, "how many seeds the simulation runs")
 //
 //   - what was protected, and has been meant to be ever since, is not open, and is judged by no other policy;
 //   - a request of a route that nobody has touched gets the answer that it got before;
-//   - what a namespace writes ahead, the whole plan would write too.
+//   - what is written ahead, the whole plan would write too.
 //
 // Once all is quiet, each request gets what the one rule says, and each status says so.
 func TestSimulation(t *testing.T) {
@@ -44,7 +45,7 @@ func TestSimulation(t *testing.T) {
 		}
 	}
 	if ahead == 0 {
-		t.Error("no namespace has gone ahead")
+		t.Error("no change has gone ahead")
 	}
 }
 
@@ -89,7 +90,7 @@ type sim struct {
 
 	controller *controller
 	trusting   bool
-	// ahead counts the writes that namespaces have made ahead of the whole plan.
+	// ahead counts the writes that were made ahead of the whole plan.
 	ahead int
 	now   time.Time
 	// quiet has the length of each kind's history when all was last quiet. allowed has the outcomes that each request
@@ -324,15 +325,16 @@ func (s *sim) step() int {
 	return len(s.controller.attempts)
 }
 
-// goAhead now and then lets a namespace write between a whole plan and its writes, from newer caches.
+// goAhead now and then lets a route's objects be written between a whole plan and its writes, from newer caches.
 func (s *sim) goAhead() {
-	if !s.faulty || s.random.IntN(4) > 0 {
+	if !s.faulty || s.random.IntN(2) > 0 {
 		return
 	}
 	for _, kind := range s.kinds {
 		kind.advance(s.random.IntN(3))
 	}
-	p, steps := s.controller.planAhead([]string{"a", "b", "edge"}[s.random.IntN(3)])
+	r := s.routes[s.random.IntN(len(s.routes))]
+	p, steps := s.controller.planAhead([]routing.Ref{{Kind: index.RouteKind, Namespace: r.namespace, Name: r.name}})
 	if len(steps) == 0 {
 		return
 	}
@@ -342,7 +344,7 @@ func (s *sim) goAhead() {
 			return other.Want != nil && bytes.Equal(other.Want.Manifest(), step.Want.Manifest())
 		}
 		if !slices.ContainsFunc(whole, alike) && s.fault == nil {
-			s.fault = fmt.Errorf("only the plan of one namespace writes %s", step.Want.Manifest())
+			s.fault = fmt.Errorf("only the plan for one route writes %s", step.Want.Manifest())
 		}
 		s.ahead++
 		s.log = append(s.log, "AHEAD")

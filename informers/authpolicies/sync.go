@@ -31,7 +31,7 @@ type pass struct {
 
 func (c *controller) plan() *pass {
 	// The stored objects are read first, so that a policy is no older than the objects that were made from it.
-	stored, objects := c.caches.stored(func(*generated.Object) bool { return true }), c.caches.objects()
+	stored, objects := c.caches.stored(c.caches.listGenerated()), c.caches.objects(c.caches.listRoutes(), c.caches.policies.list())
 	c.forgetSchemeVerdicts(objects)
 	c.applySchemeVerdicts(objects)
 	stored.Inform(&objects, cmp.Or(c.overview.Load(), &overview{}).outdated)

@@ -28,7 +28,7 @@ func (c *caches) viewFor(ctx context.Context, p *index.AuthPolicy) (view, error)
 	live, v := c.readTargets(ctx, auth.Targets(p)...), c.newView()
 	if p.Spec.TargetRef.Kind == index.GatewayKind {
 		// It may take any route there from its policy.
-		all := c.objects()
+		all := c.objects(c.listRoutes(), c.policies.list())
 		v.Objects.Objects, v.Policies = all.Objects, all.Policies
 	}
 	v.addNamespace(p.Namespace)

@@ -54,10 +54,11 @@ type cost struct {
 }
 
 // burden has the longest that another team has waited, and the replica's peak memory.
-type burden struct{ seconds, mib float64 }
+// first is the wait just after the replica has been elected, which includes its first plan.
+type burden struct{ seconds, mib, first float64 }
 
 func (u burden) max(other burden) burden {
-	return burden{max(u.seconds, other.seconds), max(u.mib, other.mib)}
+	return burden{max(u.seconds, other.seconds), max(u.mib, other.mib), max(u.first, other.first)}
 }
 
 func (c cost) met() bool {
@@ -66,8 +67,8 @@ func (c cost) met() bool {
 }
 
 func (c cost) String() string {
-	return fmt.Sprintf("%.2f s and %.0f MiB, with %d writes refused; all stored, %.2f s and %.0f MiB",
-		c.written.seconds, c.written.mib, c.refused, c.stored.seconds, c.stored.mib)
+	return fmt.Sprintf("%.2f s and %.0f MiB, with %d writes refused; all stored, %.2f s and %.0f MiB, and %.2f s for a new leader",
+		c.written.seconds, c.written.mib, c.refused, c.stored.seconds, c.stored.mib, c.stored.first)
 }
 
 func (b *bench) store(o load.Object) error { return b.request(http.MethodPost, o.Path, []byte(o.JSON)) }
@@ -147,6 +148,13 @@ func (b *bench) besides(r *cluster.Replica, work func() error) (u burden, err er
 	}); err != nil {
 		return u, err
 	}
+	protect := func() (float64, error) {
+		objects, host := load.Bystander(int(b.created.Add(1)))
+		return b.untilGenerated(host, func() error { return b.storeAll(objects) })
+	}
+	if u.first, err = protect(); err != nil {
+		return u, err
+	}
 	busy, done := context.WithCancel(b.ctx)
 	var working sync.WaitGroup
 	var failure error
@@ -156,8 +164,7 @@ func (b *bench) besides(r *cluster.Replica, work func() error) (u burden, err er
 		b.awaitIdle(r, patience)
 	})
 	for began := time.Now(); busy.Err() == nil && err == nil; {
-		objects, host := load.Bystander(int(b.created.Add(1)))
-		protected, routeErr := b.untilGenerated(host, func() error { return b.storeAll(objects) })
+		protected, routeErr := protect()
 		_, answered, proxyErr := timed(1, 1, func(int) error { return b.CreateProxy(b.ctx, b.proxy("other")) })
 		u.seconds, err = max(u.seconds, protected, answered), errors.Join(routeErr, proxyErr)
 		if max(protected, answered) > 1 {
