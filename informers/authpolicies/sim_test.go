@@ -221,8 +221,8 @@ func (s *sim) edit() {
 		r.host = []string{s.someHost(), s.someHost(), ""}[s.random.IntN(3)]
 	case 3, 4:
 		r.set = s.revision
-		// A route with no policy has no object of its own, which a live read could keep. So its host may be locked for a moment.
-		if r.scheme != 0 || r.public || s.floor != 0 {
+		// Only an object of the route's own makes the controller read it live. Without one, its host may be locked for a moment.
+		if r.scheme != 0 || s.floor != 0 || s.hasFilter(r) {
 			touched = nil
 		}
 		s.sets.store(object("ListenerSet", r.namespace, fmt.Sprint("s", r.set), "", "parentRef: {namespace: edge, name: public}, "+listeners(8000+r.set)))
@@ -239,6 +239,10 @@ func (s *sim) edit() {
 	for _, r := range touched {
 		s.allowFor(r)
 	}
+}
+
+func (s *sim) hasFilter(r *simRoute) bool {
+	return slices.ContainsFunc(s.controller.caches.listGenerated(), func(o *generated.Object) bool { return o.Route.Name == r.name })
 }
 
 // allowFor lets the requests of a route that has been touched be denied, or get what is meant now.
