@@ -33,5 +33,19 @@ spec:
 # send: GET / Host=x.corp.example => 200 shop/app
 # send: POST / Host=x.corp.example => 401
 # send: POST / Host=x.corp.example key=shop-app => 200 shop/app
-# send: POST / Host=x.corp.example:abc => 403
+# send: POST / Host=x.corp.example:abc => 401
 # send: POST / Host=blog.corp.example => 200 blog/web
+---
+# STEP
+apiVersion: hostwarden.io/v1alpha1
+kind: AuthPolicy
+metadata: {name: all, namespace: platform}
+spec:
+  targetRef: {kind: Gateway, name: shared}
+  authScheme:
+    when: [{selector: request.method, operator: eq, value: POST}]
+    authentication: {keys: {apiKey: {selector: {matchLabels: {key: platform-all, authorino.kuadrant.io/managed-by: authorino}}}}}
+# send: GET / Host=blog.corp.example => 200 blog/web
+# send: POST / Host=blog.corp.example => 401
+# No check for a wildcard matches this host, and a route for one name sends nothing itself.
+# send: POST / Host=blog.corp.example:abc => 403
