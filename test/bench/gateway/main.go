@@ -85,7 +85,8 @@ func (b *bench) run() (err error) {
 		func() error { return b.measure("hostwarden", &ours, policy) },
 		func() error { return b.Uninstall(b.ctx) },
 		func() error {
-			_, err := b.Kubectl(b.ctx, "", "delete", "envoyfilters", "--all", "-n", "platform")
+			// By name, kubectl would delete only five a second.
+			_, err := b.Kubectl(b.ctx, "", "delete", "--raw", "/apis/networking.istio.io/v1alpha3/namespaces/platform/envoyfilters")
 			return err
 		},
 		func() error { return b.measure("the check alone", &alone, checkByHand) },

@@ -88,3 +88,13 @@ func TestAHeaderBringsInAnotherRoute(t *testing.T) {
 		t.Errorf("got error %v", err)
 	}
 }
+
+// The files have no Namespace, whose labels could not make a listener take another host.
+func TestAGatewayWithNoListenerForTheHostDoesNotServeIt(t *testing.T) {
+	office := strings.NewReplacer("name: edge", "name: office", "port: 80", "port: 80, hostname: office.test").Replace(offlinetest.Gateway)
+	route := strings.Replace(offlinetest.Route("api", "x"), "{name: edge}", "{name: edge}, {name: office}", 1)
+	out, err := Request(offlinetest.Files(t, offlinetest.Gateway, office, route).Load(t.Context()), "GET", "http://x/")
+	if err != nil || out.Verdict != report.Open || len(out.Routes) != 1 {
+		t.Errorf("got %+v and error %v, want it open on one Gateway", out, err)
+	}
+}

@@ -20,6 +20,7 @@ import (
 	"github.com/hostwarden/hostwarden/internal/domains"
 	"github.com/hostwarden/hostwarden/internal/hosts"
 	"github.com/hostwarden/hostwarden/internal/lists"
+	"github.com/hostwarden/hostwarden/internal/routing"
 )
 
 // Surveyed is who serves what in one world.
@@ -278,7 +279,7 @@ func (s *surveyor) unattachedRoute(id offline.Identity, host string, parent host
 	switch {
 	case !s.Rules.Has(options.Auth):
 		row.Access = report.AccessUnknown
-	case seesAll || labelled && s.knows(offline.IdentityOf(*row.Gateway)):
+	case seesAll || labelled && s.knows(offline.IdentityOf(*row.Gateway)) || s.lacksHost(*row.Gateway, host):
 		row.Access, row.Problems = report.AccessNotServed, append(row.Problems, "no listener of "+string(parent)+" admits it")
 	default:
 		row.Access = report.AccessUnknown
@@ -289,6 +290,12 @@ func (s *surveyor) unattachedRoute(id offline.Identity, host string, parent host
 		}
 	}
 	return row
+}
+
+// lacksHost reports whether a parent is known to have no listener for a host, so that no namespace's labels matter.
+func (s *surveyor) lacksHost(parent report.Object, host string) bool {
+	known := s.Auth.Parents[routing.Ref{Kind: parent.Kind, Namespace: parent.Namespace, Name: parent.Name}]
+	return known != nil && !slices.ContainsFunc(known.Listeners, func(l index.Listener) bool { return index.HostsOverlap(l.Host, host) })
 }
 
 // knows reports whether the world has a Gateway, or a ListenerSet with its Gateway.
