@@ -33,6 +33,11 @@ type overview struct {
 	allowsAhead bool
 }
 
+func (c *controller) allowsAhead() bool {
+	last := c.overview.Load()
+	return last != nil && last.allowsAhead
+}
+
 // changes has the routes that wait to go ahead, by namespace. The zero value is ready for use.
 type changes struct {
 	mu     sync.Mutex

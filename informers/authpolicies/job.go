@@ -73,8 +73,8 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	follow(j, c.classes, nil)
 	follow(j, c.definitions, nil)
 	c.services.lister.OnChange(func(before, after *index.Service) {
-		if j.Leading() && (before != nil && before.Targets != nil || after != nil && after.Targets != nil) {
-			j.Queue.Add(everything{})
+		if before != nil && before.Targets != nil || after != nil && after.Targets != nil {
+			j.replan()
 		}
 	})
 	follow(j, c.namespaces, func(a, b *index.Namespace) bool { return maps.Equal(a.Labels, b.Labels) })
@@ -98,11 +98,20 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 // follow has each change bring a sync, unless same says that it changes nothing that we read.
 func follow[T any](j *Job, r *resource[T], same func(a, b *T) bool) {
 	r.lister.OnChange(func(before, after *T) {
-		unchanged := same != nil && before != nil && after != nil && same(before, after)
-		if j.Leading() && !unchanged {
-			j.Queue.Add(everything{})
+		if same == nil || before == nil || after == nil || !same(before, after) {
+			j.replan()
 		}
 	})
+}
+
+// replan lets the changes that go ahead finish first. The whole plan would race them, and run again after each write.
+func (j *Job) replan() {
+	const headStart = 250 * time.Millisecond
+	if t := j.term.Load(); t != nil && t.controller.allowsAhead() {
+		j.Queue.AddAfter(everything{}, headStart)
+	} else if t != nil {
+		j.Queue.Add(everything{})
+	}
 }
 
 // hurry has a route go ahead, if it has a policy.

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
@@ -54,7 +55,7 @@ type bench struct {
 }
 
 // figures has the rounds of each measure, in milliseconds or, for a request, in microseconds.
-type figures struct{ policy, route, request samples }
+type figures struct{ policy, stored, route, request samples }
 
 func main() {
 	b := &bench{ctx: context.Background()}
@@ -97,8 +98,8 @@ func (b *bench) run() (err error) {
 	}
 	ratio := ours.request.median() / alone.request.median()
 	met := map[bool]string{true: "yes", false: "**no**"}
-	fmt.Printf("| A policy's create to the first 401, among %d hosts | %s ms; a check written by hand %s | 500 ms | %s |\n",
-		b.hosts, ours.policy, alone.policy, met[ours.policy.median() <= 500])
+	fmt.Printf("| A policy's create to the first 401, among %d hosts | %s ms, stored after %s; a check written by hand %s | 500 ms | %s |\n",
+		b.hosts, ours.policy, ours.stored, alone.policy, met[ours.policy.median() <= 500])
 	fmt.Printf("| A route's create to its first answer | %s ms; the check alone %s, no auth %s | | |\n", ours.route, alone.route, bare.route)
 	fmt.Printf("| Envoy's processor time a request | %s µs, or %.2f times the check alone, %s; no auth %s | 1.2 times | %s |\n",
 		ours.request, ratio, alone.request, bare.request, met[ratio <= 1.2])
@@ -111,8 +112,8 @@ func (b *bench) run() (err error) {
 		err = b.measure("a team at its limit", &crowded, policy)
 	}
 	if err == nil {
-		fmt.Printf("| A policy's create to the first 401, beside a team that has filled its room with %d hosts | %s ms | 500 ms | %s |\n",
-			hosts, crowded.policy, met[crowded.policy.median() <= 500])
+		fmt.Printf("| A policy's create to the first 401, beside a team that has filled its room with %d hosts | %s ms, stored after %s | 500 ms | %s |\n",
+			hosts, crowded.policy, crowded.stored, met[crowded.policy.median() <= 500])
 	}
 	return err
 }
@@ -167,12 +168,37 @@ func (b *bench) measure(name string, f *figures, protection string) error {
 		b.next++
 		err := b.timeToAnswer(&f.route, route, host, http.StatusOK)
 		if protection != "" {
-			err = errors.Join(err, b.timeToAnswer(&f.policy, protection, host, http.StatusUnauthorized))
+			err = errors.Join(err, b.timeToProtect(f, protection, host))
 		}
 		if err = errors.Join(err, b.timeRequests(&f.request, protection != "")); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// timeToProtect also measures until the check is stored. The rest of the time is Istio's and Envoy's.
+func (b *bench) timeToProtect(f *figures, template string, host int) error {
+	checks := b.Dynamic.Resource(cluster.AuthorizationPolicyResource())
+	list, err := checks.List(b.ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	w, err := checks.Watch(b.ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
+	if err != nil {
+		return err
+	}
+	defer w.Stop()
+	stored := make(chan time.Time, 1)
+	go func() {
+		<-w.ResultChan()
+		stored <- time.Now()
+	}()
+	if err := b.timeToAnswer(&f.policy, template, host, http.StatusUnauthorized); err != nil {
+		return err
+	}
+	started := time.Now().Add(-time.Duration(f.policy[len(f.policy)-1]) * time.Millisecond)
+	f.stored = append(f.stored, float64((<-stored).Sub(started).Milliseconds()))
 	return nil
 }
 
@@ -195,6 +221,8 @@ func (b *bench) timeToAnswer(rounds *samples, template string, host, status int)
 
 // timeRequests sends requests with a good API key to every host in turn, one at a time and on one connection.
 func (b *bench) timeRequests(rounds *samples, protected bool) error {
+	// An Envoy gets slower with each listener that it has replaced, which would favour what is measured first.
+	b.StopProxies()
 	if err := b.Settle(b.ctx); err != nil {
 		return err
 	}

@@ -89,7 +89,8 @@ func (s *Stack) startEnvoy(ctx context.Context, name, admin, bootstrap string) e
 	return err
 }
 
-func (s *Stack) stopProxies() {
+// StopProxies ends them all. Settle starts new ones.
+func (s *Stack) StopProxies() {
 	for _, e := range s.envoys {
 		e.Kill()
 	}

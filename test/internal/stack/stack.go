@@ -102,7 +102,7 @@ func Start(ctx context.Context) (_ *Stack, err error) {
 
 // Stop ends every program, and removes their files.
 func (s *Stack) Stop() {
-	s.stopProxies()
+	s.StopProxies()
 	kill(s.istiod, s.authorino)
 	if s.Hostwarden != nil {
 		for _, replica := range s.Hostwarden.Replicas {
@@ -185,7 +185,7 @@ func (s *Stack) Write(ctx context.Context, obj *unstructured.Unstructured) error
 
 // Clear stops the proxies and deletes what was written. It fails if hostwarden then leaves a generated object behind.
 func (s *Stack) Clear(ctx context.Context) error {
-	s.stopProxies()
+	s.StopProxies()
 	applied := s.applied
 	s.applied = nil
 	clear(s.ports)
