@@ -96,9 +96,13 @@ func (b *bench) prepare(s load.Shape) error {
 func (b *bench) costOf(s load.Shape) (c cost, err error) {
 	progress("  %s", s)
 	err = b.onNewCluster(func(b *bench) error {
+		// So many go through the webhook at most, to keep the run short. The rest is stored past it.
+		const mostWritten = 5000
 		var refused []load.Object
+		all := s.Objects()
+		written, rest := all[:min(len(all), mostWritten)], all[min(len(all), mostWritten):]
 		write := func() error {
-			for _, o := range s.Objects() {
+			for _, o := range written {
 				if err := b.store(o); err != nil && strings.Contains(err.Error(), "denied the request") {
 					refused = append(refused, o)
 				} else if err != nil {
@@ -117,7 +121,7 @@ func (b *bench) costOf(s load.Shape) (c cost, err error) {
 			return err
 		}
 		c.refused = len(refused)
-		if err := b.storeAll(refused); err != nil {
+		if err := b.storeAll(append(refused, rest...)); err != nil {
 			return err
 		}
 		return b.withChart(func(r *cluster.Replica) (err error) {
