@@ -238,7 +238,9 @@ func (u *upgrade) versions() map[string]string {
 	e2e.Must(u.t, err)
 	versions := map[string]string{}
 	for _, obj := range objects {
-		versions[stack.ID(obj)] = fmt.Sprint(obj.GetUID(), obj.GetGeneration(), obj.GetAnnotations()["hostwarden.io/upgrading"])
+		// A check of 0.2.0's may have the right spec already, and then only gains a digest.
+		marks := obj.GetAnnotations()
+		versions[stack.ID(obj)] = fmt.Sprint(obj.GetUID(), obj.GetGeneration(), marks["hostwarden.io/digest"], marks["hostwarden.io/upgrading"])
 	}
 	return versions
 }
