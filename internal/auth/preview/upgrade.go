@@ -28,7 +28,11 @@ func (p *Picture) Upgrade() (changes []Change) {
 		return nil
 	}
 	former := map[types.NamespacedName][]*generated.Object{}
+	p.listedBy = map[string]*generated.Object{}
 	for _, o := range p.Stored.Objects {
+		for _, host := range o.Hosts {
+			p.listedBy[host] = o
+		}
 		if o.Former != nil {
 			former[o.Gateway] = append(former[o.Gateway], o)
 		}
@@ -83,14 +87,20 @@ func (p *Picture) change(h *auth.Host, route *auth.Route, former []*generated.Ob
 	return ""
 }
 
-// judgedAlike reports whether the stored AuthConfig of a rule's judge has its host, by name or by lookup key.
+// judgedAlike reports whether Authorino finds the stored AuthConfig of a rule's judge, by lookup key or by its host.
 func (p *Picture) judgedAlike(h *auth.Host, route *auth.Route, rule int) bool {
 	judge := p.byKey[h.SettingOf(route, rule).Key]
 	if judge == nil {
 		return false
 	}
+	for _, name := range append([]string{judge.Key}, index.HostAndWider(h.Name)...) {
+		if config := p.listedBy[name]; config != nil {
+			return config.Owner == judge.NamespacedName()
+		}
+	}
+	// The judge's rules may name only some hosts beneath a wildcard.
 	config := p.Stored.ConfigOf(judge.NamespacedName())
-	return config != nil && (config.Hosts.Overlaps(h.Name) || config.Hosts.Has(judge.Key))
+	return config != nil && config.Hosts.Overlaps(h.Name)
 }
 
 func (p *Picture) beneathWildcard(h *auth.Host, route *auth.Route) bool {

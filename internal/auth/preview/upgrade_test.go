@@ -196,3 +196,15 @@ func TestARouteThatChangesHandsIsNeverLeftToNobody(t *testing.T) {
 		}
 	}
 }
+
+// 0.1.0 judged a whole host by its most specific AuthConfig.
+func TestARouteThatPassesFromItsNeighboursPolicyToTheGatewaysIsAChange(t *testing.T) {
+	floorConfig := picture(edge, floor(keys)).Wanted()[0].NamespacedName.String()
+	objects, stored := worldOf(documents(edge, floor(keys), route("a/pay", "pay.test", ""), policy("a/pay", keys), formerly("a/pay", "pay.test"),
+		route("b/late", "pay.test", prefix("/late")),
+		manifest("AuthConfig", floorConfig, "labels: {app.kubernetes.io/managed-by: hostwarden}, annotations: {hostwarden.io/policy: edge/floor}", "hosts: ['*.test']")))
+	changes := New(objects, options, nil, stored).Upgrade()
+	if len(changes) != 1 || changes[0].Route.Name != "late" {
+		t.Errorf("got %+v, want one change, for b/late", changes)
+	}
+}
