@@ -25,8 +25,11 @@ type Service struct {
 // Fill implements Slim.
 func (s *Service) Fill(decode func(wire any) error) error {
 	var wire struct {
-		Metadata WireMeta           `json:"metadata"`
-		Spec     corev1.ServiceSpec `json:"spec"`
+		Metadata WireMeta `json:"metadata"`
+		Spec     struct {
+			Selector map[string]string    `json:"selector"`
+			Ports    []corev1.ServicePort `json:"ports"`
+		} `json:"spec"`
 	}
 	err := decode(&wire)
 	s.Meta, s.Gateway = wire.Metadata.Slim(), wire.Spec.Selector[GatewayNameLabel]

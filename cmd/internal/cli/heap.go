@@ -9,7 +9,7 @@ import (
 // growthPercent says how far a replica's heap may grow before the next collection. A large one is mostly caches that
 // stay, so letting it double would only waste memory. A small one may reach leastGoal, or each few reviews would cost a collection.
 func growthPercent(live uint64) int {
-	const least, most, leastGoal = 30, 300, 15 << 20
+	const least, most, leastGoal = 20, 300, 14 << 20
 	return min(max(int(100*leastGoal/max(live, 1))-100, least), most)
 }
 
