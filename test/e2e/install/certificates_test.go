@@ -15,7 +15,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
-	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // handshake connects to a replica as the API server would, and returns its certificate.
@@ -98,9 +97,7 @@ func TestSelfManagedCA(t *testing.T) {
 
 func TestCARenewalFailsNoHandshake(t *testing.T) {
 	deleteCA(t)
-	binary, err := tools.HostwardenForVerboseLogs(t.Context())
-	e2e.Must(t, err)
-	d := s.Serve(t, cluster.Options{Replicas: 2, Binary: binary, Args: []string{"--ca-lifetime=30s", "-v=10"}})
+	d := s.Serve(t, cluster.Options{Replicas: 2, Args: []string{"--ca-lifetime=30s", "-v=10"}})
 	first := s.Bundle(t, "Validating")
 	awaitNewCA(t, d, issuers(t, d))
 	d.Service.Drain()

@@ -17,7 +17,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
-	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 // shortPeriod leaves the API server a grace of three seconds.
@@ -68,9 +67,7 @@ func buildReview(t *testing.T, namespace string) []byte {
 }
 
 func TestAReviewWithoutTheTokenIsRefused(t *testing.T) {
-	binary, err := tools.HostwardenForVerboseLogs(t.Context())
-	e2e.Must(t, err)
-	d := s.Serve(t, cluster.Options{Binary: binary, Proxied: true, Args: []string{shortPeriod, "-v=10"}})
+	d := s.Serve(t, cluster.Options{Proxied: true, Args: []string{shortPeriod, "-v=10"}})
 	r, direct, namespace := d.Replicas[0], s.Direct(t), s.Namespace(t)
 	s.MustApply(t, `{apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, stringData: {password: x}, metadata: {namespace: %s,
 		name: deploy-key, annotations: {build.openshift.io/source-secret-match-uri-1: "https://git.example/*"}}}`, namespace)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hostwarden/hostwarden/test/internal/cluster"
 	"github.com/hostwarden/hostwarden/test/internal/e2e"
-	"github.com/hostwarden/hostwarden/test/internal/tools"
 )
 
 func TestInvalidPatternGetsOneEvent(t *testing.T) {
@@ -42,9 +41,7 @@ func TestInvalidPatternGetsOneEvent(t *testing.T) {
 }
 
 func TestNoCredentialIsLogged(t *testing.T) {
-	binary, err := tools.HostwardenForVerboseLogs(t.Context())
-	e2e.Must(t, err)
-	d := suite.Serve(t, cluster.Options{Features: features, Binary: binary, Args: []string{"-v=10"}})
+	d := suite.Serve(t, cluster.Options{Features: features, Args: []string{"-v=10"}})
 	ns := suite.Namespace(t)
 	// kubectl copies the data into an annotation, so it is in the metadata that hostwarden reads.
 	suite.MustKubectl(t, fmt.Sprintf(`apiVersion: v1

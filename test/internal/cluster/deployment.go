@@ -153,12 +153,13 @@ func (d *Deployment) AddReplica(ctx context.Context, binary string, objects []*u
 	if err != nil {
 		return nil, err
 	}
+	args := slices.Concat(pod.Spec.Containers[0].Args, d.opts.Args)
 	if binary == "" {
-		if binary, err = tools.Hostwarden(ctx); err != nil {
+		if binary, err = tools.Hostwarden(ctx, args...); err != nil {
 			return nil, err
 		}
 	}
-	r, err := d.newReplica(binary, slices.Concat(pod.Spec.Containers[0].Args, d.opts.Args), token)
+	r, err := d.newReplica(binary, args, token)
 	if err != nil {
 		return nil, err
 	}

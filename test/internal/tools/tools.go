@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -134,21 +136,20 @@ func Module(ctx context.Context, module string) (string, error) {
 
 // Hostwarden builds the checkout and returns the binary, which has the race detector if the caller
 // has. HOSTWARDEN_BINARY names a binary to use instead.
-func Hostwarden(ctx context.Context) (string, error) {
+//
+// With -v=9 or more among the arguments that it is to run with, it never has the race detector: client-go then reads
+// the timings that it logs without their lock.
+func Hostwarden(ctx context.Context, args ...string) (string, error) {
 	if path := os.Getenv("HOSTWARDEN_BINARY"); path != "" {
 		return filepath.Abs(path)
 	}
-	if raceDetector {
+	if raceDetector && !slices.ContainsFunc(args, logsTimings.MatchString) {
 		return Build(ctx, ".", "hostwarden-race", "-race")
 	}
-	return HostwardenForVerboseLogs(ctx)
-}
-
-// HostwardenForVerboseLogs never has the race detector: from -v=9, client-go reads the timings that
-// it logs without their lock.
-func HostwardenForVerboseLogs(ctx context.Context) (string, error) {
 	return Build(ctx, ".", "hostwarden", "-ldflags=-s -w")
 }
+
+var logsTimings = regexp.MustCompile(`^--?v=(9|[1-9][0-9]+)$`)
 
 // Build compiles a package of the checkout into bin/.
 func Build(ctx context.Context, pkg, name string, flags ...string) (string, error) {
