@@ -65,6 +65,8 @@ type AuthPolicy struct {
 	Status     AuthPolicyStatus
 	// SpecDigest and SchemeDigest are equal for equal specs and schemes, so that neither is read again and again.
 	SpecDigest, SchemeDigest string
+	// SpecBytes is the size of the spec as it is stored.
+	SpecBytes int
 	// SchemeProblem is why the AuthConfig CRD refuses the scheme, as far as is known. Only an API
 	// server can tell, so it is read from the status.
 	SchemeProblem string
@@ -107,6 +109,8 @@ type TargetRef struct {
 	Kind  string `json:"kind"`
 	Name  string `json:"name"`
 }
+
+func (r *TargetRef) share() { r.Group, r.Kind = Shared(r.Group), Shared(r.Kind) }
 
 // Rule selects the requests that match one entry of each of its lists. An empty list allows any.
 type Rule struct {
@@ -174,13 +178,14 @@ func (p *AuthPolicy) Fill(decode func(wire any) error) error {
 	}
 	p.Status.share()
 	p.Handover = HandoverTarget(p.Namespace, wire.Metadata.Annotations[HandoverAnnotation])
-	p.Spec.TargetRef.Group = Shared(cmp.Or(p.Spec.TargetRef.Group, GatewayGroup))
+	p.Spec.TargetRef.Group = cmp.Or(p.Spec.TargetRef.Group, GatewayGroup)
+	p.Spec.TargetRef.share()
 	p.Spec.AuthScheme = CanonicalJSON(p.Spec.AuthScheme)
 	rest := p.Spec
 	rest.AuthScheme = nil
 	withoutScheme, _ := json.Marshal(rest) // what was decoded can be encoded
 	p.SchemeDigest = Digest(string(p.Spec.AuthScheme))
-	p.SpecDigest = Digest(p.SchemeDigest, string(withoutScheme))
+	p.SpecDigest, p.SpecBytes = Digest(p.SchemeDigest, string(withoutScheme)), len(withoutScheme)+len(p.Spec.AuthScheme)
 	if len(withoutScheme) > MaxFieldBytes {
 		p.Spec.Rules, p.Spec.AuthScheme, p.Oversize = nil, nil, "spec.rules"
 	}
@@ -203,8 +208,14 @@ func (s *AuthPolicyStatus) share() {
 		return slices.Clone(conditions) // without the room that decoding left
 	}
 	s.Conditions = shareAll(s.Conditions)
+	s.LastGood.TargetRef.share()
 	for i := range s.Ancestors {
-		s.Ancestors[i].Conditions = shareAll(s.Ancestors[i].Conditions)
+		a := &s.Ancestors[i]
+		a.AncestorRef.share()
+		a.ControllerName, a.Conditions = Shared(a.ControllerName), shareAll(a.Conditions)
+		if n := len(a.Conditions); n <= len(s.Conditions) && slices.Equal(a.Conditions, s.Conditions[:n]) {
+			a.Conditions = s.Conditions[:n:n]
+		}
 	}
 }
 

@@ -57,7 +57,7 @@ func (j *Job) Admit(ctx context.Context, p, old *index.AuthPolicy) (auth.Admissi
 
 // AdmitRoute says why a route may not be stored, or is empty. old is nil for a new one.
 func (j *Job) AdmitRoute(ctx context.Context, route, old *index.Route) string {
-	ref := routing.RefTo(route.Kind(), route.NamespacedName())
+	ref := routing.RefOf(route)
 	hasPolicy := len(j.caches.policies.lister.ByIndex(byTarget, ref.String())) > 0
 	if !hasPolicy && route.BadExpression == "" && len(ownRuleNames(route)) == 0 {
 		return ""
@@ -76,7 +76,7 @@ func (j *Job) AdmitRoute(ctx context.Context, route, old *index.Route) string {
 
 // AdmitParent is AdmitRoute for a Gateway or a ListenerSet.
 func (j *Job) AdmitParent(ctx context.Context, parent, old *index.Gateway) string {
-	ref := routing.RefTo(parent.Kind(), parent.NamespacedName())
+	ref := routing.RefOf(parent)
 	// Of two listeners that are alike, the one under review counts as the later.
 	youngest := func(v view, given *index.Gateway) {
 		young := *given

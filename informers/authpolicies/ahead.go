@@ -81,7 +81,7 @@ func (c *controller) goAhead(ctx context.Context, routes []routing.Ref) {
 
 func (c *controller) planAhead(routes []routing.Ref) (*pass, []plan.Step) {
 	last := c.overview.Load()
-	if last == nil || !last.allowsAhead || len(routes) == 0 || last.used[routes[0].Namespace] > auth.RoomBytes-smallBytes {
+	if last == nil || !last.allowsAhead || len(routes) == 0 || last.used[routes[0].Namespace] > auth.ServedBytes-smallBytes {
 		return nil, nil
 	}
 	all := c.caches.listGenerated()
@@ -109,10 +109,9 @@ func (c *controller) planAhead(routes []routing.Ref) (*pass, []plan.Step) {
 // around returns the routes that may share a host with some, and the policies of those and of the Gateways. It reports
 // whether they are few, and all that the objects for the given routes rest on.
 func (c *caches) around(given []routing.Ref) (o auth.Objects, complete bool) {
-	refOf := func(route *index.Route) routing.Ref { return routing.RefTo(route.Kind(), route.NamespacedName()) }
 	policies, routes, hosts := c.policies.list(), c.listRoutes(), index.Hosts(nil)
 	for _, route := range routes {
-		if slices.Contains(given, refOf(route)) {
+		if slices.Contains(given, routing.RefOf(route)) {
 			hosts = index.HostsOf(hosts, route.Hosts)
 		}
 	}

@@ -1,10 +1,16 @@
 package authpolicies
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/hostwarden/hostwarden/index"
+	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
+	"github.com/hostwarden/hostwarden/internal/auth/plan"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 func TestAStepThatIsHeldUpDoesNotWaitAfresh(t *testing.T) {
@@ -21,5 +27,18 @@ func TestAStepThatIsHeldUpDoesNotWaitAfresh(t *testing.T) {
 		}
 		c.schedule(nil) // a plan in which a new host's filter is missing
 		now = now.Add(time.Second)
+	}
+}
+
+func TestTheStatusesOfLargePoliciesAreSpreadOut(t *testing.T) {
+	c := auth.NewObjects()
+	for i, namespace := range []string{"a", "a", "a", "b"} {
+		c.PutPolicy(&index.AuthPolicy{Meta: index.Meta{Namespace: namespace, Name: fmt.Sprint(i)}, SpecBytes: 1 << 20})
+	}
+	p := &pass{controller: &controller{now: time.Now}, cluster: auth.Builder{}.Build(c)}
+	p.next = plan.Next(p.cluster, plan.NewStored(), nil)
+	delays := lists.Map(p.statusTasks(), func(t task) time.Duration { return t.delay.Round(time.Second) })
+	if want := []time.Duration{0, time.Second, 2 * time.Second, 0}; !slices.Equal(delays, want) {
+		t.Errorf("got %v, want %v", delays, want)
 	}
 }

@@ -82,7 +82,7 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 		follow(j, routes, sameRoute)
 		routes.lister.OnChange(func(before, after *index.Route) {
 			if after != nil && (before == nil || !sameRoute(before, after)) {
-				j.hurry(routing.RefTo(after.Kind(), after.NamespacedName()))
+				j.hurry(routing.RefOf(after))
 			}
 		})
 	}

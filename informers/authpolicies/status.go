@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
@@ -18,6 +19,10 @@ const policyKind = "AuthPolicy"
 
 // statusTasks leaves out a status that the next few writes would outdate, unless it has a new target to record.
 func (p *pass) statusTasks() (tasks []task) {
+	// The API server stores a whole policy for each status, and sends it down the watch that all teams share. So large
+	// ones are spread out.
+	const perByte = time.Second >> 20
+	backlog := map[string]time.Duration{}
 	for _, policy := range p.cluster.Sorted {
 		pending, soon := p.next.Pending(policy)
 		status := policy.NextStatus(pending, p.now())
@@ -26,8 +31,12 @@ func (p *pass) statusTasks() (tasks []task) {
 		}
 		tasks = append(tasks, task{
 			id: generated.ID{Kind: policyKind, NamespacedName: policy.NamespacedName()}, payer: policy.Namespace, priority: afterWrites,
-			run: func(ctx context.Context) error { return p.writeStatus(ctx, policy.AuthPolicy, &status) },
+			delay: backlog[policy.Namespace].Truncate(100 * time.Millisecond),
+			run: func(ctx context.Context) error {
+				return p.writeStatus(ctx, policy.AuthPolicy, new(policy.NextStatus(pending, p.now())))
+			},
 		})
+		backlog[policy.Namespace] += time.Duration(policy.SpecBytes) * perByte
 	}
 	return tasks
 }

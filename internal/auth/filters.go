@@ -19,7 +19,8 @@ func (g *Gateway) writeFilters() {
 		return
 	}
 	hasWildcard := slices.ContainsFunc(g.Scopes, func(s *Scope) bool {
-		return slices.ContainsFunc(s.Checked, func(rule CheckRule) bool { return slices.ContainsFunc(rule.Hosts, index.IsWildcard) })
+		checksOne := slices.ContainsFunc(s.Checked, func(rule generated.Rule) bool { return slices.ContainsFunc(rule.Hosts, index.IsWildcard) })
+		return checksOne || s.Route != nil && s.Route.sends()
 	})
 	g.Base = generated.BaseFilter(g.NamespacedName(), hasWildcard)
 	g.Open = generated.OpenConfig(g.NamespacedName(), g.cluster.Options.ConfigLabels)
@@ -82,7 +83,7 @@ func (group *RouteGroup) fallback() (*generated.Setting, *Policy) {
 	for _, route := range lists.Where(group.Routes, func(route *Route) bool { return len(route.scopes) > 0 }) {
 		judges = append(judges, group.Judgement(route).Judge)
 		for _, s := range route.scopes {
-			lock.Covers = append(lock.Covers, plainRules(s.named)...)
+			lock.Covers = append(lock.Covers, s.named...)
 		}
 	}
 	only := judges[0]

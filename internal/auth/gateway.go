@@ -86,7 +86,7 @@ func (g *Gateway) listTargets(attached map[routing.Ref][]attachment) {
 }
 
 // Ref returns the route's kind and name.
-func (r *Route) Ref() routing.Ref { return routing.RefTo(r.Route.Kind(), r.Route.NamespacedName()) }
+func (r *Route) Ref() routing.Ref { return routing.RefOf(r.Route) }
 
 func (c *Cluster) unprotected(g *Gateway) string {
 	switch {

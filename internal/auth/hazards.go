@@ -26,7 +26,7 @@ const badExpression = "a regular expression"
 
 // hazardsIn returns those that a route has wherever it is attached.
 func hazardsIn(route *index.Route) (hazards []Hazard) {
-	ref := routing.RefTo(route.Kind(), route.NamespacedName())
+	ref := routing.RefOf(route)
 	if why := route.BadExpression; why != "" {
 		hazards = append(hazards, Hazard{ref, why + ", so Envoy would take no further change to any route on that port; " +
 			"write it in the syntax of RE2, or use another type of match", badExpression})
@@ -100,7 +100,7 @@ func (g *Gateway) findRepeats(add func(h Hazard, freezes ...int32)) {
 			if first == nil || first == parent || first.Namespace == parent.Namespace && !withTLS {
 				continue
 			}
-			h := Hazard{routing.RefTo(parent.Kind(), parent.NamespacedName()), fmt.Sprintf("spec.listeners: %q repeats the port %d and the "+
+			h := Hazard{routing.RefOf(parent), fmt.Sprintf("spec.listeners: %q repeats the port %d and the "+
 				"host %q of a listener of %s %s, for which Envoy may refuse the whole port; use another host, or attach routes to that listener",
 				l.Name, l.Port, l.Host, first.Kind(), first.ID()), fmt.Sprint(at)}
 			if withTLS {

@@ -103,8 +103,7 @@ func (g *Gateway) floorsOver(route *Route) []*Scope {
 func (g *Gateway) judgeOwn(route *Route) *Judgement {
 	own, floors := route.scopes[0], g.floorsOver(route)
 	p, lock := own.Policy, generated.Lock{Covers: coveredBy(slices.Concat(route.scopes, floors))}
-	// No check can tell which requests a wildcard route gets of the names that other routes have beneath it.
-	if len(lock.Covers) > 0 && slices.ContainsFunc(route.Hosts, index.IsWildcard) {
+	if len(lock.Covers) > 0 && route.sends() {
 		lock.SendsTo = g.cluster.Options.Provider
 	}
 	if len(floors) > 0 {
@@ -126,6 +125,10 @@ func (g *Gateway) judgeOwn(route *Route) *Judgement {
 	}
 	return &Judgement{p, g.settingFor(p, lock)}
 }
+
+// sends reports whether a route with a policy sends requests to Authorino itself. No check can tell which ones a
+// wildcard route gets of the names that other routes have beneath it.
+func (r *Route) sends() bool { return slices.ContainsFunc(r.Hosts, index.IsWildcard) }
 
 func coveredBy(scopes []*Scope) (rules []generated.Rule) {
 	for _, s := range scopes {

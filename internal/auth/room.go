@@ -6,11 +6,15 @@ import (
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
 	"github.com/hostwarden/hostwarden/internal/auth/spec"
+	"github.com/hostwarden/hostwarden/internal/lists"
 )
 
 const (
-	// RoomBytes bounds what is generated for one namespace, so that its load costs no other.
-	RoomBytes = 4 << 20
+	// RoomBytes bounds what one namespace may ask to be generated, so that its load costs no other.
+	RoomBytes = 3 << 20
+	// ServedBytes is how much is generated all the same. Without that margin, two writes at once, or another team's
+	// route on one of its hosts, would have a full namespace's routes denied.
+	ServedBytes = RoomBytes + 1<<20
 	// maxObjectBytes keeps each generated object storable.
 	maxObjectBytes = 1 << 20
 )
@@ -19,7 +23,7 @@ const (
 // left out as well, and Used says how much has to go.
 func (c *Cluster) take(namespace string, bytes int) bool {
 	c.Used[namespace] += bytes
-	return c.Used[namespace] <= RoomBytes
+	return c.Used[namespace] <= ServedBytes
 }
 
 // Overdrawn says that a namespace asks for more than its room, or is empty.
@@ -37,13 +41,13 @@ func (c *Cluster) charge(p *Policy) {
 	total, fits := p.Config.Size(), true
 	// A policy with no target generates nothing yet, but every replica keeps its spec.
 	if len(p.Scopes) == 0 {
-		total += generated.CheckSize(plainRules(specRules(p.Spec.Rules)))
+		total += generated.CheckSize(lists.Map(p.Spec.Rules, asWritten))
 	}
 	for _, s := range p.Scopes {
-		if c.Used[p.Namespace] <= RoomBytes {
+		if c.Used[p.Namespace] <= ServedBytes {
 			s.listChecked()
 		}
-		check := generated.CheckSize(plainRules(s.Checked))
+		check := generated.CheckSize(s.Checked)
 		patches, largest := s.patchBytes()
 		total, fits = total+check+patches, fits && max(check, largest) <= maxObjectBytes && len(s.Checked) <= generated.MaxCheckRules
 	}
@@ -59,7 +63,7 @@ func (c *Cluster) charge(p *Policy) {
 	default:
 		for _, s := range p.Scopes {
 			if len(s.Checked) > 0 {
-				s.Check = generated.NewCheck(p.NamespacedName(), s.Gateway.NamespacedName(), c.Options.Provider, plainRules(s.Checked))
+				s.Check = generated.NewCheck(p.NamespacedName(), s.Gateway.NamespacedName(), c.Options.Provider, s.Checked)
 			}
 		}
 		return
@@ -71,11 +75,8 @@ func (c *Cluster) charge(p *Policy) {
 	}
 }
 
-func specRules(rules []index.Rule) (all []CheckRule) {
-	for i, rule := range rules {
-		all = append(all, CheckRule{generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}, i})
-	}
-	return all
+func asWritten(rule index.Rule) generated.Rule {
+	return generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}
 }
 
 // patchBytes returns what the filters for the scope's target take, and the largest of them.
@@ -94,7 +95,7 @@ func (g *Gateway) patchBytes(route *Route) (total, largest int) {
 	// On a shared host, the host's own lock may have the route's checks too.
 	inHostLock := 0
 	for _, s := range route.scopes {
-		inHostLock += generated.Lock{Covers: plainRules(s.named)}.Size()
+		inHostLock += generated.Lock{Covers: s.named}.Size()
 	}
 	for _, group := range route.groups {
 		size := 0

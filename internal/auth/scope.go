@@ -21,7 +21,7 @@ type Scope struct {
 	Ports []int32
 	// Check is nil if the policy sends nothing to Authorino here. Checked has its rules.
 	Check   *generated.Wanted
-	Checked []CheckRule
+	Checked []generated.Rule
 	// Filters are those that have the policy's lookup key or stamp, or that its route depends on.
 	Filters []*generated.Wanted
 
@@ -31,17 +31,7 @@ type Scope struct {
 	// anyHost says that its check names no host.
 	anyHost bool
 	// named are the requests that the policy names. A rule without hosts is for the target's.
-	named []CheckRule
-}
-
-// CheckRule is a rule with its place in spec.rules, which is -1 if it comes from the target.
-type CheckRule struct {
-	generated.Rule
-	Index int
-}
-
-func plainRules(rules []CheckRule) []generated.Rule {
-	return lists.Map(rules, func(rule CheckRule) generated.Rule { return rule.Rule })
+	named []generated.Rule
 }
 
 func newScope(p *Policy, g *Gateway, route *Route) *Scope {
@@ -55,7 +45,7 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 		route.scopes = append(route.scopes, s)
 	}
 	if len(p.rules) == 0 {
-		s.named = lists.Map(matched, func(r spec.Requests) CheckRule { return CheckRule{generated.Rule{Requests: r}, -1} })
+		s.named = lists.Map(matched, func(r spec.Requests) generated.Rule { return generated.Rule{Requests: r, Index: -1} })
 	}
 	for i, rule := range p.rules {
 		s.addRule(i, rule)
@@ -78,7 +68,7 @@ func newScope(p *Policy, g *Gateway, route *Route) *Scope {
 
 // addRule leaves out what the target is not served on, so that no policy reaches another route's hosts.
 func (s *Scope) addRule(position int, rule index.Rule) {
-	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule)}
+	r := generated.Rule{Hosts: s.narrow(rule.Hosts), Requests: spec.OfRule(rule), Index: position}
 	isNamed := func(port int32) bool { return slices.Contains(rule.Ports, port) }
 	if len(rule.Hosts) > 0 && r.Hosts == nil || len(rule.Ports) > 0 && !slices.ContainsFunc(s.Ports, isNamed) {
 		return
@@ -92,9 +82,9 @@ func (s *Scope) addRule(position int, rule index.Rule) {
 		r.NotPorts = s.Gateway.notPorts(others, rule.Ports)
 	}
 	s.Hosts, s.everyHost = append(s.Hosts, r.Hosts...), s.everyHost || len(rule.Hosts) == 0
-	s.named = append(s.named, CheckRule{r, position})
+	s.named = append(s.named, r)
 	for _, r.Requests = range r.OddPaths() {
-		s.named = append(s.named, CheckRule{r, position})
+		s.named = append(s.named, r)
 	}
 }
 
@@ -115,7 +105,7 @@ func (s *Scope) covers() []generated.Rule {
 	if len(s.Policy.rules) == 0 {
 		return generated.Everything()
 	}
-	return plainRules(s.named)
+	return s.named
 }
 
 // listChecked gives each named rule its hosts.

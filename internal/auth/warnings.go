@@ -66,7 +66,7 @@ func (c *Cluster) warnOfLosers(p *Policy, before *Cluster) string {
 func warnOfCutOff(s *Scope) string {
 	for _, parent := range s.Gateway.Parents() {
 		for _, port := range parent.StreamPorts {
-			if slices.ContainsFunc(s.Checked, func(rule CheckRule) bool { return !slices.Contains(rule.NotPorts, port) }) {
+			if slices.ContainsFunc(s.Checked, func(rule generated.Rule) bool { return !slices.Contains(rule.NotPorts, port) }) {
 				return fmt.Sprintf("Authorino will deny every connection to the TCP or TLS listener on port %d of %s %s; "+
 					"give it a port of its own among the Gateway's own listeners, or another Gateway", port, parent.Kind(), parent.ID())
 			}

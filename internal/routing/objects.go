@@ -19,6 +19,14 @@ type Ref struct{ Kind, Namespace, Name string }
 // RefTo returns the Ref for a name of some kind.
 func RefTo(kind string, name types.NamespacedName) Ref { return Ref{kind, name.Namespace, name.Name} }
 
+// RefOf returns the Ref for a route, a Gateway or a ListenerSet.
+func RefOf(o interface {
+	Kind() string
+	NamespacedName() types.NamespacedName
+}) Ref {
+	return RefTo(o.Kind(), o.NamespacedName())
+}
+
 // Valid reports whether an object can have the name.
 func (r Ref) Valid() bool {
 	return validation.IsDNS1123Label(r.Namespace) == nil && validation.IsDNS1123Subdomain(r.Name) == nil
@@ -41,14 +49,10 @@ func NewObjects() Objects {
 }
 
 // PutRoute stores an HTTPRoute or a GRPCRoute, in place of the one of its name.
-func (o Objects) PutRoute(route *index.Route) {
-	o.Routes[RefTo(route.Kind(), route.NamespacedName())] = route
-}
+func (o Objects) PutRoute(route *index.Route) { o.Routes[RefOf(route)] = route }
 
 // PutParent stores a Gateway or a ListenerSet.
-func (o Objects) PutParent(parent *index.Gateway) {
-	o.Parents[RefTo(parent.Kind(), parent.NamespacedName())] = parent
-}
+func (o Objects) PutParent(parent *index.Gateway) { o.Parents[RefOf(parent)] = parent }
 
 // PutNamespace stores a Namespace.
 func (o Objects) PutNamespace(namespace *index.Namespace) { o.Namespaces[namespace.Name] = namespace }

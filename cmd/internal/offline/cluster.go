@@ -95,13 +95,14 @@ func (l *loader) loadKinds(ctx context.Context, need Need) {
 		l.list(ctx, PolicyKind.api(), insists(PolicyKind))
 	}
 	hasPolicies := need.Auth && (len(l.Live) > 0 || l.Files.Defines(PolicyKind))
+	namesPorts := slices.ContainsFunc(slices.Concat(l.Live, l.Files.Objects), (*Object).namesPorts)
 	for _, a := range apis() {
 		holder := hosts.Kind(a.Kind)
 		forHosts := need.Hosts && slices.Contains(l.Rules.HostKinds, holder) && l.Rules.Competition().Requires(holder)
 		forAuth := hasPolicies && slices.Contains([]Kind{RouteKind, GatewayKind, NamespaceKind}, a.Kind)
 		forJob := need.Hosts && a.hosts || need.Auth && a.auth || need.External && a.external && a.readUnder(l.Rules)
 		wanted := forJob || need.OwnSecrets && a.Kind == NamespaceKind
-		if wanted && a.Kind != PolicyKind && (a.Kind != serviceKind || slices.ContainsFunc(l.Live, (*Object).namesPorts)) {
+		if wanted && a.Kind != PolicyKind && (a.Kind != serviceKind || namesPorts) {
 			l.list(ctx, a, (forHosts || forAuth) && insists(a.Kind))
 		}
 	}

@@ -20,6 +20,8 @@ type Rule struct {
 	spec.Requests
 	// NotPorts are those of listeners, and their targets. A number that is missing here makes the rule wider.
 	NotPorts []int32
+	// Index is its place in a policy's spec.rules, and -1 if it comes from the target. Nothing generated has it.
+	Index int
 }
 
 // Has reports whether the rule selects a request for a plain host name, with a normalised path.
@@ -81,8 +83,8 @@ func NewCheck(policy, gateway types.NamespacedName, provider string, rules []Rul
 	return &Wanted{
 		ID: checkID(policy, gateway), Place: Place{Owner: policy, Gateway: gateway},
 		digest: digestOf([][]Rule{rules}, provider),
-		spec: func(string) json.RawMessage {
-			s := checkSpec{TargetRefs: targetRefs(gateway), Action: custom, Rules: lists.Map(rules, Rule.forIstio)}
+		spec: func(w *Wanted, _ string) json.RawMessage {
+			s := checkSpec{TargetRefs: targetRefs(w.Gateway), Action: custom, Rules: lists.Map(rules, Rule.forIstio)}
 			s.Provider.Name = provider
 			return encode(s)
 		},

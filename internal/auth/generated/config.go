@@ -41,7 +41,7 @@ func configID(policy types.NamespacedName, epoch string) ID {
 
 // Wanted returns the AuthConfig. It keeps the name of the one that the policy has, if any, since Authorino leaves a
 // lookup key unlinked that moves between names.
-func (c PolicyConfig) Wanted(stored *Object) *Wanted {
+func (c *PolicyConfig) Wanted(stored *Object) *Wanted {
 	return c.wanted(stored, len(c.Alone), func() pattern {
 		if len(c.Alone) == 0 {
 			return keyIs(c.Key)
@@ -51,7 +51,7 @@ func (c PolicyConfig) Wanted(stored *Object) *Wanted {
 }
 
 // wanted takes a number that tells the forms of the guard apart.
-func (c PolicyConfig) wanted(stored *Object, form int, guard func() pattern) *Wanted {
+func (c *PolicyConfig) wanted(stored *Object, form int, guard func() pattern) *Wanted {
 	w := &Wanted{Place: Place{Owner: c.Policy.NamespacedName()}, schemeDigest: c.Policy.SchemeDigest, labels: c.Labels}
 	if stored != nil {
 		w.ID, w.epoch = stored.ID(), stored.epoch
@@ -63,7 +63,7 @@ func (c PolicyConfig) wanted(stored *Object, form int, guard func() pattern) *Wa
 		scheme, w.schemeDigest = []byte(denyAll), ""
 	}
 	w.digest = index.Digest(slices.Concat([]string{format, w.schemeDigest, strconv.Itoa(form)}, c.Alone, c.Hosts)...)
-	w.spec = func(probe string) json.RawMessage {
+	w.spec = func(_ *Wanted, probe string) json.RawMessage {
 		top := spec.FieldsOf(scheme)
 		addGuard(top, guard())
 		addStamp(top, c.Key)
@@ -73,7 +73,7 @@ func (c PolicyConfig) wanted(stored *Object, form int, guard func() pattern) *Wa
 }
 
 // Size returns about the AuthConfig's bytes.
-func (c PolicyConfig) Size() int {
+func (c *PolicyConfig) Size() int {
 	const guardAndStamp = 500
 	return overhead + guardAndStamp + len(c.Policy.Spec.AuthScheme) + sizeOf(c.Hosts)
 }
@@ -83,7 +83,7 @@ func OpenConfig(gateway types.NamespacedName, labels map[string]string) *Wanted 
 	return &Wanted{
 		ID: newID(Config, gateway.Namespace, "hostwarden", gateway.Name, "open"), Place: Place{Gateway: gateway},
 		digest: index.Digest(format), labels: labels,
-		spec: func(probe string) json.RawMessage {
+		spec: func(_ *Wanted, probe string) json.RawMessage {
 			return withHosts(spec.FieldsOf([]byte(`{`+anonymous+`}`)), []string{OpenKey(gateway)}, probe)
 		},
 	}
@@ -91,7 +91,7 @@ func OpenConfig(gateway types.NamespacedName, labels map[string]string) *Wanted 
 
 // Trial returns an AuthConfig with a policy's scheme alone, for a dry run.
 func Trial(p *index.AuthPolicy) *Object {
-	w := Wanted{ID: newID(Config, p.Namespace, p.Name, "dry-run"), spec: func(probe string) json.RawMessage {
+	w := Wanted{ID: newID(Config, p.Namespace, p.Name, "dry-run"), spec: func(_ *Wanted, probe string) json.RawMessage {
 		return withHosts(spec.FieldsOf(p.Spec.AuthScheme), []string{"dry-run.hostwarden.invalid"}, probe)
 	}}
 	return w.Over(nil, nil)

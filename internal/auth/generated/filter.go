@@ -64,7 +64,7 @@ type RulePatch struct {
 // BaseFilter returns what a Gateway needs once: the lock itself, and the filter that keeps unreadable paths from
 // Authorino. For a wildcard routes may send, and the Host header loses its port, which no check for one would match.
 func BaseFilter(gateway types.NamespacedName, hasWildcard bool) *Wanted {
-	return newFilter(Place{Gateway: gateway}, []string{"base"}, digestOf(nil, strconv.FormatBool(hasWildcard)), func() []patch {
+	return newFilter(Place{Gateway: gateway}, []string{"base"}, digestOf(nil, strconv.FormatBool(hasWildcard)), func(string) []patch {
 		patches := []patch{
 			insertBefore("envoy.filters.http.router", lockFilter, typedConfig{}),
 			insertBefore(extAuthzFilter, "hostwarden.paths", typedConfig{Rules: unreadablePathRules()}),
@@ -80,13 +80,13 @@ func BaseFilter(gateway types.NamespacedName, hasWildcard bool) *Wanted {
 
 // TableFilter returns the setting for every route table of a Gateway.
 func TableFilter(place Place, s *Setting) *Wanted {
-	return newFilter(place, []string{"table"}, s.fingerprint(), func() []patch { return []patch{s.patch("ROUTE_CONFIGURATION")} })
+	return newFilter(place, []string{"table"}, s.fingerprint(), func(string) []patch { return []patch{s.patch("ROUTE_CONFIGURATION")} })
 }
 
 // HostFilter returns the setting for the virtual hosts that have the place's host, on every port.
 func HostFilter(place Place, s *Setting) *Wanted {
-	return newFilter(place, []string{place.Host, "host"}, s.fingerprint(), func() []patch {
-		return []patch{s.patch("VIRTUAL_HOST").onHost(place.Host, nil)}
+	return newFilter(place, []string{place.Host, "host"}, s.fingerprint(), func(host string) []patch {
+		return []patch{s.patch("VIRTUAL_HOST").onHost(host, nil)}
 	})
 }
 
@@ -97,23 +97,25 @@ func RouteFilter(place Place, rules []RulePatch) *Wanted {
 		parts = append(parts, rule.Name, rule.fingerprint(), strconv.FormatBool(rule.OnlyRedirect))
 	}
 	name := []string{place.Route.Namespace, place.Route.Name, place.Host, strings.ToLower(place.Route.Kind)}
-	return newFilter(place, name, digestOf(nil, parts...), func() []patch {
+	return newFilter(place, name, digestOf(nil, parts...), func(host string) []patch {
 		return lists.Map(rules, func(rule RulePatch) patch {
 			match := &routeMatch{Name: rule.Name}
 			if rule.OnlyRedirect {
 				match.Action = "REDIRECT"
 			}
-			return rule.patch("HTTP_ROUTE").onHost(place.Host, match)
+			return rule.patch("HTTP_ROUTE").onHost(host, match)
 		})
 	})
 }
 
 // newFilter names the Gateway, since in Istio's root namespace a selector would reach its namesakes in every other.
-func newFilter(place Place, name []string, digest string, patches func() []patch) *Wanted {
+func newFilter(place Place, name []string, digest string, patches func(host string) []patch) *Wanted {
 	return &Wanted{
 		ID:    newID(Filter, place.Gateway.Namespace, append([]string{"hostwarden", place.Gateway.Name}, name...)...),
 		Place: place, digest: digest,
-		spec: func(string) json.RawMessage { return encode(filterSpec{targetRefs(place.Gateway), patches()}) },
+		spec: func(w *Wanted, _ string) json.RawMessage {
+			return encode(filterSpec{targetRefs(w.Gateway), patches(w.Host)})
+		},
 	}
 }
 

@@ -23,8 +23,10 @@ type Lock struct {
 	SendsTo string
 }
 
-// Everything is the rules that select every request.
-func Everything() []Rule { return []Rule{{}} }
+// Everything is the rules that select every request. They must not be changed.
+func Everything() []Rule { return everything[:] }
+
+var everything [1]Rule
 
 // Size returns about its bytes in a filter.
 func (l Lock) Size() int {

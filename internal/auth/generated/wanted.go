@@ -26,7 +26,7 @@ type Wanted struct {
 	upgrading                   bool
 	labels                      map[string]string
 	// spec builds the spec. A config lists the probe, unless that is empty.
-	spec func(probe string) json.RawMessage
+	spec func(w *Wanted, probe string) json.RawMessage
 }
 
 // Matches reports whether a stored object, which may be nil, is as it should be.
@@ -52,7 +52,7 @@ func (w *Wanted) Over(stored *Object, definition *Definition) *Object {
 	}
 	meta.Namespace, meta.Name, meta.UID, meta.ResourceVersion = o.Namespace, o.Name, o.UID, o.ResourceVersion
 	meta.Labels = labels.Merge(labels.Merge(meta.Labels, w.labels), labels.Set{ManagedByLabel: managedByValue})
-	spec := w.spec(probe)
+	spec := w.spec(w, probe)
 	meta.Annotations = labels.Merge(meta.Annotations, w.annotations(spec, definition))
 	if w.Kind != Config {
 		delete(meta.Labels, revisionLabel)

@@ -37,8 +37,9 @@ type Plan struct {
 	cluster *auth.Cluster
 	stored  *Stored
 	failed  map[generated.ID]string
-	// states has one for each wanted object.
+	// states has one for each wanted object that is not done, and wanted has those of the stored ones that are to stay.
 	states   map[generated.ID]state
+	wanted   map[*generated.Object]bool
 	gateways map[types.NamespacedName]*gateway
 	configs  map[*auth.Policy]*generated.Wanted
 	// formerChecks has the policies with a check that an earlier release wrote, and held those whose upgrade waits.
@@ -57,8 +58,9 @@ type state struct {
 // Next returns the plan. failed has the error of each write that keeps failing.
 func Next(c *auth.Cluster, stored *Stored, failed map[generated.ID]string) *Plan {
 	p := &Plan{
-		cluster: c, stored: stored, failed: failed, states: make(map[generated.ID]state, len(stored.Objects)), gateways: map[types.NamespacedName]*gateway{},
-		configs: make(map[*auth.Policy]*generated.Wanted, len(c.Sorted)), formerChecks: map[types.NamespacedName]bool{}, held: map[types.NamespacedName]*spec.Problem{},
+		cluster: c, stored: stored, failed: failed, states: map[generated.ID]state{}, wanted: make(map[*generated.Object]bool, len(stored.Objects)),
+		gateways: map[types.NamespacedName]*gateway{}, configs: make(map[*auth.Policy]*generated.Wanted, len(c.Sorted)),
+		formerChecks: map[types.NamespacedName]bool{}, held: map[types.NamespacedName]*spec.Problem{},
 	}
 	p.survey()
 	for _, policy := range c.Sorted {
@@ -86,9 +88,11 @@ type putOptions struct {
 
 func (p *Plan) put(w *generated.Wanted, opts putOptions) state {
 	stored := p.stored.Objects[w.ID]
+	p.wanted[stored] = true
 	var s state
 	switch {
 	case w.Matches(stored) && !p.stored.Definition.Inherited(stored):
+		return s
 	case stored != nil && !stored.Ours():
 		s.stuck = spec.Problemf(index.ReasonNameTaken, "%s exists without the label %s, so it is left alone; delete it, or add the label",
 			w.ID, generated.OursSelector)
@@ -144,7 +148,7 @@ func (p *Plan) putFilters(g *gateway) {
 		stuck = spec.Problemf(index.ReasonFilterNotReady, "no EnvoyFilter can be written: %v", err)
 	}
 	if g.hasOrphans && p.stored.Objects[g.Base.ID] != nil {
-		p.states[g.Base.ID] = state{} // an orphan may need more of it than the policies do
+		p.wanted[p.stored.Objects[g.Base.ID]] = true // an orphan may need more of it than the policies do
 	} else {
 		p.put(g.Base, putOptions{stuck: stuck})
 	}
@@ -195,8 +199,8 @@ func (p *Plan) putChecks(g *gateway) {
 // removeOthers deletes what is ours and not wanted, once nothing relies on it.
 func (p *Plan) removeOthers() {
 	var others []*generated.Object
-	for id, o := range p.stored.Objects {
-		if _, wanted := p.states[id]; !wanted && o.Ours() && (o.Owner.Name != "" || o.Gateway.Name != "") {
+	for _, o := range p.stored.Objects {
+		if !p.wanted[o] && o.Ours() && (o.Owner.Name != "" || o.Gateway.Name != "") {
 			others = append(others, o)
 		}
 	}

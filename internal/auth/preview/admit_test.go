@@ -103,21 +103,23 @@ func TestWhatIsStoredAllTheSameIsNamed(t *testing.T) {
 
 func TestANamespacePastItsRoomHasOnlyItsOwnHostsDenied(t *testing.T) {
 	large := strings.TrimSuffix(keys, "}") + ", response: {unauthorized: {message: {value: " + strings.Repeat("x", 200<<10) + "}}}}"
-	const fit = auth.RoomBytes / (200 << 10)
+	const admitted, fit = auth.RoomBytes / (200 << 10), auth.ServedBytes / (200 << 10)
 	world := []string{route("b/web", "shared.test", prefix("/b")), policy("b/web", keys)}
 	for i := range fit + 1 {
 		id := fmt.Sprint("a/r", i)
 		world = append(world, route(id, fmt.Sprintf("r%d.test, shared.test", i), prefix("/"+id)), policy(id, large))
 	}
-	if got := review(world...); !strings.Contains(got, "would come to more than 4096 KiB") {
-		t.Errorf("the last policy got %q", got)
+	for policies, want := range map[int]string{admitted: "", admitted + 1: "it has room for 3072", fit + 1: "would come to more than 3072 KiB"} {
+		if got := review(world[:2+2*policies]...); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("policy number %d got %q, want %q", policies, got, want)
+		}
 	}
 	if got := review(append(world, route("a/open", "open.test", ""))...); got != "" {
 		t.Errorf("a route for which nothing is generated got %q", got)
 	}
 	p := picture(append(world, edge, route("c/web", "c.test", ""))...)
 	for request, want := range map[string]string{
-		"GET http://r0.test/a/r0": "a/r0", fmt.Sprintf("GET http://r%d.test/a/r%[1]d", fit): "denied",
+		fmt.Sprintf("GET http://r%d.test/a/r%[1]d", fit-1): fmt.Sprint("a/r", fit-1), fmt.Sprintf("GET http://r%d.test/a/r%[1]d", fit): "denied",
 		fmt.Sprint("GET http://shared.test/a/r", fit): "denied", "GET http://shared.test/b": "b/web", "GET http://c.test/": "open",
 	} {
 		if got := answer(p, request); got != want {

@@ -22,8 +22,6 @@ type Picture struct {
 	plan   *plan.Plan
 
 	byKey map[string]*auth.Policy
-	// listedBy has the stored AuthConfig for each host. Upgrade fills it.
-	listedBy map[string]*generated.Object
 }
 
 // New returns what some objects come to. stored is the generated objects of the cluster that they were read from, and nil

@@ -56,7 +56,7 @@ type Passage struct {
 // Sender is a rule that sends a request to Authorino.
 type Sender struct {
 	Scope *auth.Scope
-	auth.CheckRule
+	generated.Rule
 }
 
 // Trace follows a request: first to its route, as Envoy does, and then to its scheme. On each Gateway and port the likely
@@ -126,7 +126,7 @@ func senders(g *auth.Gateway, port int32, req Request) (found []Sender) {
 	oddPort := hostPort != "" && err != nil
 	matchesRaw := func(pattern string) bool { return spec.MatchValue(pattern, name+hostPort) }
 	for _, s := range g.Scopes {
-		i := slices.IndexFunc(s.Checked, func(rule auth.CheckRule) bool {
+		i := slices.IndexFunc(s.Checked, func(rule generated.Rule) bool {
 			return rule.Has(name, port, req.Method, req.Path) && (!oddPort || slices.ContainsFunc(rule.Spellings(), matchesRaw))
 		})
 		if i >= 0 {

@@ -160,3 +160,14 @@ func TestTheCommandsWantWhatTheReconcilerWants(t *testing.T) {
 		t.Errorf("only the commands want %s", others)
 	}
 }
+
+func TestARouteThatSendsHasTheFilterForIt(t *testing.T) {
+	for _, rules := range []string{"", "rules: [{hosts: [x.test]}], ", "rules: [{hosts: [blog.test]}], "} {
+		p := picture(edge, route("a/all", "'*.test'", ""), policy("a/all", rules+keys), route("b/blog", "blog.test", ""))
+		g := p.Gateways[0]
+		sends, base := g.Hosts["*.test"].Setting.Lock.SendsTo != "", string(g.Base.Manifest())
+		if !sends || !strings.Contains(base, "hostwarden.send") {
+			t.Errorf("with %q: sends is %v, and the base filter is %s", rules, sends, base)
+		}
+	}
+}

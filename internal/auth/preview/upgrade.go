@@ -22,16 +22,21 @@ type Change struct {
 	Message string
 }
 
+// comparison is a picture with the stored AuthConfig for each host.
+type comparison struct {
+	*Picture
+	listedBy map[string]*generated.Object
+}
+
 // Upgrade returns what changes when the objects of a release before 0.4.0 are replaced. It is empty if there are none.
 func (p *Picture) Upgrade() (changes []Change) {
 	if p.Stored == nil {
 		return nil
 	}
-	former := map[types.NamespacedName][]*generated.Object{}
-	p.listedBy = map[string]*generated.Object{}
+	former, c := map[types.NamespacedName][]*generated.Object{}, comparison{p, map[string]*generated.Object{}}
 	for _, o := range p.Stored.Objects {
 		for _, host := range o.Hosts {
-			p.listedBy[host] = o
+			c.listedBy[host] = o
 		}
 		if o.Former != nil {
 			former[o.Gateway] = append(former[o.Gateway], o)
@@ -44,7 +49,7 @@ func (p *Picture) Upgrade() (changes []Change) {
 		}
 		for _, h := range g.SortedHosts() {
 			for _, route := range h.Routes {
-				if message := p.change(h, route, objects); message != "" && g.Serves(route.Route, h.Name) {
+				if message := c.change(h, route, objects); message != "" && g.Serves(route.Route, h.Name) {
 					changes = append(changes, Change{g, h.Name, route.Route, message})
 				}
 			}
@@ -53,7 +58,7 @@ func (p *Picture) Upgrade() (changes []Change) {
 	return changes
 }
 
-func (p *Picture) change(h *auth.Host, route *auth.Route, former []*generated.Object) string {
+func (p comparison) change(h *auth.Host, route *auth.Route, former []*generated.Object) string {
 	denials := lists.Where(former, func(o *generated.Object) bool { return o.Former.Denies })
 	checks := lists.Without(former, func(o *generated.Object) bool { return o.Former.Denies })
 	meant := h.Judgement(route).Judge
@@ -88,7 +93,7 @@ func (p *Picture) change(h *auth.Host, route *auth.Route, former []*generated.Ob
 }
 
 // judgedAlike reports whether Authorino finds the stored AuthConfig of a rule's judge, by lookup key or by its host.
-func (p *Picture) judgedAlike(h *auth.Host, route *auth.Route, rule int) bool {
+func (p comparison) judgedAlike(h *auth.Host, route *auth.Route, rule int) bool {
 	judge := p.byKey[h.SettingOf(route, rule).Key]
 	if judge == nil {
 		return false

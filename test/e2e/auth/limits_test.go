@@ -74,13 +74,13 @@ func TestANamespaceIsHeldToItsRoom(t *testing.T) {
 		return s.policy(name, name, rules)
 	}
 	wantQuiet(t, suite.Create(t, add(s, "first", hosts...)).Admitted(t, pathGap))
-	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "4096 KiB")
+	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "3072 KiB")
 	suite.Create(t, add(s.team(), "theirs", hosts[0])).Admitted(t, pathGap)
 
 	t.Log("a route may not grow its policy past the room, and one with no policy may do as it likes")
 	small := suite.Create(t, add(s, "small", hosts[0])).Admitted(t, pathGap)
 	wantQuiet(t, small)
 	grow := `{"spec": {"hostnames": ["` + strings.Join(hosts, `", "`) + `"]}}`
-	suite.Patch(t, s.route("small", "hostnames: [h0.small.com]"), grow).Refused(t, "has room for 4096")
+	suite.Patch(t, s.route("small", "hostnames: [h0.small.com]"), grow).Refused(t, "has room for 3072")
 	suite.Patch(t, s.route("open", "hostnames: [open.com]"), grow).Admitted(t)
 }
