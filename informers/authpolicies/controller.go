@@ -40,7 +40,10 @@ type controller struct {
 	failures *atomic.Uint64
 
 	begun bool
-	// attempts has an entry for each task of the latest plan.
+	// left is the number of tasks in the latest plan. attempts has those of them that have failed or are delayed, and
+	// the workers hold mu for it.
+	left     int
+	mu       sync.Mutex
 	attempts map[generated.ID]*attempt
 	// possibleSince has an entry for each delayed step of this term.
 	possibleSince map[generated.ID]time.Time
@@ -69,7 +72,6 @@ type attempt struct {
 	owner     types.NamespacedName
 	notBefore time.Time
 	tries     int
-	done      bool
 	// failure is the latest error, and failures counts those in a row. A race that was lost is none.
 	failure  error
 	failures int
@@ -97,7 +99,7 @@ func (c *controller) begin(ctx context.Context) error {
 func (c *controller) sync(ctx context.Context) (after time.Duration, again bool) {
 	// Most clusters with many routes have no policy, and must not pay for a plan at each change.
 	if len(c.caches.policies.list()) == 0 && !slices.ContainsFunc(c.caches.listGenerated(), (*generated.Object).Ours) {
-		c.attempts = nil
+		c.attempts, c.left = nil, 0
 		return 0, false
 	}
 	began := c.now()
@@ -111,7 +113,7 @@ func (c *controller) sync(ctx context.Context) (after time.Duration, again bool)
 		case <-time.After(planning):
 		case <-ctx.Done():
 		}
-		return after, len(c.attempts) > 0 || pass.stored.NoFilters != nil && len(pass.cluster.Policies) > 0
+		return after, c.left > 0 || pass.stored.NoFilters != nil && len(pass.cluster.Policies) > 0
 	}
 	// The next plan follows soon, so one team's many writes hold another's up by no more than this.
 	deadline := c.now().Add(max(planning, 20*time.Millisecond))
@@ -129,45 +131,51 @@ func (c *controller) sync(ctx context.Context) (after time.Duration, again bool)
 }
 
 // schedule returns the tasks that are due, the namespaces in turn, and how long it is until another is.
-func (c *controller) schedule(tasks []task) (due []task, wait time.Duration) {
+func (c *controller) schedule(tasks []*task) (due []*task, wait time.Duration) {
 	now, wait := c.now(), resync
-	attempts, byPayer := map[generated.ID]*attempt{}, map[string][]task{}
+	attempts, byPayer := map[generated.ID]*attempt{}, map[string][]*task{}
 	for _, t := range tasks {
 		a := c.attempts[t.id]
-		if a == nil || a.done {
+		if a == nil && t.delay > 0 {
 			a = &attempt{owner: t.owner, notBefore: now.Add(t.delay)}
 		}
-		attempts[t.id] = a
-		if left := a.notBefore.Sub(now); left > 0 {
-			wait = min(wait, left)
+		if a != nil {
+			attempts[t.id] = a
+		}
+		if a != nil && a.notBefore.After(now) {
+			wait = min(wait, a.notBefore.Sub(now))
 		} else {
 			byPayer[t.payer] = append(byPayer[t.payer], t)
 		}
 	}
-	c.attempts = attempts
+	c.attempts, c.left = attempts, len(tasks)
 	// Who asks for the least goes first.
-	queues := slices.SortedFunc(maps.Values(byPayer), func(a, b []task) int {
+	queues := slices.SortedFunc(maps.Values(byPayer), func(a, b []*task) int {
 		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a[0].payer, b[0].payer))
 	})
 	for _, queue := range queues {
-		slices.SortStableFunc(queue, func(a, b task) int { return cmp.Compare(a.priority, b.priority) })
+		slices.SortStableFunc(queue, func(a, b *task) int { return cmp.Compare(a.priority, b.priority) })
 	}
 	for turn := 0; len(queues) > 0; turn++ {
 		for _, queue := range queues {
 			due = append(due, queue[turn])
 		}
-		queues = slices.DeleteFunc(queues, func(queue []task) bool { return len(queue) == turn+1 })
+		queues = slices.DeleteFunc(queues, func(queue []*task) bool { return len(queue) == turn+1 })
 	}
 	return due, wait
 }
 
 // run has a task that fails tried again after 20 ms at first, and 10 s at most.
-func (c *controller) run(ctx context.Context, t task) {
-	a, err := c.attempts[t.id], t.run(ctx)
+func (c *controller) run(ctx context.Context, t *task) {
+	err := t.run(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if err == nil || ctx.Err() != nil {
-		*a = attempt{done: true}
+		delete(c.attempts, t.id)
 		return
 	}
+	a := cmp.Or(c.attempts[t.id], &attempt{owner: t.owner})
+	c.attempts[t.id] = a
 	logger, longest := klog.FromContext(ctx).WithValues("object", t.id), 10*time.Second
 	if errors.Is(err, errStale) {
 		longest = time.Second

@@ -68,6 +68,7 @@ func NewJob(client *informers.Client, namespace string, opts auth.Options, warn 
 	c.policies.lister.OnChange(func(before, after *index.AuthPolicy) {
 		if after != nil && (before == nil || before.SpecDigest != after.SpecDigest) {
 			j.hurry(auth.Targets(after)[0])
+			j.builder.Prepare(after) // also in a follower, whose first plan is then quick
 		}
 	})
 	follow(j, c.classes, nil)
@@ -173,7 +174,7 @@ func (j *Job) sync(context.Context, everything) error {
 	if after, again := t.controller.sync(t.ctx); again {
 		j.Queue.AddAfter(everything{}, after)
 	}
-	j.Queue.tasks.Store(int64(len(t.controller.attempts)))
+	j.Queue.tasks.Store(int64(t.controller.left))
 	return nil
 }
 

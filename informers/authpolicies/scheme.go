@@ -73,13 +73,13 @@ func (c *controller) forgetSchemeVerdicts(all auth.Objects) {
 }
 
 // schemeTasks try again the schemes that were refused.
-func (p *pass) schemeTasks() (tasks []task) {
+func (p *pass) schemeTasks() (tasks []*task) {
 	for _, policy := range p.cluster.Sorted {
 		if policy.SchemeProblem == "" {
 			continue
 		}
 		name := policy.NamespacedName()
-		t := task{id: generated.ID{Kind: "authScheme", NamespacedName: name}, payer: name.Namespace, priority: afterWrites}
+		t := &task{id: generated.ID{Kind: "authScheme", NamespacedName: name}, payer: name.Namespace, priority: afterWrites}
 		if last, known := p.schemes.Load(name); known && last.(schemeVerdict).schemeDigest == policy.SchemeDigest {
 			t.delay = schemeRetrial - p.now().Sub(last.(schemeVerdict).at)
 		}

@@ -326,7 +326,7 @@ func (s *sim) step() int {
 		s.goAhead()
 		s.controller.run(klog.NewContext(context.Background(), klog.Logger{}), t)
 	}
-	return len(s.controller.attempts)
+	return s.controller.left
 }
 
 // goAhead now and then lets a route's objects be written between a whole plan and its writes, from newer caches.

@@ -18,7 +18,7 @@ import (
 const policyKind = "AuthPolicy"
 
 // statusTasks leaves out a status that the next few writes would outdate, unless it has a new target to record.
-func (p *pass) statusTasks() (tasks []task) {
+func (p *pass) statusTasks() (tasks []*task) {
 	// The API server stores a whole policy for each status, and sends it down the watch that all teams share. So large
 	// ones are spread out.
 	const perByte = time.Second >> 20
@@ -29,7 +29,7 @@ func (p *pass) statusTasks() (tasks []task) {
 		if soon && status.LastGood == policy.Status.LastGood || sameStatus(status, policy.Status) && policy.Unreadable == "" {
 			continue
 		}
-		tasks = append(tasks, task{
+		tasks = append(tasks, &task{
 			id: generated.ID{Kind: policyKind, NamespacedName: policy.NamespacedName()}, payer: policy.Namespace, priority: afterWrites,
 			delay: backlog[policy.Namespace].Truncate(100 * time.Millisecond),
 			run: func(ctx context.Context) error {

@@ -52,17 +52,17 @@ func (c *controller) plan() *pass {
 	return &pass{controller: c, stored: stored, cluster: cluster, next: next}
 }
 
-func (p *pass) tasks() []task {
+func (p *pass) tasks() []*task {
 	return slices.Concat(lists.Map(p.next.Steps, p.taskFor), p.schemeTasks(), p.statusTasks())
 }
 
-func (p *pass) taskFor(step plan.Step) task {
+func (p *pass) taskFor(step plan.Step) *task {
 	// What finishes a policy's protection goes before what begins another's, and deletions come last.
-	t := task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
+	t := &task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
 	if step.Want == nil {
 		t.priority = afterWrites
-	} else {
-		t.owner = step.Want.Owner
+	} else if t.owner = step.Want.Owner; t.owner.Name == "" {
+		t.priority = 0 // other namespaces wait for a Gateway's own objects
 	}
 	if step.Delayed {
 		t.delay = p.delayLeft(step.ID)

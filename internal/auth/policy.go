@@ -19,7 +19,7 @@ type Policy struct {
 	*index.AuthPolicy
 	// Key is its lookup key, and its stamp.
 	Key     string
-	Summary spec.Summary
+	Summary *spec.Summary
 	// Target is what it guards. That is its earlier target for as long as the one in its spec is not attached.
 	Target routing.Ref
 	// Scopes has one for each Gateway that the target is attached to, and Hosts are those of them all.
@@ -45,8 +45,8 @@ type Policy struct {
 	judges bool
 }
 
-func newPolicy(given *index.AuthPolicy, v verdict) *Policy {
-	p := &Policy{AuthPolicy: given, Key: generated.LookupKey(given.NamespacedName()), Summary: v.summary, Problem: v.problem}
+func newPolicy(given *index.AuthPolicy, v *verdict) *Policy {
+	p := &Policy{AuthPolicy: given, Key: generated.LookupKey(given.NamespacedName()), Summary: &v.summary, Problem: v.problem}
 	if p.Problem == nil && given.SchemeProblem != "" {
 		p.Problem = &spec.Problem{Reason: index.ReasonInvalidScheme, Message: given.SchemeProblem}
 	}

@@ -12,7 +12,7 @@ import (
 type Verdicts struct {
 	// mu guards both maps. When recent is full it becomes earlier, so what is not asked for is forgotten.
 	mu              sync.Mutex
-	recent, earlier map[verdictKey]verdict
+	recent, earlier map[verdictKey]*verdict
 }
 
 type verdictKey struct{ namespace, spec string }
@@ -22,9 +22,12 @@ type verdict struct {
 	summary spec.Summary
 }
 
-func (v *Verdicts) of(p *index.AuthPolicy, opts spec.Options) verdict {
+// Prepare reads a policy ahead of the first Build that has it.
+func (b Builder) Prepare(p *index.AuthPolicy) { b.Verdicts.of(p, b.Options.Options) }
+
+func (v *Verdicts) of(p *index.AuthPolicy, opts spec.Options) *verdict {
 	const most = 1 << 15
-	judge := func() verdict { return verdict{spec.Validate(p, opts), spec.Summarize(p.Spec.AuthScheme)} }
+	judge := func() *verdict { return &verdict{spec.Validate(p, opts), spec.Summarize(p.Spec.AuthScheme)} }
 	if v == nil {
 		return judge()
 	}
@@ -44,7 +47,7 @@ func (v *Verdicts) of(p *index.AuthPolicy, opts spec.Options) verdict {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.recent == nil || len(v.recent) >= most {
-		v.recent, v.earlier = map[verdictKey]verdict{}, v.recent
+		v.recent, v.earlier = map[verdictKey]*verdict{}, v.recent
 	}
 	v.recent[key] = found
 	return found

@@ -34,7 +34,7 @@ func inOther(manifests string) string {
 }
 
 func auth(b *bench) error {
-	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies, cluster.EnvoyFilters), b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 5432))); err != nil {
+	if err := errors.Join(b.installAuth(), b.ApplyYAML(b.ctx, fmt.Sprintf(sharedGateway, 5432))); err != nil {
 		return err
 	}
 	progress("  storing %d policies", policyCount)

@@ -21,7 +21,7 @@ func multipliedPolicy(b *bench) error {
 		host := fmt.Sprintf("*.l%d.%[2]s.%[2]s.%[2]s.example.com", i, strings.Repeat("x", 63))
 		listeners = append(listeners, fmt.Sprintf(`{name: l%d, port: %d, protocol: HTTP, hostname: %q}`, i, 8000+i, host))
 	}
-	if err := errors.Join(b.InstallCRDs(b.ctx, cluster.AuthPolicies, cluster.EnvoyFilters), b.ApplyYAML(b.ctx, fmt.Sprintf(`---
+	if err := errors.Join(b.installAuth(), b.ApplyYAML(b.ctx, fmt.Sprintf(`---
 {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: wide, namespace: default}, spec: {gatewayClassName: istio, listeners: [%s]}}
 ---
 {apiVersion: hostwarden.io/v1alpha1, kind: AuthPolicy, metadata: {name: wide, namespace: default},

@@ -84,13 +84,13 @@ func (b *bench) withChart(measure func(*cluster.Replica) error) error {
 }
 
 func (b *bench) prepare(s load.Shape) error {
-	crds := []cluster.CRD{cluster.AuthPolicies, cluster.DomainGrants, cluster.ListenerSets, cluster.GRPCRoutes, cluster.EnvoyFilters}
-	if err := b.InstallCRDs(b.ctx, crds...); err != nil {
-		return err
-	}
+	return errors.Join(b.installAuth(cluster.DomainGrants, cluster.ListenerSets, cluster.GRPCRoutes), b.storeAll(s.Platform()))
+}
+
+func (b *bench) installAuth(more ...cluster.CRD) error {
 	// For five seconds after a CRD is established, the API server holds each create of its kind for two.
-	time.Sleep(5 * time.Second)
-	return b.storeAll(s.Platform())
+	defer time.Sleep(5 * time.Second)
+	return b.InstallCRDs(b.ctx, append(more, cluster.AuthPolicies, cluster.EnvoyFilters)...)
 }
 
 func (b *bench) costOf(s load.Shape) (c cost, err error) {

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hostwarden/hostwarden/index"
 	"github.com/hostwarden/hostwarden/internal/auth"
 	"github.com/hostwarden/hostwarden/internal/auth/generated"
@@ -18,7 +20,7 @@ func TestAStepThatIsHeldUpDoesNotWaitAfresh(t *testing.T) {
 	c := &controller{now: func() time.Time { return now }}
 	isDue := func() bool {
 		id := generated.ID{Kind: generated.Check}
-		due, _ := c.schedule([]task{{id: id, delay: c.delayLeft(id)}})
+		due, _ := c.schedule([]*task{{id: id, delay: c.delayLeft(id)}})
 		return len(due) == 1
 	}
 	for second := range 4 {
@@ -37,8 +39,20 @@ func TestTheStatusesOfLargePoliciesAreSpreadOut(t *testing.T) {
 	}
 	p := &pass{controller: &controller{now: time.Now}, cluster: auth.Builder{}.Build(c)}
 	p.next = plan.Next(p.cluster, plan.NewStored(), nil)
-	delays := lists.Map(p.statusTasks(), func(t task) time.Duration { return t.delay.Round(time.Second) })
+	delays := lists.Map(p.statusTasks(), func(t *task) time.Duration { return t.delay.Round(time.Second) })
 	if want := []time.Duration{0, time.Second, 2 * time.Second, 0}; !slices.Equal(delays, want) {
 		t.Errorf("got %v, want %v", delays, want)
+	}
+}
+
+func TestAGatewaysOwnObjectsGoBeforeItsNamespacesBacklog(t *testing.T) {
+	p, gateway := &pass{controller: &controller{now: time.Now}}, types.NamespacedName{Namespace: "edge", Name: "public"}
+	policy := generated.PolicyConfig{Policy: &index.AuthPolicy{Meta: index.Meta{Namespace: "edge", Name: "web"}}}
+	open := generated.OpenConfig(gateway, nil)
+	due, _ := p.schedule(lists.Map([]*generated.Wanted{policy.Wanted(nil), open}, func(w *generated.Wanted) *task {
+		return p.taskFor(plan.Step{ID: w.ID, Want: w, Payer: "edge"})
+	}))
+	if due[0].id != open.ID {
+		t.Errorf("%s goes first", due[0].id)
 	}
 }
