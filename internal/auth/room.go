@@ -11,10 +11,10 @@ import (
 
 const (
 	// RoomBytes bounds what one namespace may ask to be generated, so that its load costs no other.
-	RoomBytes = 3 << 20
+	RoomBytes = 2 << 20
 	// ServedBytes is how much is generated all the same. Without that margin, two writes at once, or another team's
 	// route on one of its hosts, would have a full namespace's routes denied.
-	ServedBytes = RoomBytes + 1<<20
+	ServedBytes = 2 * RoomBytes
 	// maxObjectBytes keeps each generated object storable.
 	maxObjectBytes = 1 << 20
 )

@@ -89,7 +89,11 @@ func oneMorePolicy(b *bench) error {
 		total := count + batch*b.rounds
 		s := load.Shape{Naming: load.SameHosts, Routes: total, Policies: total}
 		objects := s.Objects()
-		add := func(b *bench, n int) error { return b.storeAll([]load.Object{objects[n], objects[total+n]}) }
+		add := func(b *bench, n int) error {
+			// One namespace has no room for them all.
+			namespace := []string{load.Team, "other"}[n%2]
+			return b.storeAll([]load.Object{objects[n].In(namespace), objects[total+n].In(namespace)})
+		}
 		if err := b.onNewCluster(func(b *bench) error {
 			if err := b.prepare(s); err != nil {
 				return err

@@ -143,7 +143,7 @@ func (b *bench) builds(s load.Shape) error {
 
 // besides has another team add routes and HTTPProxies during some work, and then until the replica has caught up.
 func (b *bench) besides(r *cluster.Replica, work func() error) (u burden, err error) {
-	const pause, patience = 200 * time.Millisecond, 20 * time.Second
+	const pause, patience = 200 * time.Millisecond, 5 * time.Minute
 	if err := r.WaitFor(b.ctx, func() error {
 		if r.Metrics().Sum("hostwarden_leader") == 0 {
 			return errors.New("it does not lead")
@@ -182,13 +182,14 @@ func (b *bench) besides(r *cluster.Replica, work func() error) (u burden, err er
 	return u, errors.Join(err, failure, memoryErr)
 }
 
-// awaitIdle waits until a replica has used less than a quarter of a processor for two seconds.
+// awaitIdle waits until a replica has used less than a quarter of a processor for two seconds, or has only the other
+// team's few writes left. Its memory grows until it has written all.
 func (b *bench) awaitIdle(r *cluster.Replica, patience time.Duration) {
 	var used []float64
 	for end := time.Now().Add(patience); time.Now().Before(end) && b.ctx.Err() == nil; time.Sleep(time.Second) {
 		seconds, _ := processorSeconds(r.Process) // the caller hears of a replica that has gone
 		used = slices.Insert(used, 0, seconds)
-		if len(used) > 2 && used[0]-used[2] < 0.5 {
+		if len(used) > 2 && (used[0]-used[2] < 0.5 || r.Metrics().Sum("hostwarden_queue_depth") < 10) {
 			return
 		}
 	}

@@ -109,7 +109,7 @@ func TestANamespacePastItsRoomHasOnlyItsOwnHostsDenied(t *testing.T) {
 		id := fmt.Sprint("a/r", i)
 		world = append(world, route(id, fmt.Sprintf("r%d.test, shared.test", i), prefix("/"+id)), policy(id, large))
 	}
-	for policies, want := range map[int]string{admitted: "", admitted + 1: "it has room for 3072", fit + 1: "would come to more than 3072 KiB"} {
+	for policies, want := range map[int]string{admitted: "", admitted + 1: "it has room for 2048", fit + 1: "would come to more than 2048 KiB"} {
 		if got := review(world[:2+2*policies]...); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("policy number %d got %q, want %q", policies, got, want)
 		}

@@ -64,23 +64,23 @@ func TestANamespaceIsHeldToItsRoom(t *testing.T) {
 	for i := range 16 {
 		hosts = append(hosts, fmt.Sprintf("h%d.room.com", i))
 	}
-	for i := range 128 {
+	for i := range 64 {
 		paths = append(paths, fmt.Sprintf("/%d/%s", i, strings.Repeat("x", 1000)))
 	}
-	// Each host's lock has the rules, so a route with 16 hosts takes over 2 MiB.
+	// Each host's lock has the rules, so a route with 16 hosts takes over 1 MiB.
 	rules := "rules: [{paths: [" + strings.Join(paths, ", ") + "]}], " + keys
 	add := func(s site, name string, hosts ...string) *unstructured.Unstructured {
 		s.route(name, "hostnames: ["+strings.ReplaceAll(strings.Join(hosts, ", "), ".room", "."+name)+"]")
 		return s.policy(name, name, rules)
 	}
 	wantQuiet(t, suite.Create(t, add(s, "first", hosts...)).Admitted(t, pathGap))
-	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "3072 KiB")
+	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "2048 KiB")
 	suite.Create(t, add(s.team(), "theirs", hosts[0])).Admitted(t, pathGap)
 
 	t.Log("a route may not grow its policy past the room, and one with no policy may do as it likes")
 	small := suite.Create(t, add(s, "small", hosts[0])).Admitted(t, pathGap)
 	wantQuiet(t, small)
 	grow := `{"spec": {"hostnames": ["` + strings.Join(hosts, `", "`) + `"]}}`
-	suite.Patch(t, s.route("small", "hostnames: [h0.small.com]"), grow).Refused(t, "has room for 3072")
+	suite.Patch(t, s.route("small", "hostnames: [h0.small.com]"), grow).Refused(t, "has room for 2048")
 	suite.Patch(t, s.route("open", "hostnames: [open.com]"), grow).Admitted(t)
 }

@@ -25,7 +25,7 @@ func Known() []Named {
 		{"One ListenerSet with a TCP listener, beside 2,000 policies", Shape{Routes: 2000, Policies: 2000, ListenerSets: 1, TCP: true}},
 		{"200 policies of 1 MB whose targets are missing", Shape{Policies: 200, PolicyRules: 96, Paths: 64, SchemeBytes: 200_000}},
 		{"320 routes with 768 KiB of header matches each", Shape{Routes: 320, Rules: 12, HeaderBytes: 64 << 10}},
-		{"Eight namespaces at their room, with 142 routes of 16 hosts and their policies each", Shape{Teams: 8, Routes: 142, Hosts: 16, Policies: 142}},
-		{"Eight namespaces at their room, with 1,100 routes and policies each", Shape{Teams: 8, Routes: 1100, Policies: 1100}},
+		{"Eight namespaces at their room, with 95 routes of 16 hosts and their policies each", Shape{Teams: 8, Routes: 95, Hosts: 16, Policies: 95}},
+		{"Eight namespaces at their room, with 730 routes and policies each", Shape{Teams: 8, Routes: 730, Policies: 730}},
 	}
 }

@@ -59,6 +59,12 @@ type Shape struct {
 // Object is a manifest in JSON, with the path at which it is created.
 type Object struct{ Path, JSON string }
 
+// In returns one of the team's objects in another namespace, with the same hosts.
+func (o Object) In(namespace string) Object {
+	move := strings.NewReplacer("/"+Team+"/", "/"+namespace+"/", `"`+Team+`"`, `"`+namespace+`"`)
+	return Object{move.Replace(o.Path), move.Replace(o.JSON)}
+}
+
 // Stream returns some objects as one file.
 func Stream(objects []Object) string {
 	var all strings.Builder
