@@ -74,7 +74,7 @@ func TestANamespaceIsHeldToItsRoom(t *testing.T) {
 		return s.policy(name, name, rules)
 	}
 	wantQuiet(t, suite.Create(t, add(s, "first", hosts...)).Admitted(t, pathGap))
-	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "2048 KiB")
+	suite.Create(t, add(s, "second", hosts...)).Refused(t, "namespace "+s.app, "has room for 2048")
 	suite.Create(t, add(s.team(), "theirs", hosts[0])).Admitted(t, pathGap)
 
 	t.Log("a route may not grow its policy past the room, and one with no policy may do as it likes")

@@ -1,7 +1,10 @@
 package auth
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -43,4 +46,12 @@ func TestARulesPortsFollowTheGatewaysService(t *testing.T) {
 	wantAnswer(t, "GET http://ports.test:81/", "judged by AuthPolicy "+s.app+"/web")
 	suite.Delete(t, service)
 	wantLeftOut("81")
+
+	t.Log("so do those of a policy that is only in a file")
+	suite.Delete(t, policy)
+	mapPorts(8080, 8081)
+	file := filepath.Join(t.TempDir(), "policy.json")
+	manifest, err := s.policy("web", "web", "rules: [{ports: [80]}], "+keys).MarshalJSON()
+	e2e.Must(t, errors.Join(err, os.WriteFile(file, manifest, 0o600)))
+	e2e.Contains(t, command(t, "check", "--cluster", "--show-generated", file), `"8081"`)
 }
