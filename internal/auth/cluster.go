@@ -101,6 +101,7 @@ func (b Builder) Build(o Objects) *Cluster {
 		c.Gateways = append(c.Gateways, g)
 		g.listTargets(attached)
 	}
+	c.dropUnpaidRules()
 	for _, p := range c.Sorted {
 		c.attach(p, attached)
 	}

@@ -38,7 +38,9 @@ type Policy struct {
 	Denies bool
 
 	// rules are those of the spec that count, and nil for all that the target matches.
-	rules   []index.Rule
+	rules []index.Rule
+	// least is what it is charged wherever it is attached, or if nowhere, since every replica keeps its spec.
+	least   int
 	invalid bool
 	noRoom  bool
 	// judges says that it is the judge of its target on some host.
@@ -46,7 +48,7 @@ type Policy struct {
 }
 
 func newPolicy(given *index.AuthPolicy, v *verdict) *Policy {
-	p := &Policy{AuthPolicy: given, Key: generated.LookupKey(given.NamespacedName()), Summary: &v.summary, Problem: v.problem}
+	p := &Policy{AuthPolicy: given, Key: generated.LookupKey(given.NamespacedName()), Summary: &v.summary, Problem: v.problem, least: v.ruleBytes}
 	if p.Problem == nil && given.SchemeProblem != "" {
 		p.Problem = &spec.Problem{Reason: index.ReasonInvalidScheme, Message: given.SchemeProblem}
 	}

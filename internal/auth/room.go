@@ -38,11 +38,7 @@ func (c *Cluster) Overdrawn(namespace string) string {
 // charge gives a policy its checks if there is room for all that it needs, and else has its routes denied. A denial
 // is one small patch for a host, and needs no room.
 func (c *Cluster) charge(p *Policy) {
-	total, fits := p.Config.Size(), true
-	// A policy with no target generates nothing yet, but every replica keeps its spec.
-	if len(p.Scopes) == 0 {
-		total += generated.CheckSize(lists.Map(p.Spec.Rules, asWritten))
-	}
+	total, fits := 0, true
 	for _, s := range p.Scopes {
 		if c.Used[p.Namespace] <= ServedBytes {
 			s.listChecked()
@@ -56,8 +52,8 @@ func (c *Cluster) charge(p *Policy) {
 		p.refuse(spec.Problemf(index.ReasonTooLarge, "spec.rules: with the hosts and rules of %s, a generated object would have more than "+
 			"%d KiB or %d rules; use fewer rules, give each only the hosts that it needs, or split the target",
 			p.Target, maxObjectBytes>>10, generated.MaxCheckRules))
-		c.take(p.Namespace, p.Config.Size())
-	case !c.take(p.Namespace, total):
+		c.take(p.Namespace, p.Config.Size()+p.least)
+	case !c.take(p.Namespace, p.Config.Size()+max(total, p.least)):
 		p.refuse(spec.Problemf(index.ReasonTooLarge, "spec: with the older policies of namespace %s, the generated objects would come to more "+
 			"than %d KiB; use fewer policies, hosts or rules there, or another namespace", p.Namespace, RoomBytes>>10))
 	default:
@@ -75,8 +71,21 @@ func (c *Cluster) charge(p *Policy) {
 	}
 }
 
-func asWritten(rule index.Rule) generated.Rule {
-	return generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}
+func ruleBytes(written []index.Rule) int {
+	rules := lists.Map(written, func(rule index.Rule) generated.Rule {
+		return generated.Rule{Hosts: rule.Hosts, Requests: spec.OfRule(rule)}
+	})
+	return generated.CheckSize(rules) + generated.Lock{Covers: rules}.Size()
+}
+
+// dropUnpaidRules spares the memory for the rules of the policies that charge is sure to refuse.
+func (c *Cluster) dropUnpaidRules() {
+	asked := map[string]int{}
+	for _, p := range c.Sorted {
+		if asked[p.Namespace] += p.least; asked[p.Namespace] > ServedBytes {
+			p.rules, p.Denies = nil, true
+		}
+	}
 }
 
 // patchBytes returns what the filters for the scope's target take, and the largest of them.

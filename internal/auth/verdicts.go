@@ -20,6 +20,8 @@ type verdictKey struct{ namespace, spec string }
 type verdict struct {
 	problem *spec.Problem
 	summary spec.Summary
+	// ruleBytes is what its rules take in a check and a lock, for one host.
+	ruleBytes int
 }
 
 // Prepare reads a policy ahead of the first Build that has it.
@@ -27,7 +29,9 @@ func (b Builder) Prepare(p *index.AuthPolicy) { b.Verdicts.of(p, b.Options.Optio
 
 func (v *Verdicts) of(p *index.AuthPolicy, opts spec.Options) *verdict {
 	const most = 1 << 15
-	judge := func() *verdict { return &verdict{spec.Validate(p, opts), spec.Summarize(p.Spec.AuthScheme)} }
+	judge := func() *verdict {
+		return &verdict{spec.Validate(p, opts), spec.Summarize(p.Spec.AuthScheme), ruleBytes(p.Spec.Rules)}
+	}
 	if v == nil {
 		return judge()
 	}

@@ -128,6 +128,26 @@ func TestANamespacePastItsRoomHasOnlyItsOwnHostsDenied(t *testing.T) {
 	}
 }
 
+func TestRulesFarPastTheRoomOpenNothing(t *testing.T) {
+	rules := "rules: [" + strings.Repeat("{paths: [/"+strings.Repeat("x", 1000)+"]}, ", 128) + "], "
+	world := []string{edge, route("b/web", "b.test", ""), policy("b/web", keys)}
+	const count = 20
+	for i := range count {
+		id := fmt.Sprint("a/r", i)
+		world = append(world, route(id, fmt.Sprintf("r%d.test", i), ""), policy(id, rules+anonymous))
+	}
+	p := picture(world...)
+	last := p.Policies[nameOf(fmt.Sprint("a/r", count-1))]
+	if last.Problem == nil || last.Problem.Reason != index.ReasonTooLarge || last.HasObjects() {
+		t.Errorf("the last policy got %v", last.Problem)
+	}
+	for host, want := range map[string]string{"r0": "open", last.Name: "denied", "b": "b/web"} {
+		if got := answer(p, "GET http://"+host+".test/"); got != want {
+			t.Errorf("%s: got %q, want %q", host, got, want)
+		}
+	}
+}
+
 func TestNoListenerSetMakesTheGatewaysPolicyTooLarge(t *testing.T) {
 	world := []string{edge, floor("rules: [" + strings.Repeat("{methods: [GET]}, ", 128) + "], " + keys)}
 	for set := range 8 {
