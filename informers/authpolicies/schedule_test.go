@@ -45,14 +45,27 @@ func TestTheStatusesOfLargePoliciesAreSpreadOut(t *testing.T) {
 	}
 }
 
-func TestAGatewaysOwnObjectsGoBeforeItsNamespacesBacklog(t *testing.T) {
+func TestTheOrderOfANamespacesWrites(t *testing.T) {
 	p, gateway := &pass{controller: &controller{now: time.Now}}, types.NamespacedName{Namespace: "edge", Name: "public"}
-	policy := generated.PolicyConfig{Policy: &index.AuthPolicy{Meta: index.Meta{Namespace: "edge", Name: "web"}}}
-	open := generated.OpenConfig(gateway, nil)
-	due, _ := p.schedule(lists.Map([]*generated.Wanted{policy.Wanted(nil), open}, func(w *generated.Wanted) *task {
-		return p.taskFor(plan.Step{ID: w.ID, Want: w, Payer: "edge"})
-	}))
-	if due[0].id != open.ID {
-		t.Errorf("%s goes first", due[0].id)
+	step := func(w *generated.Wanted, stored *generated.Object) plan.Step {
+		return plan.Step{ID: w.ID, Want: w, Stored: stored, Payer: "edge"}
+	}
+	check := func(name string) *generated.Wanted {
+		return generated.NewCheck(types.NamespacedName{Namespace: "edge", Name: name}, gateway, "authorino", nil)
+	}
+	config := generated.PolicyConfig{Policy: &index.AuthPolicy{Meta: index.Meta{Namespace: "edge", Name: "new"}}}
+	want := []plan.Step{
+		step(generated.OpenConfig(gateway, nil), nil),
+		step(config.Wanted(nil), nil),
+		step(check("changed"), &generated.Object{}),
+		{ID: check("gone").ID, Stored: &generated.Object{}, Payer: "edge"},
+	}
+	tasks := lists.Map(want, p.taskFor)
+	slices.Reverse(tasks)
+	due, _ := p.schedule(tasks)
+	for i, step := range want {
+		if due[i].id != step.ID {
+			t.Errorf("write %d is of %s, want %s", i, due[i].id, step.ID)
+		}
 	}
 }

@@ -57,12 +57,9 @@ func (p *pass) tasks() []*task {
 }
 
 func (p *pass) taskFor(step plan.Step) *task {
-	// What finishes a policy's protection goes before what begins another's, and deletions come last.
-	t := &task{id: step.ID, payer: step.Payer, priority: slices.Index([]generated.Kind{generated.Check, generated.Filter, generated.Config}, step.ID.Kind)}
-	if step.Want == nil {
-		t.priority = afterWrites
-	} else if t.owner = step.Want.Owner; t.owner.Name == "" {
-		t.priority = 0 // other namespaces wait for a Gateway's own objects
+	t := &task{id: step.ID, payer: step.Payer, priority: priorityOf(step)}
+	if step.Want != nil {
+		t.owner = step.Want.Owner
 	}
 	if step.Delayed {
 		t.delay = p.delayLeft(step.ID)
@@ -89,7 +86,22 @@ func (c *controller) delayLeft(id generated.ID) time.Duration {
 }
 
 // afterWrites is the priority of what protects nothing.
-const afterWrites = 3
+const afterWrites = 6
+
+// priorityOf has what finishes a policy's protection go before what begins another's. Creations go before updates, of
+// which another team's listener can cause one for every check.
+func priorityOf(step plan.Step) int {
+	order := []generated.Kind{generated.Check, generated.Filter, generated.Config}
+	switch {
+	case step.Want == nil:
+		return afterWrites
+	case step.Want.Owner.Name == "":
+		return 0 // other namespaces may be waiting for it
+	case step.Stored != nil:
+		return len(order) + slices.Index(order, step.ID.Kind)
+	}
+	return slices.Index(order, step.ID.Kind)
+}
 
 func (p *pass) write(ctx context.Context, step plan.Step) (err error) {
 	objects := p.caches.generated[step.ID.Kind]
