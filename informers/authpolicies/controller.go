@@ -49,7 +49,7 @@ type controller struct {
 	possibleSince map[generated.ID]time.Time
 	// overview is that of the latest plan, or nil.
 	overview atomic.Pointer[overview]
-	// crowd is the number of generated objects from which a change gains by going ahead.
+	// crowd is the number of policies and generated objects from which a change gains by going ahead.
 	crowd int
 	// schemes maps the name of a policy to the schemeVerdict on its scheme, if a write has failed for that.
 	schemes sync.Map

@@ -48,7 +48,7 @@ func (c *controller) plan() *pass {
 	}
 	cluster := c.builder.Build(objects)
 	next := plan.Next(cluster, stored, failed)
-	c.overview.Store(&overview{cluster.Used, objects.Outdated, len(stored.Objects) >= c.crowd && next.Ordinary()})
+	c.overview.Store(&overview{cluster.Used, objects.Outdated, len(stored.Objects)+len(objects.Policies) >= c.crowd && next.Ordinary()})
 	return &pass{controller: c, stored: stored, cluster: cluster, next: next}
 }
 
